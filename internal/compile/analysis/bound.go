@@ -58,7 +58,7 @@ func (b *Bound) Small() bool { return b.Typical.Within(RangeOf(ir.I32)) }
 
 // RangeOf returns all the values of an integer type.
 func RangeOf(t *ir.Type) interval.Interval {
-	if t.Size == 8 {
+	if t.Size == 8 || t.Kind == ir.Float {
 		return interval.All
 	}
 	return interval.Interval{Lo: t.Least().Int64(), Hi: t.Greatest().Int64()}

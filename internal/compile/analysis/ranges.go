@@ -119,7 +119,8 @@ func (r *Ranges) bound(v value) *Bound {
 	return b
 }
 
-var operations = map[ir.Op]interval.Op{
+// Operations has those operations on integers that package interval can bound.
+var Operations = map[ir.Op]interval.Op{
 	ir.Add: interval.Add, ir.Sub: interval.Sub, ir.Mul: interval.Mul, ir.Div: interval.Div, ir.Rem: interval.Rem, ir.Shr: interval.Shr,
 	ir.And: interval.And, ir.Or: interval.Or, ir.Xor: interval.Or, ir.Min: interval.Min, ir.Max: interval.Max,
 }
@@ -151,7 +152,7 @@ func (r *Ranges) unwrapped(v value) *Bound {
 	case v.Type == ir.U64 && v.Op >= ir.Div && (v.Op < ir.And || v.Op > ir.Xor):
 		return r.unsigned(v, a, b)
 	}
-	return r.apply(operations[v.Op], a, b)
+	return r.apply(Operations[v.Op], a, b)
 }
 
 func (r *Ranges) difference(v value, a, b *Bound) *Bound {
@@ -170,7 +171,7 @@ func (r *Ranges) difference(v value, a, b *Bound) *Bound {
 
 // unsigned bounds an operation on U64s whose result depends on their having no sign.
 func (r *Ranges) unsigned(v value, a, b *Bound) *Bound {
-	signed := r.apply(interval.Given, r.apply(interval.Given, r.apply(operations[v.Op], a, b), a), b)
+	signed := r.apply(interval.Given, r.apply(interval.Given, r.apply(Operations[v.Op], a, b), a), b)
 	switch count := v.Args[1]; {
 	case v.Op == ir.Rem:
 		return r.apply(interval.Meet, signed, r.upTo(r.plus(b, -1)))

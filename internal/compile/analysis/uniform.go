@@ -92,32 +92,32 @@ func (u *Uniformity) Of(e *ir.Expr) Shape {
 		return u.source(e)
 	}
 	var operands [2]Shape
-	uniform := true
 	for i, arg := range e.Args {
 		s := u.Of(arg)
-		if s.Varying {
+		if s.Varying || !s.Uniform() && (e.Op == ir.Call || !e.Type.IsInteger() || e.Type.Size != 8) {
 			return varying
 		}
-		operands[min(i, 1)], uniform = s, uniform && s.Uniform()
+		operands[min(i, 1)] = s
 	}
-	a, b := operands[0].Stride, operands[1].Stride
+	return Linear(e, operands[0], operands[1])
+}
+
+// Linear returns the shape of the operation e, if its operands have the shapes a and b and it does not wrap round.
+func Linear(e *ir.Expr, a, b Shape) Shape {
 	switch {
-	case uniform:
-		return Shape{}
-	case !e.Type.IsInteger() || e.Type.Size != 8:
-		return varying
+	case a.Varying || b.Varying:
+	case a.Uniform() && b.Uniform(), e.Op == ir.Convert:
+		return a
 	case e.Op == ir.Add:
-		return Shape{Stride: a + b}
+		return Shape{Stride: a.Stride + b.Stride}
 	case e.Op == ir.Sub:
-		return Shape{Stride: a - b}
-	case e.Op == ir.Convert:
-		return Shape{Stride: a}
+		return Shape{Stride: a.Stride - b.Stride}
 	case e.Op == ir.Mul && e.Args[0].Op == ir.Const:
-		return Shape{Stride: e.Args[0].Int64() * b}
+		return Shape{Stride: e.Args[0].Int64() * b.Stride}
 	case e.Op == ir.Mul && e.Args[1].Op == ir.Const:
-		return Shape{Stride: a * e.Args[1].Int64()}
+		return Shape{Stride: a.Stride * e.Args[1].Int64()}
 	case e.Op == ir.Shl && e.Args[1].Op == ir.Const:
-		return Shape{Stride: a << e.Args[1].Bits}
+		return Shape{Stride: a.Stride << e.Args[1].Bits}
 	}
 	return varying
 }

@@ -122,7 +122,7 @@ func (t *Type) ToUnsigned() *Type {
 
 // Least returns the least value of the integer type t.
 func (t *Type) Least() *Expr {
-	if t.Kind == Unsigned {
+	if t.Kind != Signed {
 		return ZeroOf(t)
 	}
 	return Int(t, -1<<(t.Bits()-1))

@@ -4,15 +4,16 @@ import (
 	"math"
 
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/runtime/interval"
 )
 
 // passes reports whether c is sure to.
 func (n *narrowing) passes(c *ir.Check) bool {
 	a, b := n.in(c, c.A), n.in(c, c.B)
 	if c.Op == ir.Ne {
-		return a.hi < b.lo || b.hi < a.lo
+		return a.Hi < b.Lo || b.Hi < a.Lo
 	}
-	return a.lo >= 0 && (a.hi < b.lo || c.Op == ir.Le && a.hi == b.lo)
+	return a.Lo >= 0 && (a.Hi < b.Lo || c.Op == ir.Le && a.Hi == b.Lo)
 }
 
 func (e *emitter) check(c *ir.Check) {
@@ -21,7 +22,7 @@ func (e *emitter) check(c *ir.Check) {
 	case e.passes(c):
 	case a.Uniform() && b.Uniform():
 		e.rarely(ir.Negate(c.Holds()), func() { e.fail(c, e.get(e.out.mask, e.maskSize), c.A, c.B, c.Site) })
-	case c.Op != ir.Ne && modest(a.Stride) && !a.Varying && b.Uniform() && e.in(c, c.B).lo >= 0:
+	case c.Op != ir.Ne && modest(a.Stride) && !a.Varying && b.Uniform() && e.in(c, c.B).Lo >= 0:
 		// All lanes pass if the first and the last do. Otherwise, those that fail may not be active.
 		last := &ir.Check{Op: c.Op, A: e.last(c.A), B: c.B}
 		e.charge(branchCost)
@@ -51,10 +52,10 @@ func (e *emitter) last(x *ir.Expr) *ir.Expr {
 // failing returns the active lanes that fail c.
 func (e *emitter) failing(c *ir.Check) regs {
 	t, b := ir.U64, c.B
-	if e.in(c, c.A).in(int32s) && c.Op == ir.Le && b.Is(math.MaxInt64) {
+	if e.in(c, c.A).Within(int32s) && c.Op == ir.Le && b.Is(math.MaxInt64) {
 		b = ir.Index(math.MaxInt32)
 	}
-	if both := e.in(c, c.A).union(e.in(c, b)); both.in(int32s) || both.in(uint32s) {
+	if both := e.in(c, c.A).Hull(e.in(c, b)); both.Within(int32s) || both.Within(uint32s) {
 		t = ir.U32
 	}
 	x, y := e.get(c.A, t.Size), e.get(b, t.Size)
@@ -91,14 +92,14 @@ func (e *emitter) failBits(s ir.Stmt, bad func() *ir.Expr, a, b *ir.Expr, site i
 // test gives up unless a holds.
 func (e *emitter) test(a assumption) {
 	outside := func(x *ir.Expr) *ir.Expr {
-		return ir.Int(ir.U64, a.limit.hi-a.limit.lo).Less(ir.Cast(ir.U64, x.Minus(ir.Index(a.limit.lo))))
+		return ir.Int(ir.U64, a.limit.Hi-a.limit.Lo).Less(ir.Cast(ir.U64, x.Minus(ir.Index(a.limit.Lo))))
 	}
 	switch shape := e.shapes.Of(a.atom); {
 	case shape.Uniform():
 		e.exitIf(outside(a.atom), e.giveUp)
 	case !shape.Varying && modest(shape.Stride):
 		e.exitIf(ir.Binary(ir.OrElse, outside(a.atom), outside(e.last(a.atom))), e.giveUp)
-	case a.from.in(int32s) || a.from.in(uint32s) && a.limit.lo >= 0:
+	case a.from.Within(int32s) || a.from.Within(uint32s) && a.limit.Lo >= 0:
 		e.confine(e.get(a.atom, 4), ir.U32, a.limit)
 	default:
 		e.confine(e.get(a.atom, 8), ir.U64, a.limit)
@@ -106,11 +107,11 @@ func (e *emitter) test(a assumption) {
 }
 
 // confine gives up unless x, in elements of the unsigned type t, lies in limit.
-func (e *emitter) confine(x regs, t *ir.Type, limit interval) {
+func (e *emitter) confine(x regs, t *ir.Type, limit interval.Interval) {
 	// The shift moves limit to the bottom of the signed numbers, where one comparison tests it.
 	signed, bottom := map[*ir.Type]*ir.Type{ir.U32: ir.I32, ir.U64: ir.I64}[t], int64(-1)<<(t.Bits()-1)
-	shifted := e.each("suri_vadd", nil, x, e.integer(t.Size, bottom-limit.lo))
-	e.exitIf(e.some(e.active(e.compare(ir.Lt, signed, e.integer(t.Size, bottom+limit.hi-limit.lo), shifted))), e.giveUp)
+	shifted := e.each("suri_vadd", nil, x, e.integer(t.Size, bottom-limit.Lo))
+	e.exitIf(e.some(e.active(e.compare(ir.Lt, signed, e.integer(t.Size, bottom+limit.Hi-limit.Lo), shifted))), e.giveUp)
 }
 
 // guess works out in 32 bits the product or conversion that d declares, and gives up unless it is small.
@@ -122,7 +123,7 @@ func (e *emitter) guess(d *ir.Decl) regs {
 	}
 	a, b := e.get(d.Init.Args[0], 4), e.get(d.Init.Args[1], 4)
 	rough := e.each("suri_vmul", ir.VecF32, e.each("suri_vf32_from_i32", ir.VecF32, a), e.each("suri_vf32_from_i32", ir.VecF32, b))
-	limit := e.own(ir.Real(ir.F32, 0.999*float64(small.hi)))
+	limit := e.own(ir.Real(ir.F32, 0.999*float64(small.Hi)))
 	e.exitIf(e.some(e.active(e.compare(ir.Lt, ir.F32, limit, e.bitwise("suri_vand", rough, e.integer(4, math.MaxInt32))))), e.giveUp)
 	return e.combine(ir.Mul, ir.I32, a, b)
 }

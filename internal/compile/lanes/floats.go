@@ -98,15 +98,15 @@ func (e *emitter) toFloat(d *ir.Decl) regs {
 		return e.unpack("suri_vf64_from_f32", ir.VecF64, e.own(x))
 	case x.Type == ir.F64:
 		exact = e.own(x)
-	case x.Type == ir.U64 && values.lo < 0 && to == ir.F32, !values.in(interval{-1 << 53, 1 << 53}) && to == ir.F32:
+	case x.Type == ir.U64 && values.Lo < 0 && to == ir.F32, !values.Within(between(-1<<53, 1<<53)) && to == ir.F32:
 		return e.callPerLane(d) // by way of a float64, it would be rounded twice
-	case x.Type == ir.U64 && values.lo < 0:
+	case x.Type == ir.U64 && values.Lo < 0:
 		return e.each("suri_vf64_from_u64", ir.VecF64, e.own(x))
-	case values.in(int32s) && to == ir.F32:
+	case values.Within(int32s) && to == ir.F32:
 		return e.each("suri_vf32_from_i32", ir.VecF32, e.get(x, 4))
-	case values.in(int32s):
+	case values.Within(int32s):
 		exact = e.toDouble(ir.I32, e.get(x, 4))
-	case values.in(uint32s) && to == ir.F32:
+	case values.Within(uint32s) && to == ir.F32:
 		return e.each("suri_vf32_from_u32", ir.VecF32, e.get(x, 4))
 	default:
 		exact = e.each("suri_vf64_from_i64", ir.VecF64, e.get(x, 8))

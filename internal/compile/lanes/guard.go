@@ -97,7 +97,7 @@ func (n *narrowing) assumed(hi *ir.Expr) *ir.Expr {
 	values := append([]*ir.Expr{hi}, n.args...)
 	for i, v := range append([]*ir.Var{n.index}, n.params...) {
 		if limit, ok := n.onEntry[v]; ok {
-			needs = append(needs, ir.Binary(ir.Le, ir.Cast(ir.U64, values[i].Minus(ir.Index(limit.lo))), ir.Int(ir.U64, limit.hi-limit.lo)))
+			needs = append(needs, ir.Binary(ir.Le, ir.Cast(ir.U64, values[i].Minus(ir.Index(limit.Lo))), ir.Int(ir.U64, limit.Hi-limit.Lo)))
 		}
 	}
 	return ir.Conjunction(needs...)

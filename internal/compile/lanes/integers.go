@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
@@ -15,7 +16,7 @@ var plainOps = map[ir.Op]string{
 // narrows reports whether the integer or bool that d declares is best worked out in elements of 4 bytes.
 func (e *emitter) narrows(d *ir.Decl) bool {
 	x := d.Init
-	fits := func(x *ir.Expr) bool { return x.Type.Size <= 4 || x.Type.IsInteger() && e.in(d, x).in(int32s) }
+	fits := func(x *ir.Expr) bool { return x.Type.Size <= 4 || x.Type.IsInteger() && e.in(d, x).Within(int32s) }
 	all := func(list []*ir.Expr, f func(*ir.Expr) bool) bool {
 		return !slices.ContainsFunc(list, func(x *ir.Expr) bool { return !f(x) })
 	}
@@ -32,15 +33,15 @@ func (e *emitter) narrows(d *ir.Decl) bool {
 	case plainOps[x.Op] != "" || isChoice(x):
 		return all(x.Args, cheap)
 	case x.Op == ir.Shl:
-		return cheap(first) && e.in(d, x.Args[1]).in(interval{0, 31})
+		return cheap(first) && e.in(d, x.Args[1]).Within(between(0, 31))
 	case e.highHalf(x) != nil:
 		return true
 	case x.Op == ir.Shr:
-		return fits(first) && (x.Type.Kind == ir.Signed || e.in(d, first).lo >= 0)
+		return fits(first) && (x.Type.Kind == ir.Signed || e.in(d, first).Lo >= 0)
 	case x.Op == ir.Call || x.Op == ir.Convert:
 		return false
 	}
-	return all(x.Args, func(a *ir.Expr) bool { return fits(a) && (x.Type.Kind == ir.Signed || e.in(d, a).lo >= 0) })
+	return all(x.Args, func(a *ir.Expr) bool { return fits(a) && (x.Type.Kind == ir.Signed || e.in(d, a).Lo >= 0) })
 }
 
 // highHalf returns the factors, if x is the upper 32 bits of the product of two uint32s.
@@ -49,7 +50,7 @@ func (e *emitter) highHalf(x *ir.Expr) []*ir.Expr {
 		return nil
 	}
 	product := e.decls[x.Args[0].Var]
-	if product == nil || product.Init.Op != ir.Mul || !e.in(product, product.Init.Args[0]).union(e.in(product, product.Init.Args[1])).in(uint32s) {
+	if product == nil || product.Init.Op != ir.Mul || !e.in(product, product.Init.Args[0]).Hull(e.in(product, product.Init.Args[1])).Within(uint32s) {
 		return nil
 	}
 	return product.Init.Args
@@ -96,7 +97,7 @@ func (e *emitter) integral(d *ir.Decl, size int64) regs {
 	default:
 		result = e.combine(x.Op, t, e.get(first, size), e.get(x.Args[1], size))
 	}
-	if x.Type.Size >= 4 || e.everywhere(d.Var.Expr()) != intervalOf(x.Type) {
+	if x.Type.Size >= 4 || e.everywhere(d.Var.Expr()) != analysis.RangeOf(x.Type) {
 		return result
 	}
 	return e.wrap(x.Type, result)
@@ -105,7 +106,7 @@ func (e *emitter) integral(d *ir.Decl, size int64) regs {
 // wrap extends the low bits of x as a t, which is smaller than its elements.
 func (e *emitter) wrap(t *ir.Type, x regs) regs {
 	if t.Kind == ir.Unsigned {
-		return e.each("suri_vand", nil, x, e.integer(4, intervalOf(t).hi))
+		return e.each("suri_vand", nil, x, e.integer(4, analysis.RangeOf(t).Hi))
 	}
 	spare := regs{ir.Int(ir.I32, 32-int64(t.Bits()))}
 	return e.each("suri_vshr_i32", nil, e.each("suri_vshl", nil, x, spare), spare)
@@ -180,14 +181,14 @@ func positive(op ir.Op) ir.Op {
 
 func (e *emitter) wideProduct(d *ir.Decl) regs {
 	a, b := d.Init.Args[0], d.Init.Args[1]
-	both := e.in(d, a).union(e.in(d, b))
+	both := e.in(d, a).Hull(e.in(d, b))
 	name := "suri_vmul_wide"
 	switch {
 	case b.Op == ir.Const && bits.OnesCount64(b.Bits) == 1:
 		return e.each("suri_vshl", nil, e.get(a, 8), regs{ir.Int(ir.I32, int64(bits.TrailingZeros64(b.Bits)))})
-	case both.in(uint32s):
+	case both.Within(uint32s):
 		name = "suri_vproduct_u32"
-	case both.in(int32s):
+	case both.Within(int32s):
 		name = "suri_vproduct_i32"
 	}
 	return e.each(name, nil, e.get(a, 8), e.get(b, 8))
@@ -203,21 +204,21 @@ func (e *emitter) shift(d *ir.Decl, t *ir.Type) regs {
 	fills := d.Init.Op == ir.Shr && t.Kind == ir.Signed // with the sign, where others give 0
 	if e.shapes.Of(count).Uniform() {
 		result := e.each(name, nil, x, regs{ir.Cast(ir.I32, ir.Binary(ir.Min, count, ir.Int(ir.U64, last)))})
-		if fills || counts.in(interval{0, last}) {
+		if fills || counts.Within(between(0, last)) {
 			return result
 		}
 		return e.blend(e.splat(registerType(ir.Bool, t.Size), ir.Binary(ir.Le, count, ir.Int(ir.U64, last))), result, e.integer(t.Size, 0))
 	}
 	by := e.get(count, t.Size)
-	if t.Size == 4 && !counts.in(uint32s) {
+	if t.Size == 4 && !counts.Within(uint32s) {
 		by = e.pack("suri_vpack", ir.VecU32, e.combine(ir.Min, ir.U64, e.get(count, 8), e.integer(8, 64)))
 	}
 	// Even in a lane that is not active, C does not allow too large a count.
-	if fills && !counts.in(interval{0, last}) {
+	if fills && !counts.Within(between(0, last)) {
 		return e.each(name, nil, x, e.combine(ir.Min, t.ToUnsigned(), by, e.integer(t.Size, last)))
 	}
 	result := e.each(name, nil, x, e.each("suri_vand", nil, by, e.integer(t.Size, last)))
-	if counts.in(interval{0, last}) {
+	if counts.Within(between(0, last)) {
 		return result
 	}
 	return e.blend(e.compare(ir.Le, t.ToUnsigned(), by, e.integer(t.Size, last)), result, e.integer(t.Size, 0))
@@ -226,7 +227,7 @@ func (e *emitter) shift(d *ir.Decl, t *ir.Type) regs {
 // divide works out a Div or Rem in elements of type t. No active lane divides by zero.
 func (e *emitter) divide(d *ir.Decl, t *ir.Type) regs {
 	x, y := d.Init.Args[0], d.Init.Args[1]
-	constant, natural := y.Op == ir.Const && y.Int64() > 0, e.in(d, x).lo >= 0 || t.Kind == ir.Unsigned
+	constant, natural := y.Op == ir.Const && y.Int64() > 0, e.in(d, x).Lo >= 0 || t.Kind == ir.Unsigned
 	powerOfTwo := constant && bits.OnesCount64(y.Bits) == 1
 	if t.Size == 8 && !powerOfTwo {
 		return e.callPerLane(d)
@@ -242,7 +243,7 @@ func (e *emitter) divide(d *ir.Decl, t *ir.Type) regs {
 		quotient = e.each("suri_vquotient_"+t.Name, nil, a, regs{ir.Cast(t, y)})
 	default: // A float64 holds the quotient closely enough that it truncates to the right integer.
 		ratio := e.each("suri_vdiv_f64", nil, e.toDouble(t, a), e.toDouble(t, b))
-		if e.in(d, x).in(interval{-math.MaxInt32, math.MaxInt32}) {
+		if e.in(d, x).Within(between(-math.MaxInt32, math.MaxInt32)) {
 			quotient = e.pack("suri_vi32_from_f64", ir.VecU32, ratio)
 		} else {
 			quotient = e.lowBits(ratio)

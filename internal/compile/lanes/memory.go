@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/runtime/interval"
 )
 
 // An address is base + scale × index, where only the index differs between lanes and fits an int32.
@@ -75,7 +76,7 @@ func (e *emitter) split(pointer *ir.Expr) address {
 		}
 		atom, factor, rest = inner, factor*by, rest.Plus(more.Times(ir.Index(factor)))
 		steps := factor / scaleOf(factor)
-		fits := apply(ir.Mul, ir.I64, e.everywhere(atom), interval{steps, steps}).in(interval{2 * small.lo, 2 * small.hi})
+		fits := apply(ir.Mul, ir.I64, e.everywhere(atom), interval.Point(steps)).Within(between(2*small.Lo, 2*small.Hi))
 		if near := rest.Op == ir.Const && rest.Int64() > -1<<20 && rest.Int64() < 1<<20; fits || near && !exact {
 			best, bestFactor, bestRest, exact = atom, factor, rest, fits
 		}

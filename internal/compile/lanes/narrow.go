@@ -6,6 +6,7 @@ import (
 
 	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/runtime/interval"
 )
 
 // narrowing knows the interval of each integer of a round, in the active lanes.
@@ -20,13 +21,13 @@ type narrowing struct {
 	late    map[ir.Stmt]bool // it may run after the gang has changed memory
 	indices map[*ir.Var]bool // what goes into a checked index
 
-	declared map[*ir.Var]interval // wherever the variable is in scope
-	operands map[use]interval
-	onEntry  map[*ir.Var]interval     // assumed of parameters and the index
-	before   map[ir.Stmt][]assumption // of a statement's operands
-	guarded  map[*ir.Var]bool         // a product or a conversion from a float that is assumed to be small
+	declared map[*ir.Var]interval.Interval // wherever the variable is in scope
+	operands map[use]interval.Interval
+	onEntry  map[*ir.Var]interval.Interval // assumed of parameters and the index
+	before   map[ir.Stmt][]assumption      // of a statement's operands
+	guarded  map[*ir.Var]bool              // a product or a conversion from a float that is assumed to be small
 
-	refined scoped[*ir.Var, *interval]
+	refined scoped[*ir.Var, *interval.Interval]
 	growths map[*ir.Var]int
 	changed bool
 }
@@ -40,17 +41,17 @@ type use struct {
 // An assumption says that an atom, which is known to lie in from, lies in limit.
 type assumption struct {
 	atom        *ir.Expr
-	from, limit interval
+	from, limit interval.Interval
 }
 
 func narrow(r *round, shapes *analysis.Uniformity) *narrowing {
 	n := &narrowing{
 		round: r, shapes: shapes, late: make(map[ir.Stmt]bool), indices: findIndices(r.body),
-		declared: make(map[*ir.Var]interval), onEntry: make(map[*ir.Var]interval), growths: make(map[*ir.Var]int),
+		declared: make(map[*ir.Var]interval.Interval), onEntry: make(map[*ir.Var]interval.Interval), growths: make(map[*ir.Var]int),
 	}
 	n.findLate(r.body, false)
 	for n.changed = true; n.changed; {
-		n.operands, n.before, n.guarded = make(map[use]interval), make(map[ir.Stmt][]assumption), make(map[*ir.Var]bool)
+		n.operands, n.before, n.guarded = make(map[use]interval.Interval), make(map[ir.Stmt][]assumption), make(map[*ir.Var]bool)
 		n.changed = false
 		n.list(r.body)
 	}
@@ -83,29 +84,29 @@ func (n *narrowing) findLate(list []ir.Stmt, late bool) bool {
 }
 
 // everywhere returns the interval of an atom wherever it is in scope.
-func (n *narrowing) everywhere(x *ir.Expr) interval {
+func (n *narrowing) everywhere(x *ir.Expr) interval.Interval {
 	if r, ok := n.declared[x.Var]; ok {
 		return r
 	}
-	r := intervalOf(x.Type)
+	r := analysis.RangeOf(x.Type)
 	switch {
 	case x.Op == ir.Const:
-		return interval{x.Int64(), x.Int64()}
+		return interval.Point(x.Int64())
 	case x.Var == n.lane || x.Name == ir.LaneCount:
-		return interval{0, maxLanes}
+		return between(0, maxLanes)
 	case x.Var == n.index:
-		r = interval{0, math.MaxInt64 - 1}
+		r = between(0, math.MaxInt64-1)
 	case x.Op == ir.Ref && x.Var.NonNegative:
-		r.lo = 0
+		r.Lo = 0
 	}
 	if limit, ok := n.onEntry[x.Var]; ok {
-		return r.meet(limit)
+		return r.Meet(limit)
 	}
 	return r
 }
 
 // in returns the interval of an operand of s.
-func (n *narrowing) in(s ir.Stmt, x *ir.Expr) interval {
+func (n *narrowing) in(s ir.Stmt, x *ir.Expr) interval.Interval {
 	if r, ok := n.operands[use{s, x.Var}]; ok {
 		return r
 	}
@@ -113,16 +114,16 @@ func (n *narrowing) in(s ir.Stmt, x *ir.Expr) interval {
 }
 
 // now returns the interval of an atom at the statement in hand.
-func (n *narrowing) now(x *ir.Expr) interval {
+func (n *narrowing) now(x *ir.Expr) interval.Interval {
 	if r := n.refined.get(x.Var); r != nil {
-		return r.meet(n.everywhere(x))
+		return r.Meet(n.everywhere(x))
 	}
 	return n.everywhere(x)
 }
 
-func (n *narrowing) refine(x *ir.Expr, to interval) {
+func (n *narrowing) refine(x *ir.Expr, to interval.Interval) {
 	if x.Op == ir.Ref {
-		n.refined.set(x.Var, new(n.now(x).meet(to)))
+		n.refined.set(x.Var, new(n.now(x).Meet(to)))
 	}
 }
 
@@ -147,12 +148,12 @@ func (n *narrowing) learn(cond *ir.Expr, truth bool) {
 
 // order notes that a is at most b or, if strict, less.
 func (n *narrowing) order(a, b *ir.Expr, strict bool) {
-	lo, hi := n.now(a).lo, n.now(b).hi
+	lo, hi := n.now(a).Lo, n.now(b).Hi
 	if strict && lo < hi {
 		lo, hi = lo+1, hi-1
 	}
-	n.refine(a, interval{math.MinInt64, hi})
-	n.refine(b, interval{lo, math.MaxInt64})
+	n.refine(a, between(math.MinInt64, hi))
+	n.refine(b, between(lo, math.MaxInt64))
 }
 
 func (n *narrowing) list(list []ir.Stmt) {
@@ -172,7 +173,7 @@ func (n *narrowing) stmt(s ir.Stmt) {
 		n.speculate(s)
 		n.record(s, s.Init.Args...)
 		if n.declared[s.Var] = n.result(s.Init); n.guarded[s.Var] {
-			n.declared[s.Var] = n.declared[s.Var].meet(small)
+			n.declared[s.Var] = n.declared[s.Var].Meet(small)
 		}
 	case *ir.Assign:
 		if s.Dst.Op == ir.Ref {
@@ -182,11 +183,11 @@ func (n *narrowing) stmt(s ir.Stmt) {
 		if s.Op != ir.Ne && n.shapes.Of(s.A).Varying {
 			n.wish(s.B, small)
 		}
-		if n.record(s, s.A, s.B); s.Op != ir.Ne && n.now(s.B).lo >= 0 {
-			n.refine(s.A, interval{0, math.MaxInt64})
+		if n.record(s, s.A, s.B); s.Op != ir.Ne && n.now(s.B).Lo >= 0 {
+			n.refine(s.A, between(0, math.MaxInt64))
 			n.order(s.A, s.B, s.Op == ir.Lt)
-		} else if s.Op == ir.Ne && s.B.Is(0) && n.now(s.A).lo == 0 {
-			n.refine(s.A, interval{1, math.MaxInt64})
+		} else if s.Op == ir.Ne && s.B.Is(0) && n.now(s.A).Lo == 0 {
+			n.refine(s.A, between(1, math.MaxInt64))
 		}
 	case *ir.If:
 		for i, side := range ir.Lists(s) {
@@ -214,32 +215,32 @@ func (n *narrowing) record(s ir.Stmt, operands ...*ir.Expr) {
 }
 
 // widen adds r to the interval of the Mutable v. One that keeps growing jumps ahead, so that the analysis ends.
-func (n *narrowing) widen(v *ir.Var, r interval) {
+func (n *narrowing) widen(v *ir.Var, r interval.Interval) {
 	old, known := n.declared[v]
 	if !known {
 		n.declared[v] = r
 		return
 	}
-	if r.in(old) || !v.Type.IsInteger() {
+	if r.Within(old) || !v.Type.IsInteger() {
 		return
 	}
-	r, n.changed = r.union(old), true
+	r, n.changed = r.Hull(old), true
 	if n.growths[v]++; n.growths[v] > 4 {
-		for _, step := range []interval{anything, int32s, {2 * small.lo, -2 * small.lo}, {small.lo, -small.lo}} {
-			step = step.meet(intervalOf(v.Type))
-			if r.lo < old.lo && r.lo >= step.lo {
-				n.declared[v] = interval{step.lo, n.declared[v].hi}
+		for _, step := range []interval.Interval{interval.All, int32s, between(2*small.Lo, -2*small.Lo), between(small.Lo, -small.Lo)} {
+			step = step.Meet(analysis.RangeOf(v.Type))
+			if r.Lo < old.Lo && r.Lo >= step.Lo {
+				n.declared[v] = between(step.Lo, n.declared[v].Hi)
 			}
-			if r.hi > old.hi && r.hi <= step.hi {
-				n.declared[v] = interval{n.declared[v].lo, step.hi}
+			if r.Hi > old.Hi && r.Hi <= step.Hi {
+				n.declared[v] = between(n.declared[v].Lo, step.Hi)
 			}
 		}
 	}
-	n.declared[v] = n.declared[v].union(r)
+	n.declared[v] = n.declared[v].Hull(r)
 }
 
 // result returns the interval of an operation on atoms.
-func (n *narrowing) result(e *ir.Expr) interval {
+func (n *narrowing) result(e *ir.Expr) interval.Interval {
 	switch {
 	case !e.Type.IsInteger():
 	case len(e.Args) == 0:
@@ -247,13 +248,13 @@ func (n *narrowing) result(e *ir.Expr) interval {
 	case e.Op >= ir.Add && e.Op <= ir.Max:
 		return apply(e.Op, e.Type, n.now(e.Args[0]), n.now(e.Args[1]))
 	case e.Op == ir.Convert && e.Args[0].Type == ir.Bool:
-		return interval{0, 1}
-	case e.Op == ir.Convert && e.Args[0].Type.IsInteger() && n.now(e.Args[0]).in(intervalOf(e.Type)):
+		return between(0, 1)
+	case e.Op == ir.Convert && e.Args[0].Type.IsInteger() && n.now(e.Args[0]).Within(analysis.RangeOf(e.Type)):
 		return n.now(e.Args[0])
 	case isChoice(e):
-		return n.now(e.Args[1]).union(n.now(e.Args[2]))
+		return n.now(e.Args[1]).Hull(n.now(e.Args[2]))
 	case strings.Contains(e.Name, "_zeros") || strings.HasPrefix(e.Name, "suri_ones"):
-		return interval{0, 64}
+		return between(0, 64)
 	}
-	return intervalOf(e.Type)
+	return analysis.RangeOf(e.Type)
 }

@@ -156,7 +156,7 @@ func (e *emitter) sizeOf(x *ir.Expr) int64 {
 	switch {
 	case x.Type == ir.Bool:
 		return e.maskSize
-	case x.Type.IsInteger() && e.everywhere(x).in(int32s):
+	case x.Type.IsInteger() && e.everywhere(x).Within(int32s):
 		return 4
 	}
 	return max(x.Type.Size, 4)
@@ -182,9 +182,9 @@ func (e *emitter) compute(x *ir.Expr, size int64) regs {
 		return e.float(d)
 	case size == 4 && !e.native(x):
 		return e.pack("suri_vpack", ir.VecU32, e.get(x, 8))
-	case size == 8 && e.native(x) && e.everywhere(x).in(uint32s):
+	case size == 8 && e.native(x) && e.everywhere(x).Within(uint32s):
 		return e.unpack("suri_vextend_u32", ir.VecU64, e.get(x, 4))
-	case size == 8 && e.native(x) && e.everywhere(x).in(int32s):
+	case size == 8 && e.native(x) && e.everywhere(x).Within(int32s):
 		return e.unpack("suri_vextend_i32", ir.VecU64, e.get(x, 4))
 	default:
 		return e.integral(d, size)

@@ -32,20 +32,9 @@ func (s *slopes) of(e *ir.Expr) analysis.Shape {
 	switch {
 	case isChoice(e):
 		return either(s.of(e.Args[1]), b)
-	case a.Varying || b.Varying:
-	case e.Op == ir.Add:
-		return analysis.Shape{Stride: a.Stride + b.Stride}
-	case e.Op == ir.Sub:
-		return analysis.Shape{Stride: a.Stride - b.Stride}
 	case e.Op == ir.Min || e.Op == ir.Max:
 		return either(a, b)
-	case e.Op == ir.Convert, a.Uniform() && b.Uniform():
-		return a
-	case e.Op == ir.Mul && last.Op == ir.Const:
-		return analysis.Shape{Stride: a.Stride * last.Int64()}
-	case e.Op == ir.Mul && e.Args[0].Op == ir.Const:
-		return analysis.Shape{Stride: e.Args[0].Int64() * b.Stride}
-	case !b.Uniform() || a.Stride != 1:
+	case !b.Uniform() || a != (analysis.Shape{Stride: 1}):
 	case e.Op == ir.Shr && last.Op == ir.Const && last.Bits >= 6:
 		return analysis.Shape{}
 	case last.Op == ir.Const && last.Int64() < maxLanes-1: // it changes within most gangs
@@ -54,7 +43,7 @@ func (s *slopes) of(e *ir.Expr) analysis.Shape {
 	case e.Op == ir.Div:
 		return analysis.Shape{}
 	}
-	return unknown
+	return analysis.Linear(e, a, b)
 }
 
 func (s *slopes) variable(v *ir.Var) analysis.Shape {

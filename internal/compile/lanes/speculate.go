@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/runtime/interval"
 )
 
 // speculate assumes what lets d be worked out in 32 bits, where that is likely to hold.
@@ -19,13 +20,13 @@ func (n *narrowing) speculate(d *ir.Decl) {
 	case e.Op == ir.Convert && a.Type.Kind == ir.Float:
 		n.guarded[d.Var] = e.Type == ir.I64 && !n.late[d] && (n.indices[d.Var] || a.Type == ir.F32)
 	case a.Type != ir.I64:
-	case n.indices[d.Var] && e.Op <= ir.Mul && !n.result(e).in(int32s):
+	case n.indices[d.Var] && e.Op <= ir.Mul && !n.result(e).Within(int32s):
 		// Narrowing a wide operand would cost more than it saves, except in a product.
 		if e.Op != ir.Mul && (!n.likelySmall(a) || !n.likelySmall(b)) {
 			break
 		}
 		if n.assume(d, a, small) && n.assume(d, b, small) && !n.late[d] {
-			n.guarded[d.Var] = !n.result(e).in(int32s)
+			n.guarded[d.Var] = !n.result(e).Within(int32s)
 		}
 	case e.Op == ir.Convert && e.Type.Kind != ir.Float, e.Op >= ir.And && e.Op <= ir.Shl:
 	case n.likelySmall(a) && n.likelySmall(b):
@@ -34,7 +35,7 @@ func (n *narrowing) speculate(d *ir.Decl) {
 			limit = small
 		}
 		for _, x := range e.Args {
-			if x.Type == ir.I64 && !n.shapes.Of(x).Varying && (e.Op > ir.Mul || !n.result(e).in(int32s)) {
+			if x.Type == ir.I64 && !n.shapes.Of(x).Varying && (e.Op > ir.Mul || !n.result(e).Within(int32s)) {
 				n.assume(d, x, limit)
 			}
 		}
@@ -43,7 +44,7 @@ func (n *narrowing) speculate(d *ir.Decl) {
 
 // likelySmall reports whether the atom x fits in 32 bits, or is a scalar that may well.
 func (n *narrowing) likelySmall(x *ir.Expr) bool {
-	return n.now(x).in(int32s) || x.Op == ir.Ref && !n.shapes.Of(x).Varying && !hashes(x)
+	return n.now(x).Within(int32s) || x.Op == ir.Ref && !n.shapes.Of(x).Varying && !hashes(x)
 }
 
 // hashes reports whether a large constant, or an unsigned number, goes into x.
@@ -55,21 +56,21 @@ func hashes(x *ir.Expr) bool {
 }
 
 // assume arranges, if it can, for the operand x of s to lie in limit.
-func (n *narrowing) assume(s ir.Stmt, x *ir.Expr, limit interval) bool {
-	if n.now(x).in(limit) || x.Op != ir.Ref {
-		return n.now(x).in(limit)
+func (n *narrowing) assume(s ir.Stmt, x *ir.Expr, limit interval.Interval) bool {
+	if n.now(x).Within(limit) || x.Op != ir.Ref {
+		return n.now(x).Within(limit)
 	}
-	if n.wish(x, limit); !n.now(x).in(limit) && !n.late[s] {
+	if n.wish(x, limit); !n.now(x).Within(limit) && !n.late[s] {
 		n.before[s] = append(n.before[s], assumption{x, n.now(x), limit})
 		n.refine(x, limit)
 	}
-	return n.now(x).in(limit)
+	return n.now(x).Within(limit)
 }
 
 // wish assumes that the parameters of which x is a sum lie in limit. That takes one test for the whole loop.
-func (n *narrowing) wish(x *ir.Expr, limit interval) {
+func (n *narrowing) wish(x *ir.Expr, limit interval.Interval) {
 	switch v := x.Var; {
-	case v == nil || v.Type != ir.I64 || n.everywhere(x).in(limit):
+	case v == nil || v.Type != ir.I64 || n.everywhere(x).Within(limit):
 	case v == n.index || slices.Contains(n.params, v):
 		n.onEntry[v], n.changed = limit, true
 	case v.Def != nil && (v.Def.Op == ir.Add || v.Def.Op == ir.Sub || v.Def.Op == ir.Min || v.Def.Op == ir.Max):

@@ -26,6 +26,12 @@ func (a Interval) Within(b Interval) bool { return a.Empty() || a.Lo >= b.Lo && 
 // Natural reports whether nothing in a is negative.
 func (a Interval) Natural() bool { return a.Empty() || a.Lo >= 0 }
 
+// Hull returns the least interval that holds a and b.
+func (a Interval) Hull(b Interval) Interval { return Apply(Hull, a, b) }
+
+// Meet returns what a and b have in common.
+func (a Interval) Meet(b Interval) Interval { return Apply(Meet, a, b) }
+
 // Apply returns an interval that holds the result of op, from Add to Given, for all operands in a
 // and b. Arithmetic is that of int64 in package ir: it wraps, and division by zero has a value.
 func Apply(op Op, a, b Interval) Interval {
@@ -49,6 +55,8 @@ func Apply(op Op, a, b Interval) Interval {
 	case Div:
 		if b.Lo > 0 {
 			return corners(op, a, b)
+		} else if b.Lo == 0 {
+			return a.Hull(Point(0))
 		}
 	case Shr:
 		if b.Lo >= 0 {
@@ -60,16 +68,14 @@ func Apply(op Op, a, b Interval) Interval {
 		}
 		return Interval{min(a.Lo, 0), max(a.Hi, 0)}
 	case And:
-		if a.Lo < 0 || b.Lo >= 0 && b.Hi < a.Hi {
+		if a.Lo < 0 && b.Lo < 0 {
+			return bitwise(a.Hull(b))
+		} else if a.Lo < 0 || b.Lo >= 0 && b.Hi < a.Hi {
 			a = b
 		}
-		if a.Lo >= 0 {
-			return Interval{0, a.Hi}
-		}
+		return Interval{0, a.Hi}
 	case Or:
-		if a.Lo >= 0 && b.Lo >= 0 {
-			return Interval{0, 1<<bits.Len64(uint64(a.Hi|b.Hi)) - 1}
-		}
+		return bitwise(a.Hull(b))
 	case Min:
 		return Interval{min(a.Lo, b.Lo), min(a.Hi, b.Hi)}
 	case Max:
@@ -92,6 +98,12 @@ func Apply(op Op, a, b Interval) Interval {
 	default:
 	}
 	return All
+}
+
+// bitwise returns all the numbers that take no more bits than those of a.
+func bitwise(a Interval) Interval {
+	top := int64(1)<<bits.Len64(uint64(max(a.Hi, ^a.Lo))) - 1
+	return Interval{a.Lo >> 63 &^ top, top}
 }
 
 func except(a, b Interval) Interval {

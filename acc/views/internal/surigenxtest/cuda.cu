@@ -354,47 +354,42 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const __g
 					{
 						ROLLED for (ix first_1 = MUL(ix, (ix)suri_place2, (ix)suri_rounds); first_1 < planes_1; first_1 += MUL(ix, (ix)suri_stride2, (ix)suri_rounds)) {
 							{
-								{
-									if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < planes_1) && ((((((((((suri_assumed(2) || (((u64)((i64)SUB(ix, (ix)suri_rounds, 1))) < 72057594037927936ull)) && (suri_assumed(5) || (((u64)((i64)SUB(ix, (ix)suri_rounds, 1))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, (ix)suri_rounds)) < ((u64)((ix)args.f_.out_.rank3_.d0_.n_))))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)args.f_.out_.rank3_.d0_.n_))))) && (suri_assumed(3) || (((u64)ADD(ix, row_1, 1)) < ((u64)((ix)args.f_.out_.rank3_.d1_.n_))))) && (suri_assumed(4) || (((u64)ADD(ix, col_1, 1)) < ((u64)((ix)args.f_.out_.rank3_.d2_.n_))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, first_1, (ix)suri_rounds), -1)) < ((u64)((ix)args.f_.in_.at[0ll].rank3_.d0_.n_))))) && (suri_assumed(5) || (((u64)first_1) < ((u64)((ix)args.f_.in_.at[0ll].rank3_.d0_.n_))))) && (suri_assumed(6) || (((u64)ADD(ix, row_1, 1)) < ((u64)((ix)args.f_.in_.at[0ll].rank3_.d1_.n_))))) && (suri_assumed(7) || (((u64)ADD(ix, col_1, 2)) < ((u64)((ix)args.f_.in_.at[0ll].rank3_.d2_.n_)))))) {
-										array4_i32 loaded_1 = ZERO(array4_i32);
-										b8 passed_1 = (b8)1;
-										UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-											ix k_1 = ADD(ix, ADD(ix, first_1, round_1), 1);
-											ix j_1 = ADD(ix, row_1, 1);
-											ix i_1 = ADD(ix, col_1, 1);
-											ix k_2 = SUB(ix, k_1, 1);
-											ix i_2 = ADD(ix, i_1, 1);
-											ix result_1 = MUL(ix, k_2, (ix)args.f_.in_.at[0ll].rank3_.d0_.stride_);
-											ix result_2 = MUL(ix, j_1, (ix)args.f_.in_.at[0ll].rank3_.d1_.stride_);
-											ix result_3 = MUL(ix, i_2, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.f_.in_.at[0ll].rank3_.d2_.stride_));
-											loaded_1.at[round_1] = args.f_.in_.at[0ll].rank3_.data_.data[ADD(ix, ADD(ix, result_1, result_2), result_3)];
-											passed_1 = passed_1;
-										}
-										if (!passed_1) { goto blend3_done_5; }
-										UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-											ix k_1 = ADD(ix, ADD(ix, first_1, round_1), 1);
-											ix j_1 = ADD(ix, row_1, 1);
-											ix i_1 = ADD(ix, col_1, 1);
-											ix result_1 = MUL(ix, k_1, (ix)args.f_.out_.rank3_.d0_.stride_);
-											ix result_2 = MUL(ix, j_1, (ix)args.f_.out_.rank3_.d1_.stride_);
-											ptr_i32 result_3 = args.f_.out_.rank3_.data_.data + ADD(ix, ADD(ix, result_1, result_2), MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(13), 1ll, args.f_.out_.rank3_.d2_.stride_)));
-											i32 loaded_2 = loaded_1.at[round_1];
-											ix i_2 = suri_choose_ix(suri_assumed(11), suri_remainder(k_1, 2), k_1 % 2);
-											struct88_0155726d v_1 = MAKE(struct88_0155726d, {args.f_.in_.at[i_2].rank3_.data_, args.f_.in_.at[i_2].rank3_.d0_, args.f_.in_.at[i_2].rank3_.d1_, {args.f_.in_.at[i_2].rank3_.d2_.n_, suri_choose_i64(suri_assumed(12), 1ll, args.f_.in_.at[i_2].rank3_.d2_.stride_)}, args.f_.in_.at[i_2].rank3_.d3_});
-											ix j_2 = ADD(ix, j_1, 1);
-											i64 result_4 = MUL(i64, (i64)k_1, v_1.rank3_.d0_.stride_);
-											i64 result_5 = MUL(i64, (i64)j_2, v_1.rank3_.d1_.stride_);
-											if (!(((((u64)((i64)k_1)) < ((u64)v_1.rank3_.d0_.n_)) && (((u64)((i64)j_2)) < ((u64)v_1.rank3_.d1_.n_))) && (((u64)((i64)i_1)) < ((u64)v_1.rank3_.d2_.n_)))) {
-												CHECK_LT((i64)k_1, v_1.rank3_.d0_.n_, 7);
-												CHECK_LT((i64)j_2, v_1.rank3_.d1_.n_, 8);
-												FAULT(9, (i64)i_1, v_1.rank3_.d2_.n_);
-											}
-											i32 result_6 = v_1.rank3_.data_.data[ADD(i64, ADD(i64, result_4, result_5), MUL(i64, (i64)i_1, v_1.rank3_.d2_.stride_))];
-											*result_3 = ADD(i32, *result_3, SUB(i32, loaded_2, MUL(i32, 2, result_6)));
-										}
-										goto blend3_done_4;
+								if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < planes_1) && ((((((((((suri_assumed(2) || (((u64)((i64)SUB(ix, (ix)suri_rounds, 1))) < 72057594037927936ull)) && (suri_assumed(5) || (((u64)((i64)SUB(ix, (ix)suri_rounds, 1))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, (ix)suri_rounds)) < ((u64)((ix)args.f_.out_.rank3_.d0_.n_))))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)args.f_.out_.rank3_.d0_.n_))))) && (suri_assumed(3) || (((u64)ADD(ix, row_1, 1)) < ((u64)((ix)args.f_.out_.rank3_.d1_.n_))))) && (suri_assumed(4) || (((u64)ADD(ix, col_1, 1)) < ((u64)((ix)args.f_.out_.rank3_.d2_.n_))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, first_1, (ix)suri_rounds), -1)) < ((u64)((ix)args.f_.in_.at[0ll].rank3_.d0_.n_))))) && (suri_assumed(5) || (((u64)first_1) < ((u64)((ix)args.f_.in_.at[0ll].rank3_.d0_.n_))))) && (suri_assumed(6) || (((u64)ADD(ix, row_1, 1)) < ((u64)((ix)args.f_.in_.at[0ll].rank3_.d1_.n_))))) && (suri_assumed(7) || (((u64)ADD(ix, col_1, 2)) < ((u64)((ix)args.f_.in_.at[0ll].rank3_.d2_.n_)))))) {
+									array4_i32 loaded_1 = ZERO(array4_i32);
+									UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+										ix k_1 = ADD(ix, ADD(ix, first_1, round_1), 1);
+										ix j_1 = ADD(ix, row_1, 1);
+										ix i_1 = ADD(ix, col_1, 1);
+										ix k_2 = SUB(ix, k_1, 1);
+										ix i_2 = ADD(ix, i_1, 1);
+										ix result_1 = MUL(ix, k_2, (ix)args.f_.in_.at[0ll].rank3_.d0_.stride_);
+										ix result_2 = MUL(ix, j_1, (ix)args.f_.in_.at[0ll].rank3_.d1_.stride_);
+										ix result_3 = MUL(ix, i_2, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.f_.in_.at[0ll].rank3_.d2_.stride_));
+										loaded_1.at[round_1] = args.f_.in_.at[0ll].rank3_.data_.data[ADD(ix, ADD(ix, result_1, result_2), result_3)];
 									}
-								} blend3_done_5:;
+									UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+										ix k_1 = ADD(ix, ADD(ix, first_1, round_1), 1);
+										ix j_1 = ADD(ix, row_1, 1);
+										ix i_1 = ADD(ix, col_1, 1);
+										ix result_1 = MUL(ix, k_1, (ix)args.f_.out_.rank3_.d0_.stride_);
+										ix result_2 = MUL(ix, j_1, (ix)args.f_.out_.rank3_.d1_.stride_);
+										ptr_i32 result_3 = args.f_.out_.rank3_.data_.data + ADD(ix, ADD(ix, result_1, result_2), MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(13), 1ll, args.f_.out_.rank3_.d2_.stride_)));
+										i32 loaded_2 = loaded_1.at[round_1];
+										ix i_2 = suri_choose_ix(suri_assumed(11), suri_remainder(k_1, 2), k_1 % 2);
+										struct88_0155726d v_1 = MAKE(struct88_0155726d, {args.f_.in_.at[i_2].rank3_.data_, args.f_.in_.at[i_2].rank3_.d0_, args.f_.in_.at[i_2].rank3_.d1_, {args.f_.in_.at[i_2].rank3_.d2_.n_, suri_choose_i64(suri_assumed(12), 1ll, args.f_.in_.at[i_2].rank3_.d2_.stride_)}, args.f_.in_.at[i_2].rank3_.d3_});
+										ix j_2 = ADD(ix, j_1, 1);
+										i64 result_4 = MUL(i64, (i64)k_1, v_1.rank3_.d0_.stride_);
+										i64 result_5 = MUL(i64, (i64)j_2, v_1.rank3_.d1_.stride_);
+										if (!(((((u64)((i64)k_1)) < ((u64)v_1.rank3_.d0_.n_)) && (((u64)((i64)j_2)) < ((u64)v_1.rank3_.d1_.n_))) && (((u64)((i64)i_1)) < ((u64)v_1.rank3_.d2_.n_)))) {
+											CHECK_LT((i64)k_1, v_1.rank3_.d0_.n_, 7);
+											CHECK_LT((i64)j_2, v_1.rank3_.d1_.n_, 8);
+											FAULT(9, (i64)i_1, v_1.rank3_.d2_.n_);
+										}
+										i32 result_6 = v_1.rank3_.data_.data[ADD(i64, ADD(i64, result_4, result_5), MUL(i64, (i64)i_1, v_1.rank3_.d2_.stride_))];
+										*result_3 = ADD(i32, *result_3, SUB(i32, loaded_2, MUL(i32, 2, result_6)));
+									}
+									goto blend3_done_4;
+								}
 								ROLLED for (ix plane_1 = first_1; plane_1 < suri_min_ix(planes_1, ADD(ix, first_1, (ix)suri_rounds)); plane_1++) {
 									ix k_1 = ADD(ix, plane_1, 1);
 									ix j_1 = ADD(ix, row_1, 1);
@@ -415,7 +410,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const __g
 									ix result_6 = MUL(ix, i_2, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.f_.in_.at[0ll].rank3_.d2_.stride_));
 									i32 result_7 = args.f_.in_.at[0ll].rank3_.data_.data[ADD(ix, ADD(ix, result_4, result_5), result_6)];
 									ix i_3 = suri_remainder(k_1, 2);
-									if (!((b8)1)) CHECK_LT((i64)i_3, 2ll, 6);
 									struct88_0155726d v_1 = MAKE(struct88_0155726d, {args.f_.in_.at[i_3].rank3_.data_, args.f_.in_.at[i_3].rank3_.d0_, args.f_.in_.at[i_3].rank3_.d1_, {args.f_.in_.at[i_3].rank3_.d2_.n_, suri_choose_i64(suri_assumed(12), 1ll, args.f_.in_.at[i_3].rank3_.d2_.stride_)}, args.f_.in_.at[i_3].rank3_.d3_});
 									ix j_2 = ADD(ix, j_1, 1);
 									i64 result_8 = MUL(i64, (i64)k_1, v_1.rank3_.d0_.stride_);
@@ -439,7 +433,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const __g
 		}
 	} blend3_done_1:;
 }
-// Lines: blend3 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: blend3 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel views_test.blend4
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct176_89c4f607> suri_launch) {
