@@ -701,6 +701,21 @@ SURI_FN u64 suri_match_i64(i64 v) {
 	return lanes;
 }
 
+// This is a kernel.Log, whose address follows the control block.
+struct suri_log {
+	u64 count;
+	u64 lines[4096][17];
+};
+
+SURI_FN void suri_log_line(suri_control *c, const u64 *words, int n) {
+	struct suri_log *to = *(struct suri_log **)(c + 1);
+	u64 line = suri_atomic_add_u64(&to->count, 1);
+	if (line >= sizeof to->lines / sizeof *to->lines) return;
+	for (int i = 0; i < n; i++) to->lines[line][i] = words[i];
+}
+
+#define suri_println(...) do { const u64 words[] = {__VA_ARGS__}; suri_log_line(suri_state, words, sizeof words / 8); } while (0)
+
 SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN u32 suri_hide(u32 x) {
@@ -809,6 +824,12 @@ template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	}
 }
 
+SURI_PURE u32 suri_rem_u32(u32 a, u32 b) { return b == 0 ? a : (u32)(a % b); }
+
+SURI_FN u64 suri_mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
+
+SURI_PURE u64 suri_rem_u64(u64 a, u64 b) { return b == 0 ? a : (u64)(a % b); }
+
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { *(volatile u32 *)p = v; }
 
 SURI_FN i64 suri_trailing_zeros64(u64 x) { return __clzll((i64)__brevll(x)); }
@@ -901,7 +922,19 @@ typedef struct { slice_struct120_b74e1f4d out_; slice_f64 in_; } struct48_c5ee96
 SURI_ASSERT(sizeof(struct48_c5ee9656) == 48);
 typedef struct { slice_f32 out_; slice_f32 in_; } struct48_a65eb9c6;
 SURI_ASSERT(sizeof(struct48_a65eb9c6) == 48);
+typedef struct { u32 at[2]; } array2_u32;
+typedef struct { u32 at[4]; } array4_u32;
+typedef struct { array2_u32 key_; array4_u32 counter_; array4_u32 words_; i32 left_; b8 holds32_; b8 holds64_; f32 second32_; f64 second64_; } struct64_894daf0d;
+SURI_ASSERT(sizeof(struct64_894daf0d) == 64);
+typedef struct { slice_f32 ends_; u64 seed_; i64 steps_; } struct40_7ad5a2e5;
+SURI_ASSERT(sizeof(struct40_7ad5a2e5) == 40);
+typedef struct { f32 at[5]; } array5_f32;
+typedef array5_f32 *ptr_array5_f32;
+typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
+SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 typedef struct { f64 at[4]; } array4_f64;
+typedef struct { slice_f64 x_; } struct24_8af2f296;
+SURI_ASSERT(sizeof(struct24_8af2f296) == 24);
 typedef struct { slice_f64 x_; slice_f64 y_; slice_f64 out_; } struct72_99697043;
 SURI_ASSERT(sizeof(struct72_99697043) == 72);
 typedef struct { i32 at[4]; } array4_i32;
@@ -932,9 +965,7 @@ typedef struct { ptr_array32_f64 data; i64 len; i64 cap; } slice_array32_f64;
 typedef struct { ptr_array2_f64 data; i64 len; i64 cap; } slice_array2_f64;
 typedef struct { slice_array17_f32 narrow_; slice_array32_f64 wide_; slice_array2_f64 in_; } struct72_ea44f234;
 SURI_ASSERT(sizeof(struct72_ea44f234) == 72);
-typedef struct { u32 at[4]; } array4_u32;
 typedef array4_u32 *ptr_array4_u32;
-typedef struct { u32 at[2]; } array2_u32;
 typedef array2_u32 *ptr_array2_u32;
 typedef struct { array4_u32 at[4]; } array4_array4_u32;
 typedef struct { array2_u32 at[4]; } array4_array2_u32;
@@ -952,6 +983,17 @@ typedef struct { u8 at[16]; } array16_u8;
 typedef struct { u16 at[2]; } array2_u16;
 typedef struct { slice_f32 floats_; slice_f64 doubles_; slice_u8 bytes_; slice_u16 halves_; i64 first_; i64 count_; } struct112_f35f04ba;
 SURI_ASSERT(sizeof(struct112_f35f04ba) == 112);
+typedef struct { u32 u32_; u64 u64_; i64 bounded_; f32 f32_; f32 openF32_; f64 f64_; f64 openF64_; } struct48_424d5290;
+SURI_ASSERT(sizeof(struct48_424d5290) == 48);
+typedef struct { f64 at[6]; } array6_f64;
+typedef struct { struct48_424d5290 exact_; array6_f64 close_; } struct96_c2393916;
+SURI_ASSERT(sizeof(struct96_c2393916) == 96);
+typedef struct96_c2393916 *ptr_struct96_c2393916;
+typedef struct64_894daf0d *ptr_struct64_894daf0d;
+typedef struct { ptr_struct96_c2393916 data; i64 len; i64 cap; } slice_struct96_c2393916;
+typedef struct { ptr_struct64_894daf0d data; i64 len; i64 cap; } slice_struct64_894daf0d;
+typedef struct { slice_struct96_c2393916 hands_; slice_struct64_894daf0d states_; slice_i64 bounds_; } struct72_4819327e;
+SURI_ASSERT(sizeof(struct72_4819327e) == 72);
 typedef struct { i64 way_; } struct8_3ead48fe;
 SURI_ASSERT(sizeof(struct8_3ead48fe) == 8);
 typedef struct { i64 bug_; slice_i32 out_; slice_i32 counts_; slice_u32 flags_; } struct80_581211a8;
@@ -1263,6 +1305,164 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 // Lines: extremes 0 0 0 1 1 1 2 3 4 4 4 4 6 6 7 8 8 8 8 8 8 8 8 0
+
+// Kernel device_test.wander
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_7ad5a2e5> suri_launch) {
+	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.ends_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.ends_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			array2_u32 result_key_1 = MAKE(array2_u32, {(u32)args.seed_, (u32)(args.seed_ >> 32ull)});
+			array4_u32 result_counter_1 = MAKE(array4_u32, {0u, 0u, (u32)((i64)i_1), (u32)(((i64)i_1) >> 32ull)});
+			struct64_894daf0d r_1 = MAKE(struct64_894daf0d, result_key_1, result_counter_1, {0}, 0, (b8)0, (b8)0, 0.0f, 0.0);
+			f32 x_1 = 0.0f;
+			for (ix i_2 = 0; i_2 < ((ix)args.steps_); i_2++) {
+				f32 x_2 = r_1.second32_;
+				r_1.holds32_ = !r_1.holds32_;
+				if (r_1.holds32_) {
+					if (r_1.left_ < 2) {
+						array4_u32 counter_1 = r_1.counter_;
+						array2_u32 key_1 = r_1.key_;
+						u32 a_1 = counter_1.at[0ll];
+						u32 b_1 = counter_1.at[1ll];
+						u32 c_1 = counter_1.at[2ll];
+						u32 d_1 = counter_1.at[3ll];
+						u32 k0_1 = key_1.at[0ll];
+						u32 k1_1 = key_1.at[1ll];
+						for (i64 i_3 = 0ll; i_3 < 10ll; i_3++) {
+							u64 p_1 = ((u64)a_1) * 3528531795ull;
+							u64 q_1 = ((u64)c_1) * 3449720151ull;
+							u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+							u32 value_2 = (u32)q_1;
+							u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+							u32 value_4 = (u32)p_1;
+							a_1 = value_1;
+							b_1 = value_2;
+							c_1 = value_3;
+							d_1 = value_4;
+							u32 value_5 = k0_1 + 2654435769u;
+							u32 value_6 = k1_1 + 3144134277u;
+							k0_1 = value_5;
+							k1_1 = value_6;
+						}
+						array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+						r_1.words_ = result_1;
+						r_1.left_ = 4;
+						r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+						if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+					}
+					u32 word_1 = r_1.words_.at[0ll];
+					u32 value_1 = r_1.words_.at[1ll];
+					u32 value_2 = r_1.words_.at[2ll];
+					u32 value_3 = r_1.words_.at[3ll];
+					r_1.words_.at[0ll] = value_1;
+					r_1.words_.at[1ll] = value_2;
+					r_1.words_.at[2ll] = value_3;
+					r_1.left_ = SUB(i32, r_1.left_, 1);
+					u32 word_2 = r_1.words_.at[0ll];
+					u32 value_4 = r_1.words_.at[1ll];
+					u32 value_5 = r_1.words_.at[2ll];
+					u32 value_6 = r_1.words_.at[3ll];
+					r_1.words_.at[0ll] = value_4;
+					r_1.words_.at[1ll] = value_5;
+					r_1.words_.at[2ll] = value_6;
+					r_1.left_ = SUB(i32, r_1.left_, 1);
+					u32 bits_1 = word_1 | 256u;
+					f32 result_1 = ((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f;
+					u32 bits_2 = word_2 | 256u;
+					f32 result_2 = ((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f;
+					f32 result_3 = sqrtf((-2.0f) * logf(result_1));
+					f32 angle_1 = 0x1.921fb6p+02f * (result_2 - 0.5f);
+					f32 result_4 = cosf(angle_1);
+					f32 result_5 = sinf(angle_1);
+					f32 result_6 = result_3 * result_4;
+					f32 result_7 = result_3 * result_5;
+					x_2 = result_6;
+					r_1.second32_ = result_7;
+				}
+				x_1 = x_1 + x_2;
+			}
+			buffer_1[i_1] = x_1;
+			if (suri_assumed(2)) { goto wander_done_1; }
+		}
+	} wander_done_1:;
+}
+// Lines: wander 0 0 0 0 1 2 2 2 3 4 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 7 7 7 7 0
+
+// Kernel device_test.medians
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
+	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.x_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.out_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LE((i64)i_1, (i64)((ix)args.x_.len), 0);
+			ptr_f32 x_data_1 = buffer_2 + i_1;
+			ix x_len_1 = SUB(ix, (ix)args.x_.len, i_1);
+			if (!suri_assumed(3)) CHECK_LE(5ll, (i64)x_len_1, 1);
+			array5_f32 window_1 = ((ptr_array5_f32)x_data_1)[0ll];
+			for (i64 next_1 = 1ll; next_1 < 5ll; next_1++) {
+				{
+					ix first_1 = SUB(ix, -1, (ix)next_1);
+					for (ix i_2 = first_1; i_2 < (-1); i_2++) {
+						ix i_3 = SUB(ix, -1, i_2);
+						ix j_1 = SUB(ix, SUB(ix, -1, i_2), 1);
+						f32 x_1 = (&window_1.at[0ll])[i_3];
+						f32 y_1 = (&window_1.at[0ll])[j_1];
+						b8 truth_1 = !(x_1 == x_1);
+						if (truth_1) { truth_1 = !(!(y_1 == y_1)); }
+						if (!(truth_1 || (x_1 < y_1))) { goto medians_done_2; }
+						ix i_4 = SUB(ix, -1, i_2);
+						ix j_2 = SUB(ix, SUB(ix, -1, i_2), 1);
+						ptr_f32 p_1 = (&window_1.at[0ll]) + i_4;
+						f32 value_1 = (&window_1.at[0ll])[j_2];
+						ptr_f32 p_2 = (&window_1.at[0ll]) + j_2;
+						f32 value_2 = (&window_1.at[0ll])[i_4];
+						*p_1 = value_1;
+						*p_2 = value_2;
+					}
+				} medians_done_2:;
+			}
+			buffer_1[i_1] = window_1.at[2ll];
+			if (suri_assumed(4)) { goto medians_done_1; }
+		}
+	} medians_done_1:;
+}
+// Lines: medians 0 0 0 0 0 1 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 0
+
+// Kernel device_test.roots
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_8af2f296> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.x_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if (ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) {
+					array4_f64 loaded_1 = ZERO(array4_f64);
+					array4_f64 loaded_2 = ZERO(array4_f64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f64 loaded_3 = loaded_1.at[round_1];
+						if (loaded_3 < 0.0) { suri_println(13688633309015827681ull, (u64)((i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))), suri_bits_f64(buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))])); }
+						f64 loaded_4 = loaded_2.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = sqrt(loaded_4);
+					}
+					goto roots_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (buffer_1[i_1] < 0.0) { suri_println(13688633309015827681ull, (u64)((i64)i_1), suri_bits_f64(buffer_1[i_1])); }
+					f64 result_1 = sqrt(buffer_1[i_1]);
+					buffer_1[i_1] = result_1;
+				}
+			} roots_done_2:;
+			if (suri_assumed(2)) { goto roots_done_1; }
+		}
+	} roots_done_1:;
+}
+// Lines: roots 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 5 5 5 5 1 2 5 5 5 5 5 5 5 0
 
 // Kernel device_test.Dot
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_99697043> suri_launch) {
@@ -2233,6 +2433,658 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} reverseVectors_done_4:;
 }
 // Lines: reverseAll 0 0 0 0 0 0 reverseVectors 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 reverseAll 0
+
+// Kernel device_test.dealAll
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_4819327e> suri_launch) {
+	SURI_BEGIN
+	ptr_struct96_c2393916 SURI_RESTRICT buffer_1 = args.hands_.data;
+	ptr_struct64_894daf0d SURI_RESTRICT buffer_2 = args.states_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.bounds_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.hands_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.states_.len), 0);
+			struct64_894daf0d r_1 = buffer_2[i_1];
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.bounds_.len), 1);
+			i64 n_1 = buffer_3[i_1];
+			struct96_c2393916 h_1 = ZERO(struct96_c2393916);
+			UNROLL() for (i64 i_2 = 0ll; i_2 < 2ll; i_2++) {
+				f32 x_1 = r_1.second32_;
+				r_1.holds32_ = !r_1.holds32_;
+				if (r_1.holds32_) {
+					if (r_1.left_ < 2) {
+						array4_u32 counter_1 = r_1.counter_;
+						array2_u32 key_1 = r_1.key_;
+						u32 a_1 = counter_1.at[0ll];
+						u32 b_1 = counter_1.at[1ll];
+						u32 c_1 = counter_1.at[2ll];
+						u32 d_1 = counter_1.at[3ll];
+						u32 k0_1 = key_1.at[0ll];
+						u32 k1_1 = key_1.at[1ll];
+						for (i64 i_3 = 0ll; i_3 < 10ll; i_3++) {
+							u64 p_1 = ((u64)a_1) * 3528531795ull;
+							u64 q_1 = ((u64)c_1) * 3449720151ull;
+							u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+							u32 value_2 = (u32)q_1;
+							u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+							u32 value_4 = (u32)p_1;
+							a_1 = value_1;
+							b_1 = value_2;
+							c_1 = value_3;
+							d_1 = value_4;
+							u32 value_5 = k0_1 + 2654435769u;
+							u32 value_6 = k1_1 + 3144134277u;
+							k0_1 = value_5;
+							k1_1 = value_6;
+						}
+						array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+						r_1.words_ = result_1;
+						r_1.left_ = 4;
+						r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+						if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+					}
+					u32 word_1 = r_1.words_.at[0ll];
+					u32 value_1 = r_1.words_.at[1ll];
+					u32 value_2 = r_1.words_.at[2ll];
+					u32 value_3 = r_1.words_.at[3ll];
+					r_1.words_.at[0ll] = value_1;
+					r_1.words_.at[1ll] = value_2;
+					r_1.words_.at[2ll] = value_3;
+					r_1.left_ = SUB(i32, r_1.left_, 1);
+					u32 word_2 = r_1.words_.at[0ll];
+					u32 value_4 = r_1.words_.at[1ll];
+					u32 value_5 = r_1.words_.at[2ll];
+					u32 value_6 = r_1.words_.at[3ll];
+					r_1.words_.at[0ll] = value_4;
+					r_1.words_.at[1ll] = value_5;
+					r_1.words_.at[2ll] = value_6;
+					r_1.left_ = SUB(i32, r_1.left_, 1);
+					u32 bits_1 = word_1 | 256u;
+					f32 result_1 = ((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f;
+					u32 bits_2 = word_2 | 256u;
+					f32 result_2 = ((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f;
+					f32 result_3 = sqrtf((-2.0f) * logf(result_1));
+					f32 angle_1 = 0x1.921fb6p+02f * (result_2 - 0.5f);
+					f32 result_4 = cosf(angle_1);
+					f32 result_5 = sinf(angle_1);
+					f32 result_6 = result_3 * result_4;
+					f32 result_7 = result_3 * result_5;
+					x_1 = result_6;
+					r_1.second32_ = result_7;
+				}
+				f32 result_1 = x_1;
+				f64 x_2 = r_1.second64_;
+				r_1.holds64_ = !r_1.holds64_;
+				if (r_1.holds64_) {
+					if (r_1.left_ < 4) {
+						array4_u32 counter_1 = r_1.counter_;
+						array2_u32 key_1 = r_1.key_;
+						u32 a_1 = counter_1.at[0ll];
+						u32 b_1 = counter_1.at[1ll];
+						u32 c_1 = counter_1.at[2ll];
+						u32 d_1 = counter_1.at[3ll];
+						u32 k0_1 = key_1.at[0ll];
+						u32 k1_1 = key_1.at[1ll];
+						for (i64 i_3 = 0ll; i_3 < 10ll; i_3++) {
+							u64 p_1 = ((u64)a_1) * 3528531795ull;
+							u64 q_1 = ((u64)c_1) * 3449720151ull;
+							u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+							u32 value_2 = (u32)q_1;
+							u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+							u32 value_4 = (u32)p_1;
+							a_1 = value_1;
+							b_1 = value_2;
+							c_1 = value_3;
+							d_1 = value_4;
+							u32 value_5 = k0_1 + 2654435769u;
+							u32 value_6 = k1_1 + 3144134277u;
+							k0_1 = value_5;
+							k1_1 = value_6;
+						}
+						array4_u32 result_2 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+						r_1.words_ = result_2;
+						r_1.left_ = 4;
+						r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+						if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+					}
+					u32 word_1 = r_1.words_.at[0ll];
+					u32 value_1 = r_1.words_.at[1ll];
+					u32 value_2 = r_1.words_.at[2ll];
+					u32 value_3 = r_1.words_.at[3ll];
+					r_1.words_.at[0ll] = value_1;
+					r_1.words_.at[1ll] = value_2;
+					r_1.words_.at[2ll] = value_3;
+					r_1.left_ = SUB(i32, r_1.left_, 1);
+					u32 word_2 = r_1.words_.at[0ll];
+					u32 value_4 = r_1.words_.at[1ll];
+					u32 value_5 = r_1.words_.at[2ll];
+					u32 value_6 = r_1.words_.at[3ll];
+					r_1.words_.at[0ll] = value_4;
+					r_1.words_.at[1ll] = value_5;
+					r_1.words_.at[2ll] = value_6;
+					r_1.left_ = SUB(i32, r_1.left_, 1);
+					u32 lo_1 = word_2 | 2048u;
+					f64 result_2 = (((f64)word_1) * 0x1p-32) + (((f64)((i32)(lo_1 >> 11ull))) * 0x1p-53);
+					u32 word_3 = r_1.words_.at[0ll];
+					u32 value_7 = r_1.words_.at[1ll];
+					u32 value_8 = r_1.words_.at[2ll];
+					u32 value_9 = r_1.words_.at[3ll];
+					r_1.words_.at[0ll] = value_7;
+					r_1.words_.at[1ll] = value_8;
+					r_1.words_.at[2ll] = value_9;
+					r_1.left_ = SUB(i32, r_1.left_, 1);
+					u32 word_4 = r_1.words_.at[0ll];
+					u32 value_10 = r_1.words_.at[1ll];
+					u32 value_11 = r_1.words_.at[2ll];
+					u32 value_12 = r_1.words_.at[3ll];
+					r_1.words_.at[0ll] = value_10;
+					r_1.words_.at[1ll] = value_11;
+					r_1.words_.at[2ll] = value_12;
+					r_1.left_ = SUB(i32, r_1.left_, 1);
+					u32 lo_2 = word_4 | 2048u;
+					f64 result_3 = (((f64)word_3) * 0x1p-32) + (((f64)((i32)(lo_2 >> 11ull))) * 0x1p-53);
+					f64 result_4 = sqrt((-2.0) * log(result_2));
+					f64 angle_1 = 0x1.921fb54442d18p+02 * (result_3 - 0.5);
+					f64 result_5 = cos(angle_1);
+					f64 result_6 = sin(angle_1);
+					f64 result_7 = result_4 * result_5;
+					f64 result_8 = result_4 * result_6;
+					x_2 = result_7;
+					r_1.second64_ = result_8;
+				}
+				f64 result_2 = x_2;
+				ix i_3 = ADD(ix, 2, (ix)i_2);
+				f64 value_1 = (f64)result_1;
+				h_1.close_.at[i_2] = value_1;
+				h_1.close_.at[i_3] = result_2;
+			}
+			if (r_1.left_ < 1) {
+				array4_u32 counter_1 = r_1.counter_;
+				array2_u32 key_1 = r_1.key_;
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_1.at[0ll];
+				u32 k1_1 = key_1.at[1ll];
+				for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_1 = ((u64)c_1) * 3449720151ull;
+					u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_2 = (u32)q_1;
+					u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_4 = (u32)p_1;
+					a_1 = value_1;
+					b_1 = value_2;
+					c_1 = value_3;
+					d_1 = value_4;
+					u32 value_5 = k0_1 + 2654435769u;
+					u32 value_6 = k1_1 + 3144134277u;
+					k0_1 = value_5;
+					k1_1 = value_6;
+				}
+				array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				r_1.words_ = result_1;
+				r_1.left_ = 4;
+				r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+				if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+			}
+			u32 word_1 = r_1.words_.at[0ll];
+			u32 value_1 = r_1.words_.at[1ll];
+			u32 value_2 = r_1.words_.at[2ll];
+			u32 value_3 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_1;
+			r_1.words_.at[1ll] = value_2;
+			r_1.words_.at[2ll] = value_3;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			u32 bits_1 = word_1 | 256u;
+			f32 result_1 = -logf(((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f);
+			if (r_1.left_ < 2) {
+				array4_u32 counter_1 = r_1.counter_;
+				array2_u32 key_1 = r_1.key_;
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_1.at[0ll];
+				u32 k1_1 = key_1.at[1ll];
+				for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_1 = ((u64)c_1) * 3449720151ull;
+					u32 value_4 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_5 = (u32)q_1;
+					u32 value_6 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_7 = (u32)p_1;
+					a_1 = value_4;
+					b_1 = value_5;
+					c_1 = value_6;
+					d_1 = value_7;
+					u32 value_8 = k0_1 + 2654435769u;
+					u32 value_9 = k1_1 + 3144134277u;
+					k0_1 = value_8;
+					k1_1 = value_9;
+				}
+				array4_u32 result_2 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				r_1.words_ = result_2;
+				r_1.left_ = 4;
+				r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+				if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+			}
+			u32 word_2 = r_1.words_.at[0ll];
+			u32 value_4 = r_1.words_.at[1ll];
+			u32 value_5 = r_1.words_.at[2ll];
+			u32 value_6 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_4;
+			r_1.words_.at[1ll] = value_5;
+			r_1.words_.at[2ll] = value_6;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			u32 word_3 = r_1.words_.at[0ll];
+			u32 value_7 = r_1.words_.at[1ll];
+			u32 value_8 = r_1.words_.at[2ll];
+			u32 value_9 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_7;
+			r_1.words_.at[1ll] = value_8;
+			r_1.words_.at[2ll] = value_9;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			u32 lo_1 = word_3 | 2048u;
+			f64 result_2 = -log((((f64)word_2) * 0x1p-32) + (((f64)((i32)(lo_1 >> 11ull))) * 0x1p-53));
+			f64 value_10 = (f64)result_1;
+			h_1.close_.at[4ll] = value_10;
+			h_1.close_.at[5ll] = result_2;
+			if (r_1.left_ < 1) {
+				array4_u32 counter_1 = r_1.counter_;
+				array2_u32 key_1 = r_1.key_;
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_1.at[0ll];
+				u32 k1_1 = key_1.at[1ll];
+				for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_1 = ((u64)c_1) * 3449720151ull;
+					u32 value_11 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_12 = (u32)q_1;
+					u32 value_13 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_14 = (u32)p_1;
+					a_1 = value_11;
+					b_1 = value_12;
+					c_1 = value_13;
+					d_1 = value_14;
+					u32 value_15 = k0_1 + 2654435769u;
+					u32 value_16 = k1_1 + 3144134277u;
+					k0_1 = value_15;
+					k1_1 = value_16;
+				}
+				array4_u32 result_3 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				r_1.words_ = result_3;
+				r_1.left_ = 4;
+				r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+				if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+			}
+			u32 word_4 = r_1.words_.at[0ll];
+			u32 value_11 = r_1.words_.at[1ll];
+			u32 value_12 = r_1.words_.at[2ll];
+			u32 value_13 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_11;
+			r_1.words_.at[1ll] = value_12;
+			r_1.words_.at[2ll] = value_13;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			if (r_1.left_ < 2) {
+				array4_u32 counter_1 = r_1.counter_;
+				array2_u32 key_1 = r_1.key_;
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_1.at[0ll];
+				u32 k1_1 = key_1.at[1ll];
+				for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_1 = ((u64)c_1) * 3449720151ull;
+					u32 value_14 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_15 = (u32)q_1;
+					u32 value_16 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_17 = (u32)p_1;
+					a_1 = value_14;
+					b_1 = value_15;
+					c_1 = value_16;
+					d_1 = value_17;
+					u32 value_18 = k0_1 + 2654435769u;
+					u32 value_19 = k1_1 + 3144134277u;
+					k0_1 = value_18;
+					k1_1 = value_19;
+				}
+				array4_u32 result_3 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				r_1.words_ = result_3;
+				r_1.left_ = 4;
+				r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+				if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+			}
+			u32 word_5 = r_1.words_.at[0ll];
+			u32 value_14 = r_1.words_.at[1ll];
+			u32 value_15 = r_1.words_.at[2ll];
+			u32 value_16 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_14;
+			r_1.words_.at[1ll] = value_15;
+			r_1.words_.at[2ll] = value_16;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			u32 word_6 = r_1.words_.at[0ll];
+			u32 value_17 = r_1.words_.at[1ll];
+			u32 value_18 = r_1.words_.at[2ll];
+			u32 value_19 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_17;
+			r_1.words_.at[1ll] = value_18;
+			r_1.words_.at[2ll] = value_19;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			u64 result_3 = (((u64)word_5) << 32ull) | ((u64)word_6);
+			i64 result_4 = 0ll;
+			{
+				if (n_1 <= 0ll) { FAULT(3, 0ll, 0ll); }
+				if (((u64)n_1) <= 4294967295ull) {
+					u32 bound_1 = (u32)n_1;
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (r_1.left_ < 1) {
+								array4_u32 counter_1 = r_1.counter_;
+								array2_u32 key_1 = r_1.key_;
+								u32 a_1 = counter_1.at[0ll];
+								u32 b_1 = counter_1.at[1ll];
+								u32 c_1 = counter_1.at[2ll];
+								u32 d_1 = counter_1.at[3ll];
+								u32 k0_1 = key_1.at[0ll];
+								u32 k1_1 = key_1.at[1ll];
+								for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+									u64 p_1 = ((u64)a_1) * 3528531795ull;
+									u64 q_1 = ((u64)c_1) * 3449720151ull;
+									u32 value_20 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+									u32 value_21 = (u32)q_1;
+									u32 value_22 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+									u32 value_23 = (u32)p_1;
+									a_1 = value_20;
+									b_1 = value_21;
+									c_1 = value_22;
+									d_1 = value_23;
+									u32 value_24 = k0_1 + 2654435769u;
+									u32 value_25 = k1_1 + 3144134277u;
+									k0_1 = value_24;
+									k1_1 = value_25;
+								}
+								array4_u32 result_5 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+								r_1.words_ = result_5;
+								r_1.left_ = 4;
+								r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+								if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+							}
+							u32 word_7 = r_1.words_.at[0ll];
+							u32 value_20 = r_1.words_.at[1ll];
+							u32 value_21 = r_1.words_.at[2ll];
+							u32 value_22 = r_1.words_.at[3ll];
+							r_1.words_.at[0ll] = value_20;
+							r_1.words_.at[1ll] = value_21;
+							r_1.words_.at[2ll] = value_22;
+							r_1.left_ = SUB(i32, r_1.left_, 1);
+							u32 result_5 = (u32)((((u64)word_7) * ((u64)bound_1)) >> 32ull);
+							u32 result_6 = word_7 * bound_1;
+							b8 truth_1 = bound_1 <= result_6;
+							if (!truth_1) { truth_1 = suri_rem_u32(0u - bound_1, bound_1) <= result_6; }
+							if (truth_1) {
+								result_4 = (i64)result_5;
+								goto deal_done_1;
+							}
+						}
+					}
+				}
+				u64 bound_1 = (u64)n_1;
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (r_1.left_ < 2) {
+							array4_u32 counter_1 = r_1.counter_;
+							array2_u32 key_1 = r_1.key_;
+							u32 a_1 = counter_1.at[0ll];
+							u32 b_1 = counter_1.at[1ll];
+							u32 c_1 = counter_1.at[2ll];
+							u32 d_1 = counter_1.at[3ll];
+							u32 k0_1 = key_1.at[0ll];
+							u32 k1_1 = key_1.at[1ll];
+							for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+								u64 p_1 = ((u64)a_1) * 3528531795ull;
+								u64 q_1 = ((u64)c_1) * 3449720151ull;
+								u32 value_20 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+								u32 value_21 = (u32)q_1;
+								u32 value_22 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+								u32 value_23 = (u32)p_1;
+								a_1 = value_20;
+								b_1 = value_21;
+								c_1 = value_22;
+								d_1 = value_23;
+								u32 value_24 = k0_1 + 2654435769u;
+								u32 value_25 = k1_1 + 3144134277u;
+								k0_1 = value_24;
+								k1_1 = value_25;
+							}
+							array4_u32 result_5 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+							r_1.words_ = result_5;
+							r_1.left_ = 4;
+							r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+							if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+						}
+						u32 word_7 = r_1.words_.at[0ll];
+						u32 value_20 = r_1.words_.at[1ll];
+						u32 value_21 = r_1.words_.at[2ll];
+						u32 value_22 = r_1.words_.at[3ll];
+						r_1.words_.at[0ll] = value_20;
+						r_1.words_.at[1ll] = value_21;
+						r_1.words_.at[2ll] = value_22;
+						r_1.left_ = SUB(i32, r_1.left_, 1);
+						u32 word_8 = r_1.words_.at[0ll];
+						u32 value_23 = r_1.words_.at[1ll];
+						u32 value_24 = r_1.words_.at[2ll];
+						u32 value_25 = r_1.words_.at[3ll];
+						r_1.words_.at[0ll] = value_23;
+						r_1.words_.at[1ll] = value_24;
+						r_1.words_.at[2ll] = value_25;
+						r_1.left_ = SUB(i32, r_1.left_, 1);
+						u64 result_5 = (((u64)word_7) << 32ull) | ((u64)word_8);
+						u64 result_6 = suri_mul_high(result_5, bound_1);
+						u64 result_7 = result_5 * bound_1;
+						b8 truth_1 = bound_1 <= result_7;
+						if (!truth_1) { truth_1 = suri_rem_u64(0ull - bound_1, bound_1) <= result_7; }
+						if (truth_1) {
+							result_4 = (i64)result_6;
+							goto deal_done_1;
+						}
+					}
+				}
+			} deal_done_1:;
+			i64 result_5 = result_4;
+			if (r_1.left_ < 1) {
+				array4_u32 counter_1 = r_1.counter_;
+				array2_u32 key_1 = r_1.key_;
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_1.at[0ll];
+				u32 k1_1 = key_1.at[1ll];
+				for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_1 = ((u64)c_1) * 3449720151ull;
+					u32 value_20 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_21 = (u32)q_1;
+					u32 value_22 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_23 = (u32)p_1;
+					a_1 = value_20;
+					b_1 = value_21;
+					c_1 = value_22;
+					d_1 = value_23;
+					u32 value_24 = k0_1 + 2654435769u;
+					u32 value_25 = k1_1 + 3144134277u;
+					k0_1 = value_24;
+					k1_1 = value_25;
+				}
+				array4_u32 result_6 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				r_1.words_ = result_6;
+				r_1.left_ = 4;
+				r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+				if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+			}
+			u32 word_7 = r_1.words_.at[0ll];
+			u32 value_20 = r_1.words_.at[1ll];
+			u32 value_21 = r_1.words_.at[2ll];
+			u32 value_22 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_20;
+			r_1.words_.at[1ll] = value_21;
+			r_1.words_.at[2ll] = value_22;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			f32 result_6 = ((f32)((i32)(word_7 >> 8ull))) * 0x1p-24f;
+			if (r_1.left_ < 1) {
+				array4_u32 counter_1 = r_1.counter_;
+				array2_u32 key_1 = r_1.key_;
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_1.at[0ll];
+				u32 k1_1 = key_1.at[1ll];
+				for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_1 = ((u64)c_1) * 3449720151ull;
+					u32 value_23 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_24 = (u32)q_1;
+					u32 value_25 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_26 = (u32)p_1;
+					a_1 = value_23;
+					b_1 = value_24;
+					c_1 = value_25;
+					d_1 = value_26;
+					u32 value_27 = k0_1 + 2654435769u;
+					u32 value_28 = k1_1 + 3144134277u;
+					k0_1 = value_27;
+					k1_1 = value_28;
+				}
+				array4_u32 result_7 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				r_1.words_ = result_7;
+				r_1.left_ = 4;
+				r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+				if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+			}
+			u32 word_8 = r_1.words_.at[0ll];
+			u32 value_23 = r_1.words_.at[1ll];
+			u32 value_24 = r_1.words_.at[2ll];
+			u32 value_25 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_23;
+			r_1.words_.at[1ll] = value_24;
+			r_1.words_.at[2ll] = value_25;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			u32 bits_2 = word_8 | 256u;
+			f32 result_7 = ((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f;
+			if (r_1.left_ < 2) {
+				array4_u32 counter_1 = r_1.counter_;
+				array2_u32 key_1 = r_1.key_;
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_1.at[0ll];
+				u32 k1_1 = key_1.at[1ll];
+				for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_1 = ((u64)c_1) * 3449720151ull;
+					u32 value_26 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_27 = (u32)q_1;
+					u32 value_28 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_29 = (u32)p_1;
+					a_1 = value_26;
+					b_1 = value_27;
+					c_1 = value_28;
+					d_1 = value_29;
+					u32 value_30 = k0_1 + 2654435769u;
+					u32 value_31 = k1_1 + 3144134277u;
+					k0_1 = value_30;
+					k1_1 = value_31;
+				}
+				array4_u32 result_8 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				r_1.words_ = result_8;
+				r_1.left_ = 4;
+				r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+				if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+			}
+			u32 word_9 = r_1.words_.at[0ll];
+			u32 value_26 = r_1.words_.at[1ll];
+			u32 value_27 = r_1.words_.at[2ll];
+			u32 value_28 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_26;
+			r_1.words_.at[1ll] = value_27;
+			r_1.words_.at[2ll] = value_28;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			u32 word_10 = r_1.words_.at[0ll];
+			u32 value_29 = r_1.words_.at[1ll];
+			u32 value_30 = r_1.words_.at[2ll];
+			u32 value_31 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_29;
+			r_1.words_.at[1ll] = value_30;
+			r_1.words_.at[2ll] = value_31;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			f64 result_8 = (((f64)word_9) * 0x1p-32) + (((f64)((i32)(word_10 >> 11ull))) * 0x1p-53);
+			if (r_1.left_ < 2) {
+				array4_u32 counter_1 = r_1.counter_;
+				array2_u32 key_1 = r_1.key_;
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_1.at[0ll];
+				u32 k1_1 = key_1.at[1ll];
+				for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_1 = ((u64)c_1) * 3449720151ull;
+					u32 value_32 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_33 = (u32)q_1;
+					u32 value_34 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_35 = (u32)p_1;
+					a_1 = value_32;
+					b_1 = value_33;
+					c_1 = value_34;
+					d_1 = value_35;
+					u32 value_36 = k0_1 + 2654435769u;
+					u32 value_37 = k1_1 + 3144134277u;
+					k0_1 = value_36;
+					k1_1 = value_37;
+				}
+				array4_u32 result_9 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				r_1.words_ = result_9;
+				r_1.left_ = 4;
+				r_1.counter_.at[0ll] = r_1.counter_.at[0ll] + 1u;
+				if (r_1.counter_.at[0ll] == 0u) { r_1.counter_.at[1ll] = r_1.counter_.at[1ll] + 1u; }
+			}
+			u32 word_11 = r_1.words_.at[0ll];
+			u32 value_32 = r_1.words_.at[1ll];
+			u32 value_33 = r_1.words_.at[2ll];
+			u32 value_34 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_32;
+			r_1.words_.at[1ll] = value_33;
+			r_1.words_.at[2ll] = value_34;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			u32 word_12 = r_1.words_.at[0ll];
+			u32 value_35 = r_1.words_.at[1ll];
+			u32 value_36 = r_1.words_.at[2ll];
+			u32 value_37 = r_1.words_.at[3ll];
+			r_1.words_.at[0ll] = value_35;
+			r_1.words_.at[1ll] = value_36;
+			r_1.words_.at[2ll] = value_37;
+			r_1.left_ = SUB(i32, r_1.left_, 1);
+			u32 lo_2 = word_12 | 2048u;
+			h_1.exact_ = MAKE(struct48_424d5290, word_4, result_3, result_5, result_6, result_7, result_8, (((f64)word_11) * 0x1p-32) + (((f64)((i32)(lo_2 >> 11ull))) * 0x1p-53));
+			struct96_c2393916 result_9 = h_1;
+			buffer_1[i_1] = result_9;
+			buffer_2[i_1] = r_1;
+			if (suri_assumed(4)) { goto dealAll_done_1; }
+		}
+	} dealAll_done_1:;
+}
+// Lines: dealAll 0 0 0 0 0 0 1 2 2 3 3 deal 0 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 6 dealAll 3 4 4 4 4 0
 
 // Kernel device_test.diverge
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct8_3ead48fe> suri_launch) {

@@ -139,6 +139,29 @@ SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
 	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
 }
 
+// This is a kernel.Log, whose address follows the control block.
+struct suri_log {
+	u64 count;
+	u64 lines[4096][17];
+};
+
+SURI_FN u64 suri_atomic_add_u64(u64 *p, u64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+
+SURI_FN void suri_log_line(suri_control *c, const u64 *words, int n) {
+	struct suri_log *to = *(struct suri_log **)(c + 1);
+	u64 line = suri_atomic_add_u64(&to->count, 1);
+	if (line >= sizeof to->lines / sizeof *to->lines) return;
+	for (int i = 0; i < n; i++) to->lines[line][i] = words[i];
+}
+
+#define suri_println(...) do { const u64 words[] = {__VA_ARGS__}; suri_log_line(suri_state, words, sizeof words / 8); } while (0)
+
+SURI_PURE u32 suri_rem_u32(u32 a, u32 b) { return b == 0 ? a : (u32)(a % b); }
+
+SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b >> 64); }
+
+SURI_PURE u64 suri_rem_u64(u64 a, u64 b) { return b == 0 ? a : (u64)(a % b); }
+
 #define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
 
 // Spins for a moment, and after that gives up the core each time round.
@@ -245,8 +268,6 @@ SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v,
 SURI_FN u32 suri_atomic_or_u32(u32 *p, u32 v) { return __atomic_fetch_or(p, v, __ATOMIC_RELAXED); }
 
 SURI_FN i64 suri_atomic_or_i64(i64 *p, i64 v) { return __atomic_fetch_or(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN u64 suri_atomic_add_u64(u64 *p, u64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
 SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { suri_update(p, old + v); }
 
@@ -427,14 +448,6 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 	static i64 BY_LEVEL(name##_baseline, name##_avx2, name##_avx512)
 
 // Stride times the numbers of the lanes in register i.
-#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
-#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
-#define TO_2() 0, 1
-#define TO_4() TO_2(), 2, 3
-#define TO_8() TO_4(), 4, 5, 6, 7
-#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
-
-// Stride times the numbers of the lanes in register i.
 #define suri_vcount_u32(i, stride) (((vu32){COUNT_u32} + (u32)((i) * suri_bytes / sizeof(u32))) * (u32)(stride))
 #define COUNT_u32 BY_LEVEL(FOR_u32(TO_4, TO_2), FOR_u32(TO_8, TO_4), FOR_u32(TO_16, TO_8))()
 #define TO_2() 0, 1
@@ -448,257 +461,11 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 
 #define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
 
-#define suri_vsplat_i32(x) ((i32)(x) - (vi32){0})
-
-#define suri_vsplat_m32(x) BY_LEVEL(suri_vsplat_i32(-(x)), suri_vsplat_i32(-(x)), (u16)-(x))
-
 #define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
-
-#define suri_vsplat_i64(x) ((i64)(x) - (vi64){0})
-
-#define suri_vsplat_m64(x) BY_LEVEL(suri_vsplat_i64(-(x)), suri_vsplat_i64(-(x)), (u16)-(x))
 
 #define suri_unlikely(x) __builtin_expect(x, 0)
 
 #define suri_vadd(a, b) ((a) + (b))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
-	KOP(COMPARE_i64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
-
-// The low halves of the elements of a, and then those of b.
-#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
-	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
-	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
-
-#define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
-
-#define suri_vmul(a, b) ((a) * (b))
-
-#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
-
-#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
-	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
-
-#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
-
-// The upper half of a, in the lower half of the result.
-#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
-	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
-
-// What f gives for each element of a register of T, between commas.
-#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
-#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
-#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
-#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
-#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
-#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
-#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
-
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
-// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
-#define suri_vgather_f64(base, index, safe, scale, m) BY_LEVEL( \
-	((vf64){suri_each(f64, ELEMENT, f64, base, safe, scale)}), ((vf64){suri_each(f64, ELEMENT, f64, base, safe, scale)}), ({ \
-	vf64 r_ = {0}; \
-	u16 m_ = m; \
-	__asm__(FOR_f64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
-		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; }))
-
-// Converts a and then b to elements of half the size.
-#define suri_halve(To, avx, a, b) BY_LEVEL(((v##To){a[0], a[1], b[0], b[1]}), \
-	VOP(v##To, "vinsertf128 $1, %x2, %1, %0", "v"(VOP(v##To, avx " %1, %x0", "v"(a))), "v"(VOP(v##To, avx " %1, %x0", "v"(b)))), \
-	VOP(v##To, "vinsertf64x4 $1, %t2, %1, %0", "v"(VOP(v##To, avx " %1, %t0", "v"(a))), "v"(VOP(v##To, avx " %1, %t0", "v"(b)))))
-
-#define suri_vf32_from_f64(a, b) suri_halve(f32, "vcvtpd2ps", a, b)
-
-#define suri_vas_u32(a) ((vu32)(a))
-
-#define suri_vand(a, b) ((a) & (b))
-
-#define suri_vas_f32(a) ((vf32)(a))
-
-// An instruction of NEON on one float or, on any other machine, a function of C's.
-#define suri_neon_f32(code, function, a) BY_MACHINE(ELEMENTS(f32, FOR_f32(function##f, function)(a[i_])), \
-	NEON(vf32, code FOR_f32(" %0.4s, %1.4s", " %0.2d, %1.2d"), "w"(a)), ELEMENTS(f32, FOR_f32(function##f, function)(a[i_])))
-
-#define suri_round_f32(mode, neon, function, a) BY_LEVEL(suri_neon_f32(neon, function, a), \
-	VOP(vf32, "vround" FOR_f32("ps $", "pd $") mode ", %1, %0", "v"(a)), VOP(vf32, "vrndscale" FOR_f32("ps $", "pd $") mode ", %1, %0", "v"(a)))
-
-#define suri_vfloor_f32(a) suri_round_f32("9", "frintm", __builtin_floor, a)
-
-#define suri_vceil_f32(a) suri_round_f32("10", "frintp", __builtin_ceil, a)
-
-#define suri_vtrunc_f32(a) suri_round_f32("11", "frintz", __builtin_trunc, a)
-
-#define suri_vor(a, b) ((a) | (b))
-
-#define suri_vsqrt_f32(a) BY_LEVEL( \
-	BY_MACHINE(SSE(vf32, "sqrt" FOR_f32("ps", "pd"), a, a), suri_neon_f32("fsqrt", __builtin_sqrt, a), suri_neon_f32("fsqrt", __builtin_sqrt, a)), \
-	VOP(vf32, "vsqrt" FOR_f32("ps", "pd") " %1, %0", "v"(a)), VOP(vf32, "vsqrt" FOR_f32("ps", "pd") " %1, %0", "v"(a)))
-
-#define suri_vdiv_f32(a, b) ((a) / (b))
-
-#define suri_vsub(a, b) ((a) - (b))
-
-#define suri_vshl(a, n) ((a) << (n))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_f32(op, predicate, a, b) BY_LEVEL((vf32)(a) op (vf32)(b), (vf32)(a) op (vf32)(b), \
-	KOP(COMPARE_f32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vlt_f32(a, b) ((vm32)(suri_compare_f32(<, "1", a, b)))
-
-#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
-
-// Converts the lower half of a to elements of twice the size.
-#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
-	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
-	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
-
-#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
-
-#define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
-
-#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
-
-#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
-
-#define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
-	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
-#define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
-
-// Whether a mask of 16 bytes holds anywhere.
-#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
-
-#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
-	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
-#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
-
-#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
-
-#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
-
-#define suri_vblend_f32(m, a, b) BY_LEVEL((vf32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
-	VOP(vf32, "vblendv" FOR_f32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vf32, "vblendm" FOR_f32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
-
-#define suri_vxor(a, b) ((a) ^ (b))
-
-#define suri_vshr_i32(a, n) ((vu32)((vi32)(a) >> (n)))
-
-#define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
-
-#define suri_vle_f32(a, b) ((vm32)(suri_compare_f32(<=, "2", a, b)))
-
-#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
-
-#define suri_vf64_from_f32(a) suri_widen(f64, f32, "vcvtps2pd", "fcvtl %0.2d, %1.2s", a)
-
-SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
-
-#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
-
-#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
-
-#define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
-
-#define suri_vget_f64(p) (*(loose_f64 *)(p))
-
-#define suri_vneg(a) (-(a))
-
-#define suri_vdiffer(a, b) BY_LEVEL((a) ^ (b), (a) ^ (b), KOP("kxorw %2, %1, %0", "k"(a), "k"(b)))
-
-#define suri_vdiv_f64(a, b) ((a) / (b))
-
-#define suri_vas_u64(a) ((vu64)(a))
-
-#define suri_vas_f64(a) ((vf64)(a))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_f64(op, predicate, a, b) BY_LEVEL((vf64)(a) op (vf64)(b), (vf64)(a) op (vf64)(b), \
-	KOP(COMPARE_f64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vlt_f64(a, b) ((vm64)(suri_compare_f64(<, "1", a, b)))
-
-#define suri_vblend_f64(m, a, b) BY_LEVEL((vf64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
-	VOP(vf64, "vblendv" FOR_f64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vf64, "vblendm" FOR_f64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
-
-// An instruction of NEON on one float or, on any other machine, a function of C's.
-#define suri_neon_f64(code, function, a) BY_MACHINE(ELEMENTS(f64, FOR_f64(function##f, function)(a[i_])), \
-	NEON(vf64, code FOR_f64(" %0.4s, %1.4s", " %0.2d, %1.2d"), "w"(a)), ELEMENTS(f64, FOR_f64(function##f, function)(a[i_])))
-
-#define suri_round_f64(mode, neon, function, a) BY_LEVEL(suri_neon_f64(neon, function, a), \
-	VOP(vf64, "vround" FOR_f64("ps $", "pd $") mode ", %1, %0", "v"(a)), VOP(vf64, "vrndscale" FOR_f64("ps $", "pd $") mode ", %1, %0", "v"(a)))
-
-#define suri_vrint_f64(a) suri_round_f64("8", "frintn", __builtin_rint, a)
-
-#define suri_vfma_f64(a, b, c) BY_LEVEL(ELEMENTS(f64, FOR_f64(__builtin_fmaf, __builtin_fma)(a[i_], b[i_], c[i_])), FUSED_f64(a, b, c), FUSED_f64(a, b, c))
-#define FUSED_f64(a, b, c) VOP(vf64, "vfmadd231" FOR_f64("ps", "pd") " %2, %1, %0", "v"(a), OR_MEMORY(b), "0"(c))
-
-#define suri_vshr_u64(a, n) ((vu64)((vu64)(a) >> (n)))
-
-#define suri_vle_f64(a, b) ((vm64)(suri_compare_f64(<=, "2", a, b)))
-
-#define suri_vsqrt_f64(a) BY_LEVEL( \
-	BY_MACHINE(SSE(vf64, "sqrt" FOR_f64("ps", "pd"), a, a), suri_neon_f64("fsqrt", __builtin_sqrt, a), suri_neon_f64("fsqrt", __builtin_sqrt, a)), \
-	VOP(vf64, "vsqrt" FOR_f64("ps", "pd") " %1, %0", "v"(a)), VOP(vf64, "vsqrt" FOR_f64("ps", "pd") " %1, %0", "v"(a)))
-
-// Whether bits has one for each element of a register of T.
-#define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
-
-__attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i32 *index, i64 scale, const u32 *a, u64 lanes) {
-	for (; lanes; lanes &= lanes - 1) *(u32 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
-}
-
-#define suri_vscatter_f32(base, index, scale, a, m) do { BY_LEVEL(SCATTER_f32(base, index, scale, a, m), SCATTER_f32(base, index, scale, a, m), \
-	u16 m_ = m; \
-	__asm__ volatile(FOR_f32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
-		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_f32(base, index, scale, a, m) \
-	if (suri_full(f32, suri_vbits_m32(m))) (suri_each(f32, SET_ELEMENT, f32, base, index, scale, a)); \
-	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-		suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
-
-__attribute__((noinline, unused)) static void suri_scatter_u64(i64 base, const i32 *index, i64 scale, const u64 *a, u64 lanes) {
-	for (; lanes; lanes &= lanes - 1) *(u64 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
-}
-
-#define suri_vscatter_f64(base, index, scale, a, m) do { BY_LEVEL(SCATTER_f64(base, index, scale, a, m), SCATTER_f64(base, index, scale, a, m), \
-	u16 m_ = m; \
-	__asm__ volatile(FOR_f64("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
-		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_f64(base, index, scale, a, m) \
-	if (suri_full(f64, suri_vbits_m64(m))) (suri_each(f64, SET_ELEMENT, f64, base, index, scale, a)); \
-	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-		suri_scatter_u64(base, (i32 *)suri_spare[0], scale, (u64 *)suri_spare[1], suri_vbits_m64(m)))
-
-#define suri_leave_lanes(next) \
-	if (suri_site < 0) return next; \
-	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
-	return -1
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_i32(op, predicate, a, b) BY_LEVEL((vi32)(a) op (vi32)(b), (vi32)(a) op (vi32)(b), \
@@ -712,32 +479,130 @@ __attribute__((noinline, unused)) static void suri_scatter_u64(i64 base, const i
 
 #define suri_vlt_i32(a, b) ((vm32)(suri_compare_i32(<, "1", a, b)))
 
-#define suri_vget_f32(p) (*(loose_f32 *)(p))
+// The upper half of a, in the lower half of the result.
+#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
+	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
+
+// Converts the lower half of a to elements of twice the size.
+#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
+	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
+	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+
+#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
+
+#define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
+
+#define suri_vmul(a, b) ((a) * (b))
+
+#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
+
+#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
+
+// What f gives for each element of a register of T, between commas.
+#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
+#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
+#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
+#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
+#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
+#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
+#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_u32(base, index, safe, scale, m) BY_LEVEL( \
+	((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ({ \
+	vu32 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
+
+#define suri_vcollect_u8(base, safe, scale) ((vu32){suri_each(u32, ELEMENT, u8, base, safe, scale)})
+
+#define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
+
+#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_f32(base, index, safe, scale, m) BY_LEVEL( \
+	((vf32){suri_each(f32, ELEMENT, f32, base, safe, scale)}), ((vf32){suri_each(f32, ELEMENT, f32, base, safe, scale)}), ({ \
+	vf32 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_f32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_f64(base, index, safe, scale, m) BY_LEVEL( \
+	((vf64){suri_each(f64, ELEMENT, f64, base, safe, scale)}), ((vf64){suri_each(f64, ELEMENT, f64, base, safe, scale)}), ({ \
+	vf64 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_f64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
+
+#define suri_vget_u64(p) (*(loose_u64 *)(p))
+
+// Whether bits has one for each element of a register of T.
+#define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
 
 // Where a whole vector can be read that has the active lanes' elements at p. m is a mask for a T.
 #define suri_whole(T, bits, copy, p) (suri_full(T, bits) ? (p) : copy((i64)suri_spare[0], p, bits))
 
+#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
+#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
+
 // Copies the elements of the given lanes, and returns to.
-__attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 from, u64 lanes) {
-	for (; lanes; lanes &= lanes - 1) ((u32 *)to)[__builtin_ctzll(lanes)] = ((u32 *)from)[__builtin_ctzll(lanes)];
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u64 *)to)[__builtin_ctzll(lanes)] = ((u64 *)from)[__builtin_ctzll(lanes)];
 	return to;
 }
 
-#define suri_vload_f32(p, m) BY_LEVEL(suri_vget_f32(suri_whole(f32, suri_vbits_m32(m), suri_copy_lanes_u32, p)), \
-	VOP(vf32, "vmaskmov" FOR_f32("ps", "pd") " %1, %2, %0", "m"(suri_vget_f32(p)), "v"(m)), \
-	VOP(vf32, "vmovu" FOR_f32("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_f32(p)), "Yk"(m)))
+#define suri_vload_u64(p, m) BY_LEVEL(suri_vget_u64(suri_whole(u64, suri_vbits_m64(m), suri_copy_lanes_u64, p)), \
+	VOP(vu64, "vmaskmov" FOR_u64("ps", "pd") " %1, %2, %0", "m"(suri_vget_u64(p)), "v"(m)), \
+	VOP(vu64, "vmovu" FOR_u64("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_u64(p)), "Yk"(m)))
 
-#define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
+// The low halves of the elements of a, and then those of b.
+#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
+	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
+	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
 
-#define suri_veq_f32(a, b) ((vm32)(suri_compare_f32(==, "0", a, b)))
+#define suri_vclear(start, bytes) __builtin_memset((void *)(start), 0, bytes)
 
-// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
-#define suri_vstore_f32(p, a, m) do { BY_LEVEL( \
-	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
-	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u32(p, (i64)suri_spare[0], suri_vbits_m32(m))), \
-	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
-	else __asm__("vmaskmov" FOR_f32("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_f32(p)) : "v"(a), "v"(m)), \
-	__asm__("vmovu" FOR_f32("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_f32(p)) : "v"(a), "Yk"(m))); } while (0)
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
+#define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
+
+// Whether a mask of 16 bytes holds anywhere.
+#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+
+#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
+
+#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vmul_low(a, b) ((a) * (b))
+
+// Products of the low halves of 64-bit integers.
+#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), \
+	NEON(vu64, "umull %0.2d, %1.2s, %2.2s", "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(a))), "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(b)))), \
+	((a) & 0xffffffffull) * ((b) & 0xffffffffull)), \
+	VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)))
+
+#define suri_vmul_high(a, b) ((vu32)(suri_vproduct_u32((vu64)(a), (vu64)(b)) >> 32 | \
+	suri_vproduct_u32((vu64)(a) >> 32, (vu64)(b) >> 32) & 0xffffffff00000000ull))
+
+#define suri_vxor(a, b) ((a) ^ (b))
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_u32(op, predicate, a, b) BY_LEVEL((vu32)(a) op (vu32)(b), (vu32)(a) op (vu32)(b), \
@@ -749,11 +614,277 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 #define COMPARE_i64 "vpcmpq"
 #define COMPARE_u64 "vpcmpuq"
 
-#define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
+#define suri_veq_u32(a, b) ((vm32)(suri_compare_u32(==, "0", a, b)))
+
+#define suri_vsub(a, b) ((a) - (b))
+
+#define suri_vor(a, b) ((a) | (b))
+
+#define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
+
+#define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
+
+#define suri_vas_u32(a) ((vu32)(a))
+
+#define suri_vand(a, b) ((a) & (b))
+
+#define suri_vas_f32(a) ((vf32)(a))
+
+#define suri_vshr_i32(a, n) ((vu32)((vi32)(a) >> (n)))
+
+#define suri_vdiv_f32(a, b) ((a) / (b))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f32(op, predicate, a, b) BY_LEVEL((vf32)(a) op (vf32)(b), (vf32)(a) op (vf32)(b), \
+	KOP(COMPARE_f32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vle_f32(a, b) ((vm32)(suri_compare_f32(<=, "2", a, b)))
+
+#define suri_vf64_from_f32(a) suri_widen(f64, f32, "vcvtps2pd", "fcvtl %0.2d, %1.2s", a)
+
+#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
+
+#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
+
+#define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
+
+#define suri_vget_f64(p) (*(loose_f64 *)(p))
+
+// Converts a and then b to elements of half the size.
+#define suri_halve(To, avx, a, b) BY_LEVEL(((v##To){a[0], a[1], b[0], b[1]}), \
+	VOP(v##To, "vinsertf128 $1, %x2, %1, %0", "v"(VOP(v##To, avx " %1, %x0", "v"(a))), "v"(VOP(v##To, avx " %1, %x0", "v"(b)))), \
+	VOP(v##To, "vinsertf64x4 $1, %t2, %1, %0", "v"(VOP(v##To, avx " %1, %t0", "v"(a))), "v"(VOP(v##To, avx " %1, %t0", "v"(b)))))
+
+#define suri_vf32_from_f64(a, b) suri_halve(f32, "vcvtpd2ps", a, b)
+
+#define suri_vblend_f32(m, a, b) BY_LEVEL((vf32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vf32, "vblendv" FOR_f32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf32, "vblendm" FOR_f32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+// An instruction of NEON on one float or, on any other machine, a function of C's.
+#define suri_neon_f32(code, function, a) BY_MACHINE(ELEMENTS(f32, FOR_f32(function##f, function)(a[i_])), \
+	NEON(vf32, code FOR_f32(" %0.4s, %1.4s", " %0.2d, %1.2d"), "w"(a)), ELEMENTS(f32, FOR_f32(function##f, function)(a[i_])))
+
+#define suri_vsqrt_f32(a) BY_LEVEL( \
+	BY_MACHINE(SSE(vf32, "sqrt" FOR_f32("ps", "pd"), a, a), suri_neon_f32("fsqrt", __builtin_sqrt, a), suri_neon_f32("fsqrt", __builtin_sqrt, a)), \
+	VOP(vf32, "vsqrt" FOR_f32("ps", "pd") " %1, %0", "v"(a)), VOP(vf32, "vsqrt" FOR_f32("ps", "pd") " %1, %0", "v"(a)))
+
+#define suri_vneg(a) (-(a))
+
+#define suri_vshl(a, n) ((a) << (n))
+
+#define suri_vlt_f32(a, b) ((vm32)(suri_compare_f32(<, "1", a, b)))
+
+#define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
+
+// Each half of an integer is put in a float64 exactly, so only their sum is rounded.
+#define suri_from_halves(a, sign, bias) \
+	(((vf64)((a) >> 32 ^ (0x4530000000000000ull | sign)) - (0x1p84 + 0x1p52 + bias)) + (vf64)((a) & 0xffffffffull | 0x4330000000000000ull))
+
+#define suri_vf64_from_i64(a) \
+	BY_LEVEL(suri_from_halves(a, 1u << 31, 0x1p63), suri_from_halves(a, 1u << 31, 0x1p63), __builtin_convertvector((vi64)(a), vf64))
+
+#define suri_vf64_from_i32(a) suri_widen(f64, i32, "vcvtdq2pd", "sxtl %0.2d, %1.2s\n\tscvtf %0.2d, %0.2d", a)
+
+#define suri_vas_u64(a) ((vu64)(a))
+
+#define suri_vshr_u64(a, n) ((vu64)((vu64)(a) >> (n)))
+
+#define suri_vas_f64(a) ((vf64)(a))
+
+#define suri_vdiv_f64(a, b) ((a) / (b))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f64(op, predicate, a, b) BY_LEVEL((vf64)(a) op (vf64)(b), (vf64)(a) op (vf64)(b), \
+	KOP(COMPARE_f64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vle_f64(a, b) ((vm64)(suri_compare_f64(<=, "2", a, b)))
+
+#define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vblend_f64(m, a, b) BY_LEVEL((vf64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vf64, "vblendv" FOR_f64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf64, "vblendm" FOR_f64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+// An instruction of NEON on one float or, on any other machine, a function of C's.
+#define suri_neon_f64(code, function, a) BY_MACHINE(ELEMENTS(f64, FOR_f64(function##f, function)(a[i_])), \
+	NEON(vf64, code FOR_f64(" %0.4s, %1.4s", " %0.2d, %1.2d"), "w"(a)), ELEMENTS(f64, FOR_f64(function##f, function)(a[i_])))
+
+#define suri_vsqrt_f64(a) BY_LEVEL( \
+	BY_MACHINE(SSE(vf64, "sqrt" FOR_f64("ps", "pd"), a, a), suri_neon_f64("fsqrt", __builtin_sqrt, a), suri_neon_f64("fsqrt", __builtin_sqrt, a)), \
+	VOP(vf64, "vsqrt" FOR_f64("ps", "pd") " %1, %0", "v"(a)), VOP(vf64, "vsqrt" FOR_f64("ps", "pd") " %1, %0", "v"(a)))
+
+#define suri_vlt_f64(a, b) ((vm64)(suri_compare_f64(<, "1", a, b)))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
+	KOP(COMPARE_i64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vle_i64(a, b) ((vm64)(suri_compare_i64(<=, "2", a, b)))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_u64(op, predicate, a, b) BY_LEVEL((vu64)(a) op (vu64)(b), (vu64)(a) op (vu64)(b), \
+	KOP(COMPARE_u64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vle_u64(a, b) ((vm64)(suri_compare_u64(<=, "2", a, b)))
 
 #define suri_vle_u32(a, b) ((vm32)(suri_compare_u32(<=, "2", a, b)))
 
-#define suri_veq_u32(a, b) ((vm32)(suri_compare_u32(==, "0", a, b)))
+#define suri_round_f64(mode, neon, function, a) BY_LEVEL(suri_neon_f64(neon, function, a), \
+	VOP(vf64, "vround" FOR_f64("ps $", "pd $") mode ", %1, %0", "v"(a)), VOP(vf64, "vrndscale" FOR_f64("ps $", "pd $") mode ", %1, %0", "v"(a)))
+
+#define suri_vtrunc_f64(a) suri_round_f64("11", "frintz", __builtin_trunc, a)
+
+#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vblend_u64(m, a, b) BY_LEVEL((vu64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vu64, "vblendv" FOR_u64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu64, "vblendm" FOR_u64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_at_u64(base, offset) ((u64 *)ADD(i64, base, offset))
+
+#define suri_vmul_wide(a, b) ((a) * (b))
+
+#define suri_vget_u32(p) (*(loose_u32 *)(p))
+
+#define suri_vget_f32(p) (*(loose_f32 *)(p))
+
+__attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i32 *index, i64 scale, const u32 *a, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) *(u32 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
+}
+
+#define suri_vscatter_u32(base, index, scale, a, m) do { BY_LEVEL(SCATTER_u32(base, index, scale, a, m), SCATTER_u32(base, index, scale, a, m), \
+	u16 m_ = m; \
+	__asm__ volatile(FOR_u32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
+		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
+#define SCATTER_u32(base, index, scale, a, m) \
+	if (suri_full(u32, suri_vbits_m32(m))) (suri_each(u32, SET_ELEMENT, u32, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
+
+__attribute__((noinline, unused)) static void suri_scatter_u64(i64 base, const i32 *index, i64 scale, const u64 *a, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) *(u64 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
+}
+
+#define suri_vscatter_u64(base, index, scale, a, m) do { BY_LEVEL(SCATTER_u64(base, index, scale, a, m), SCATTER_u64(base, index, scale, a, m), \
+	u16 m_ = m; \
+	__asm__ volatile(FOR_u64("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
+		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
+#define SCATTER_u64(base, index, scale, a, m) \
+	if (suri_full(u64, suri_vbits_m64(m))) (suri_each(u64, SET_ELEMENT, u64, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u64(base, (i32 *)suri_spare[0], scale, (u64 *)suri_spare[1], suri_vbits_m64(m)))
+
+#define suri_vscatter_f32(base, index, scale, a, m) do { BY_LEVEL(SCATTER_f32(base, index, scale, a, m), SCATTER_f32(base, index, scale, a, m), \
+	u16 m_ = m; \
+	__asm__ volatile(FOR_f32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
+		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
+#define SCATTER_f32(base, index, scale, a, m) \
+	if (suri_full(f32, suri_vbits_m32(m))) (suri_each(f32, SET_ELEMENT, f32, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
+
+#define suri_vscatter_f64(base, index, scale, a, m) do { BY_LEVEL(SCATTER_f64(base, index, scale, a, m), SCATTER_f64(base, index, scale, a, m), \
+	u16 m_ = m; \
+	__asm__ volatile(FOR_f64("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
+		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
+#define SCATTER_f64(base, index, scale, a, m) \
+	if (suri_full(f64, suri_vbits_m64(m))) (suri_each(f64, SET_ELEMENT, f64, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u64(base, (i32 *)suri_spare[0], scale, (u64 *)suri_spare[1], suri_vbits_m64(m)))
+
+#define suri_at_u8(base, offset) ((u8 *)ADD(i64, base, offset))
+
+#define suri_at_i32(base, offset) ((i32 *)ADD(i64, base, offset))
+
+#define suri_leave_lanes(next) \
+	if (suri_site < 0) return next; \
+	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
+	return -1
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
+#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vsplat_i32(x) ((i32)(x) - (vi32){0})
+
+#define suri_vsplat_m32(x) BY_LEVEL(suri_vsplat_i32(-(x)), suri_vsplat_i32(-(x)), (u16)-(x))
+
+#define suri_vsplat_i64(x) ((i64)(x) - (vi64){0})
+
+#define suri_vsplat_m64(x) BY_LEVEL(suri_vsplat_i64(-(x)), suri_vsplat_i64(-(x)), (u16)-(x))
+
+#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
+
+#define suri_round_f32(mode, neon, function, a) BY_LEVEL(suri_neon_f32(neon, function, a), \
+	VOP(vf32, "vround" FOR_f32("ps $", "pd $") mode ", %1, %0", "v"(a)), VOP(vf32, "vrndscale" FOR_f32("ps $", "pd $") mode ", %1, %0", "v"(a)))
+
+#define suri_vfloor_f32(a) suri_round_f32("9", "frintm", __builtin_floor, a)
+
+#define suri_vceil_f32(a) suri_round_f32("10", "frintp", __builtin_ceil, a)
+
+#define suri_vtrunc_f32(a) suri_round_f32("11", "frintz", __builtin_trunc, a)
+
+#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
+
+SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
+
+#define suri_vdiffer(a, b) BY_LEVEL((a) ^ (b), (a) ^ (b), KOP("kxorw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vrint_f64(a) suri_round_f64("8", "frintn", __builtin_rint, a)
+
+#define suri_vfma_f64(a, b, c) BY_LEVEL(ELEMENTS(f64, FOR_f64(__builtin_fmaf, __builtin_fma)(a[i_], b[i_], c[i_])), FUSED_f64(a, b, c), FUSED_f64(a, b, c))
+#define FUSED_f64(a, b, c) VOP(vf64, "vfmadd231" FOR_f64("ps", "pd") " %2, %1, %0", "v"(a), OR_MEMORY(b), "0"(c))
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u32 *)to)[__builtin_ctzll(lanes)] = ((u32 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+#define suri_vload_f32(p, m) BY_LEVEL(suri_vget_f32(suri_whole(f32, suri_vbits_m32(m), suri_copy_lanes_u32, p)), \
+	VOP(vf32, "vmaskmov" FOR_f32("ps", "pd") " %1, %2, %0", "m"(suri_vget_f32(p)), "v"(m)), \
+	VOP(vf32, "vmovu" FOR_f32("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_f32(p)), "Yk"(m)))
+
+#define suri_veq_f32(a, b) ((vm32)(suri_compare_f32(==, "0", a, b)))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_f32(p, a, m) do { BY_LEVEL( \
+	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u32(p, (i64)suri_spare[0], suri_vbits_m32(m))), \
+	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_f32("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_f32(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_f32("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_f32(p)) : "v"(a), "Yk"(m))); } while (0)
+
+#define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
 
 // Those of the given lanes in which first + stride * lane is not below limit.
 __attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, u64 stride, u64 limit) {
@@ -764,8 +895,6 @@ __attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, 
 }
 
 #define suri_vfault(site, a, b) (suri_site = site, suri_values[0] = a, suri_values[1] = b)
-
-#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
 
 // Stores the low bits of each element as a T. packed has them for AVX2.
 #define suri_store_small(T, copy, packed, code, p, a, m) do { \
