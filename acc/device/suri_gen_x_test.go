@@ -55,6 +55,30 @@ func launchExtremes(s stream.Stream, g acc.Grid, out acc.Buffer[float32], in acc
 	l.Enqueue(a)
 }
 
+// launchWander enqueues the kernel [wander] on s, with the size g.
+func launchWander(s stream.Stream, g acc.Grid, ends acc.Buffer[float32], seed uint64, steps int) {
+	l, a := abi.Begin[suriArgs_wander](s, g, suriKernel_wander)
+	abi.Bind(l, &a.ends, ends)
+	a.seed = seed
+	a.steps = steps
+	l.Enqueue(a)
+}
+
+// launchMedians enqueues the kernel [medians] on s, with the size g.
+func launchMedians(s stream.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
+	l, a := abi.Begin[suriArgs_medians](s, g, suriKernel_medians)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
+// launchRoots enqueues the kernel [roots] on s, with the size g.
+func launchRoots(s stream.Stream, g acc.Grid, x acc.Buffer[float64]) {
+	l, a := abi.Begin[suriArgs_roots](s, g, suriKernel_roots)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // LaunchDot enqueues the kernel [Dot] on s, with the size g.
 func LaunchDot(s stream.Stream, g acc.Grid, x acc.Buffer[float64], y acc.Buffer[float64], out acc.Buffer[float64]) {
 	l, a := abi.Begin[suriArgs_Dot](s, g, suriKernel_Dot)
@@ -147,6 +171,15 @@ func launchReverseAll(s stream.Stream, g acc.Grid, floats acc.Buffer[float32], d
 	abi.Bind(l, &a.halves, halves)
 	a.first = first
 	a.count = count
+	l.Enqueue(a)
+}
+
+// launchDealAll enqueues the kernel [dealAll] on s, with the size g.
+func launchDealAll(s stream.Stream, g acc.Grid, hands acc.Buffer[hand], states acc.Buffer[device.Rand], bounds acc.Buffer[int]) {
+	l, a := abi.Begin[suriArgs_dealAll](s, g, suriKernel_dealAll)
+	abi.Bind(l, &a.hands, hands)
+	abi.Bind(l, &a.states, states)
+	abi.Bind(l, &a.bounds, bounds)
 	l.Enqueue(a)
 }
 
@@ -340,6 +373,53 @@ var suriKernel_extremes = suriPackageTest.Add(&abi.Kernel{
 	Sites:       []abi.Site{{6, 1, 0}, {6, 1, 0}, {6, 8, 0}, {6, 8, 0}},
 })
 
+type suriArgs_wander struct {
+	ends  []float32
+	seed  uint64
+	steps int
+}
+
+func (a *suriArgs_wander) Run(thread *device.Thread) {
+	wander(thread, a.ends, a.seed, a.steps)
+}
+
+var suriKernel_wander = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.wander", Index: 15, Cost: 4096,
+	Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,int 32 8,add 26 7,sub 27 7,fits 0 28,fits 0 26,writes 0 4",
+	Decls:       []int{7},
+})
+
+type suriArgs_medians struct {
+	out []float32
+	x   []float32
+}
+
+func (a *suriArgs_medians) Run(thread *device.Thread) {
+	medians(thread, a.out, a.x)
+}
+
+var suriKernel_medians = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.medians", Index: 16, Cost: 1024,
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,need 2 16,const 5 5,sub 16 18,need 3 19,mul 2 6,sub 21 11,need 4 22,add 11 21,const 1 1,sub 24 25,fits 0 26,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 21,fits 0 2,fits 0 0,const 0 9223372036854775807,meet 16 37,fits 0 38,writes 0 4,reads 24 4",
+	Decls:       []int{8, 9},
+	Sites:       []abi.Site{{8, 2, 1}, {8, 2, 1}, {8, 3, 0}},
+})
+
+type suriArgs_roots struct {
+	x []float64
+}
+
+func (a *suriArgs_roots) Run(thread *device.Thread) {
+	roots(thread, a.x)
+}
+
+var suriKernel_roots = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.roots", Index: 17, Cost: 29, Unroll: 4,
+	Assumptions: "size 0 0,size 1 0,mul 0 1,size 2 0,mul 2 3,int 8 8,sub 4 5,need 2 6,add 5 4,const 1 1,sub 8 9,fits 0 10,const 0 0,const -1 -1,add 0 13,span 12 14,mul 15 1,mul 16 3,add 1 13,span 12 18,add 17 19,fits 0 20,fits 0 17,fits 0 16,fits 0 15,fits 0 1,fits 0 3,fits 0 19,fits 0 5,fits 0 4,fits 0 2,fits 0 0,const -9223372036854775808 -9223372036854775808,except 5 32,add 33 13,span 20 34,sub 3 9,mul 1 36,add 35 37,fits 0 38,fits 0 37,fits 0 36,add 3 9,sub 42 9,fits 0 43,const 0 3,mul 45 1,add 35 46,fits 0 47,fits 0 46,mul 1 3,add 35 50,min 5 51,add 52 1,sub 53 9,fits 0 54,fits 0 52,fits 0 51,fits 0 50,writes 0 8",
+	Decls:       []int{10, 11},
+	Formats:     []string{"element %d is negative: %g"},
+})
+
 type suriArgs_Dot struct {
 	x   []float64
 	y   []float64
@@ -351,10 +431,10 @@ func (a *suriArgs_Dot) Run(thread *device.Thread) {
 }
 
 var suriKernel_Dot = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.Dot", Index: 15, Cost: 4, Unroll: 16,
+	Name: "device_test.Dot", Index: 18, Cost: 4, Unroll: 16,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,add 19 3,need 3 20,mul 2 6,size 2 0,mul 22 23,sub 24 11,need 4 25,add 11 24,const 1 1,sub 27 28,fits 0 29,mul 7 23,add 31 9,fits 0 32,fits 0 31,fits 0 7,fits 0 5,fits 0 6,fits 0 23,fits 0 9,fits 0 11,fits 0 24,fits 0 22,fits 0 2,span 32 14,sub 23 28,mul 6 45,add 44 46,fits 0 47,fits 0 46,fits 0 45,fits 0 0,add 23 28,sub 52 28,fits 0 53,const 0 3,mul 55 6,add 44 56,fits 0 57,fits 0 56,mul 6 23,add 44 60,min 11 61,add 62 6,sub 63 28,fits 0 64,fits 0 62,fits 0 61,fits 0 60,fits 0 19,reads 0 8,reads 24 8,writes 48 8",
-	Decls:       []int{7},
-	Sites:       []abi.Site{{7, 3, 0}, {7, 7, 0}},
+	Decls:       []int{12},
+	Sites:       []abi.Site{{12, 3, 0}, {12, 7, 0}},
 })
 
 type suriArgs_gather[T any, I device.Integer] struct {
@@ -369,18 +449,18 @@ func (a *suriArgs_gather[T, I]) Run(thread *device.Thread) {
 
 var suriKernel_gather = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.gather[float32, int32]", Index: 16, Cost: 3, Unroll: 4,
+		Name: "device_test.gather[float32, int32]", Index: 19, Cost: 3, Unroll: 4,
 		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,int 32 8,fits 0 57,mul 6 20,add 41 59,min 11 60,add 61 6,sub 62 25,fits 0 63,fits 0 61,fits 0 60,fits 0 59,writes 0 4,reads 24 4,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:       []int{8},
-		Sites:       []abi.Site{{8, 2, 0}, {8, 2, 0}},
+		Decls:       []int{13},
+		Sites:       []abi.Site{{13, 2, 0}, {13, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.gather[float64, int64]", Index: 17, Cost: 3, Unroll: 4,
+		Name: "device_test.gather[float64, int64]", Index: 20, Cost: 3, Unroll: 4,
 		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 8,reads 24 8,reads 48 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:       []int{8},
-		Sites:       []abi.Site{{8, 2, 0}, {8, 2, 0}},
+		Decls:       []int{13},
+		Sites:       []abi.Site{{13, 2, 0}, {13, 2, 0}},
 	}),
 }
 
@@ -395,10 +475,10 @@ func (a *suriArgs_roundTrip) Run(thread *device.Thread) {
 }
 
 var suriKernel_roundTrip = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.roundTrip", Index: 18, Cost: 16,
+	Name: "device_test.roundTrip", Index: 21, Cost: 16,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,fits 0 0,writes 0 4,writes 24 2",
-	Decls:       []int{9},
-	Sites:       []abi.Site{{9, 4, 0}, {9, 7, 0}},
+	Decls:       []int{14},
+	Sites:       []abi.Site{{14, 4, 0}, {14, 7, 0}},
 })
 
 type suriArgs_cover struct {
@@ -414,10 +494,10 @@ func (a *suriArgs_cover) Run(thread *device.Thread) {
 }
 
 var suriKernel_cover = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.cover", Index: 19, Cost: 376946,
+	Name: "device_test.cover", Index: 22, Cost: 376946,
 	Assumptions: "int 16 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,int 40 8,mul 11 12,int 48 8,mul 13 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 10 18,sub 0 19,add 20 3,need 2 21,max 13 1,max 14 1,mul 23 24,except 25 16,add 26 3,span 10 27,div 28 24,add 23 3,span 1 30,given 31 30,meet 29 32,meet 33 32,const 1 1,add 34 35,mul 36 14,int 24 8,sub 38 37,need 3 37,need 3 39,mul 34 14,mul 35 14,sub 37 42,meet 43 44,need 4 42,need 4 45,mul 34 24,sub 28 48,add 24 3,span 1 50,given 51 50,meet 49 52,mul 35 34,mul 54 24,mul 3 28,add 56 43,add 55 57,sub 45 53,meet 58 59,add 60 3,need 5 53,need 5 61,max 11 1,max 12 1,mul 64 65,mul 66 24,except 67 16,add 68 3,span 10 69,div 70 24,div 71 65,add 64 3,span 1 73,given 74 73,meet 72 75,meet 76 75,mul 77 12,mul 77 65,sub 71 79,add 65 3,span 1 81,given 82 81,meet 80 83,add 78 84,mul 85 14,mul 71 24,sub 70 87,meet 88 52,add 86 89,sub 0 90,add 91 3,need 6 90,need 6 92,const 5 5,shr 6 95,mul 5 96,shr 9 95,add 97 98,except 13 16,add 100 3,span 99 101,mul 102 14,sub 0 103,need 7 103,need 7 104,sub 38 103,sub 107 14,need 8 14,need 8 108,except 14 16,add 111 3,span 1 112,const 0 31,add 113 114,span 16 112,meet 115 116,need 9 117,except 11 16,add 119 3,span 5 120,mul 121 12,except 12 16,add 123 3,span 98 124,add 122 125,mul 126 14,sub 0 127,need 10 127,need 10 128,sub 38 127,sub 131 14,need 11 14,need 11 132,span 5 101,mul 135 14,sub 0 136,need 12 136,need 12 137,sub 38 136,sub 140 14,need 13 14,need 13 141,add 113 9,meet 144 116,need 14 145,add 14 6,sub 147 35,div 148 6,except 149 16,add 150 3,span 1 151,mul 152 6,add 153 9,meet 154 116,rem 155 6,add 153 156,sub 14 157,add 158 3,need 15 157,need 15 159,const 300 300,add 162 6,sub 163 35,div 164 6,except 165 16,add 166 3,span 1 167,mul 168 6,add 169 9,min 14 162,except 171 16,add 172 3,span 16 173,meet 170 174,shr 175 95,const 32 32,mul 176 177,add 178 114,sub 14 179,add 180 3,need 16 181,const 100 100,sub 183 14,need 17 14,need 17 184,sub 2 13,need 18 187,mul 2 6,sub 189 15,need 19 190,sub 189 25,need 20 192,sub 189 67,need 21 194,mul 2 96,sub 196 13,need 22 197,sub 2 11,need 23 199,fits 0 13,fits 0 11,fits 0 12,add 13 2,sub 204 35,fits 0 205,fits 0 5,fits 0 2,int 0 8,fits 0 209,sub 14 35,sub 211 9,fits 0 212,fits 0 211,fits 0 14,fits 0 9,sub 14 9,fits 0 217,fits 0 148,fits 0 6,fits 0 15,add 15 189,sub 222 35,fits 0 223,fits 0 10,fits 0 7,fits 0 189,fits 0 0,fits 0 23,fits 0 24,fits 0 25,add 25 189,sub 232 35,fits 0 233,fits 0 29,need 24 50,fits 0 49,fits 0 48,fits 0 42,fits 0 37,fits 0 36,fits 0 38,const 0 9223372036854775807,given 243 42,given 244 37,meet 45 245,fits 0 246,fits 0 64,fits 0 65,fits 0 67,fits 0 66,add 67 189,sub 252 35,fits 0 253,fits 0 71,fits 0 72,need 25 81,fits 0 80,fits 0 79,fits 0 88,fits 0 87,fits 0 90,fits 0 86,fits 0 85,fits 0 78,add 13 196,sub 266 35,fits 0 267,fits 0 99,fits 0 97,fits 0 96,fits 0 98,fits 0 196,fits 0 103,fits 0 107,add 14 177,sub 276 35,fits 0 277,fits 0 115,add 11 2,sub 280 35,fits 0 281,add 12 96,sub 283 35,fits 0 284,fits 0 127,fits 0 126,fits 0 122,fits 0 131,fits 0 136,fits 0 140,const 8 8,sub 209 292,fits 0 293,fits 0 144,fits 0 149,fits 0 147,need 26 148,add 149 35,sub 299 35,fits 0 300,fits 0 154,fits 0 153,fits 0 157,fits 0 156,need 27 155,const 3 3,mul 6 307,sub 308 155,add 309 3,need 28 155,need 28 310,fits 0 171,fits 0 165,add 165 35,sub 315 35,fits 0 316,fits 0 170,fits 0 169,fits 0 179,fits 0 178,fits 0 176,add 183 6,sub 323 35,div 324 6,fits 0 325,mul 325 177,mul 98 327,add 328 114,fits 0 329,fits 0 328,fits 0 327,add 325 35,sub 333 35,fits 0 334,except 325 16,add 336 3,span 1 337,mul 338 177,add 329 339,fits 0 340,fits 0 339,const 0 100,meet 14 343,fits 0 344,writes 8 12",
-	Decls:       []int{10, 11, 12, 13, 14},
-	Sites:       []abi.Site{{10, 5, 0}, {10, 13, 0}, {10, 17, 1}, {10, 17, 0}, {10, 21, 0}, {10, 25, 1}, {10, 25, 1}, {10, 30, 1}, {10, 30, 1}, {10, 35, 1}, {10, 35, 1}, {14, 14, 0}, {14, 17, 1}, {14, 21, 1}, {14, 31, 0}, {13, 4, 0}, {14, 5, 0}, {14, 10, 0}},
+	Decls:       []int{15, 16, 17, 18, 19},
+	Sites:       []abi.Site{{15, 5, 0}, {15, 13, 0}, {15, 17, 1}, {15, 17, 0}, {15, 21, 0}, {15, 25, 1}, {15, 25, 1}, {15, 30, 1}, {15, 30, 1}, {15, 35, 1}, {15, 35, 1}, {19, 14, 0}, {19, 17, 1}, {19, 21, 1}, {19, 31, 0}, {18, 4, 0}, {19, 5, 0}, {19, 10, 0}},
 })
 
 type suriArgs_countRounds struct {
@@ -431,10 +511,10 @@ func (a *suriArgs_countRounds) Run(thread *device.Thread) {
 }
 
 var suriKernel_countRounds = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countRounds", Index: 20, Cost: 29,
+	Name: "device_test.countRounds", Index: 23, Cost: 29,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,size 0 0,size 1 0,mul 16 17,int 24 8,const 0 0,max 19 20,int 32 8,max 22 20,mul 21 23,sub 18 24,need 6 25,sub 18 19,need 7 27,fits 0 21,fits 0 19,fits 0 23,fits 0 22,fits 0 24,add 24 18,sub 34 4,fits 0 35,add 16 1,span 20 37,mul 38 17,add 17 1,span 20 40,add 39 41,fits 0 42,fits 0 39,fits 0 38,fits 0 17,fits 0 41,fits 0 18,fits 0 16,fits 0 0,add 19 18,sub 51 4,fits 0 52,writes 0 8",
-	Decls:       []int{15},
-	Sites:       []abi.Site{{15, 2, 0}, {15, 5, 0}, {15, 8, 0}, {15, 11, 0}, {15, 14, 0}},
+	Decls:       []int{20},
+	Sites:       []abi.Site{{20, 2, 0}, {20, 5, 0}, {20, 8, 0}, {20, 11, 0}, {20, 14, 0}},
 })
 
 type suriArgs_evaluate struct {
@@ -448,10 +528,10 @@ func (a *suriArgs_evaluate) Run(thread *device.Thread) {
 }
 
 var suriKernel_evaluate = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.evaluate", Index: 21, Cost: 128,
+	Name: "device_test.evaluate", Index: 24, Cost: 128,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 32 8,sub 19 15,add 20 3,need 3 21,mul 2 6,sub 23 11,need 4 24,add 11 23,const 1 1,sub 26 27,fits 0 28,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 23,fits 0 2,fits 0 0,fits 0 19,writes 0 68,writes 24 256,reads 48 16",
-	Decls:       []int{16, 17, 18, 19, 20, 21, 22},
-	Sites:       []abi.Site{{16, 3, 0}, {16, 3, 0}},
+	Decls:       []int{21, 22, 23, 24, 25, 26, 27},
+	Sites:       []abi.Site{{21, 3, 0}, {21, 3, 0}},
 })
 
 type suriArgs_draw struct {
@@ -464,10 +544,10 @@ func (a *suriArgs_draw) Run(thread *device.Thread) {
 }
 
 var suriKernel_draw = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.draw", Index: 22, Cost: 103, Unroll: 4,
+	Name: "device_test.draw", Index: 25, Cost: 103, Unroll: 4,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 16,reads 24 8",
-	Decls:       []int{23},
-	Sites:       []abi.Site{{23, 2, 0}, {23, 2, 0}},
+	Decls:       []int{28},
+	Sites:       []abi.Site{{28, 2, 0}, {28, 2, 0}},
 })
 
 type suriArgs_mirrorAll struct {
@@ -483,9 +563,9 @@ func (a *suriArgs_mirrorAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_mirrorAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.mirrorAll", Index: 23, Cost: 84468,
-	Decls: []int{24, 25},
-	Sites: []abi.Site{{25, 3, 1}, {25, 3, 1}, {25, 9, 0}, {25, 1, 1}, {25, 1, 1}, {25, 2, 2}, {25, 5, 0}, {25, 9, 0}, {25, 5, 0}},
+	Name: "device_test.mirrorAll", Index: 26, Cost: 84468,
+	Decls: []int{29, 30},
+	Sites: []abi.Site{{30, 3, 1}, {30, 3, 1}, {30, 9, 0}, {30, 1, 1}, {30, 1, 1}, {30, 2, 2}, {30, 5, 0}, {30, 9, 0}, {30, 5, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region(abi.Arg[int64](suriArgs, 96), 1) + abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 96)+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 1) + abi.Region(int64(9000), 8) + abi.Region(abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80)), 8) + abi.Region((abi.Quo(((abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80))+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 8)
@@ -504,9 +584,9 @@ func (a *suriArgs_sumPrivate) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumPrivate = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.sumPrivate", Index: 24, Cost: 1, Indexing: 1,
-	Decls: []int{26},
-	Sites: []abi.Site{{26, 1, 1}, {26, 3, 0}, {26, 4, 0}, {26, 4, 0}},
+	Name: "device_test.sumPrivate", Index: 27, Cost: 1, Indexing: 1,
+	Decls: []int{31},
+	Sites: []abi.Site{{31, 1, 1}, {31, 3, 0}, {31, 4, 0}, {31, 4, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 24)+int64(suriThreads))-int64(1)), int64(suriThreads)) * int64(suriThreads)), 4)
@@ -529,10 +609,31 @@ func (a *suriArgs_reverseAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_reverseAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.reverseAll", Index: 25, Cost: 138,
+	Name: "device_test.reverseAll", Index: 28, Cost: 138,
 	Assumptions: "int 96 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 104 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,const 4 4,mul 15 16,add 0 17,int 8 8,sub 19 18,add 20 3,need 2 18,need 2 21,const 3 3,add 18 24,sub 19 25,add 26 3,need 3 25,need 3 27,int 32 8,sub 30 18,add 31 3,need 4 18,need 4 32,sub 30 25,add 35 3,need 5 25,need 5 36,const 16 16,mul 15 39,add 0 40,int 56 8,sub 42 41,add 43 3,need 6 41,need 6 44,const 15 15,add 41 47,sub 42 48,add 49 3,need 7 48,need 7 50,const 2 2,mul 15 53,add 0 54,int 80 8,sub 56 55,add 57 3,need 8 55,need 8 58,const 1 1,add 55 61,sub 56 62,add 63 3,need 9 62,need 9 64,mul 2 6,sub 67 11,need 10 68,add 11 67,sub 70 61,fits 0 71,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 67,fits 0 2,fits 0 18,fits 0 0,fits 0 17,fits 0 19,fits 0 25,fits 0 30,fits 0 41,fits 0 40,fits 0 42,fits 0 48,fits 0 55,fits 0 54,fits 0 56,fits 0 62,writes 0 4,writes 24 8,writes 48 1,writes 72 2",
-	Decls:       []int{27, 28},
-	Sites:       []abi.Site{{28, 4, 0}, {28, 6, 0}, {28, 6, 0}, {28, 8, 0}},
+	Decls:       []int{32, 33},
+	Sites:       []abi.Site{{33, 4, 0}, {33, 6, 0}, {33, 6, 0}, {33, 8, 0}},
+})
+
+type suriArgs_dealAll struct {
+	hands  []hand
+	states []device.Rand
+	bounds []int
+}
+
+func (a *suriArgs_dealAll) Run(thread *device.Thread) {
+	dealAll(thread, a.hands, a.states, a.bounds)
+}
+
+var suriKernel_dealAll = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.dealAll", Index: 29, Cost: 4096,
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,sub 23 11,need 4 24,add 11 23,const 1 1,sub 26 27,fits 0 28,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 23,fits 0 2,fits 0 0,fits 0 19,writes 0 96,writes 24 64,reads 48 8",
+	Decls:       []int{34, 35, 36, 37},
+	Sites:       []abi.Site{{34, 2, 0}, {34, 3, 0}, {37, 2, 0}, {37, 5, 5, 0}, {37, 5, 2}, {34, 4, 0}},
+	Facts: []abi.Fact{
+		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_dealAll]() == 0x293d5308de6c6683},
+	},
+	Errors: func() []error { return []error{abi.Panic("IntN needs a positive bound")} },
 })
 
 type suriArgs_diverge struct {
@@ -544,9 +645,9 @@ func (a *suriArgs_diverge) Run(thread *device.Thread) {
 }
 
 var suriKernel_diverge = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.diverge", Index: 26, Cost: 1, Indexing: 1,
+	Name: "device_test.diverge", Index: 30, Cost: 1, Indexing: 1,
 	Assumptions: "int 0 8,fits 0 0,const 0 0,size 1 0,const -1 -1,add 3 4,span 2 5,fits 0 6,const 5 5,shr 6 8,fits 0 9",
-	Decls:       []int{29, 30},
+	Decls:       []int{38, 39},
 })
 
 type suriArgs_racy struct {
@@ -561,9 +662,9 @@ func (a *suriArgs_racy) Run(thread *device.Thread) {
 }
 
 var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.racy", Index: 27, Cost: 1130,
-	Decls: []int{31, 32, 33},
-	Sites: []abi.Site{{31, 5, 1}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 5, 0}, {32, 7, 0}, {32, 9, 0}, {31, 10, 0}, {31, 16, 0}, {31, 24, 0}, {31, 24, 0}, {31, 31, 0}},
+	Name: "device_test.racy", Index: 31, Cost: 1130,
+	Decls: []int{40, 41, 42},
+	Sites: []abi.Site{{40, 5, 1}, {41, 2, 0}, {41, 3, 0}, {41, 3, 0}, {41, 5, 0}, {41, 7, 0}, {41, 9, 0}, {40, 10, 0}, {40, 16, 0}, {40, 24, 0}, {40, 24, 0}, {40, 31, 0}},
 })
 
 type suriArgs_scanTile struct {
@@ -575,9 +676,9 @@ func (a *suriArgs_scanTile) Run(thread *device.Thread) {
 }
 
 var suriKernel_scanTile = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.scanTile", Index: 28, Cost: 1, Indexing: 1,
-	Decls: []int{34},
-	Sites: []abi.Site{{34, 4, 1}, {34, 5, 0}, {34, 10, 1}, {34, 11, 0}},
+	Name: "device_test.scanTile", Index: 32, Cost: 1, Indexing: 1,
+	Decls: []int{43},
+	Sites: []abi.Site{{43, 4, 1}, {43, 5, 0}, {43, 10, 1}, {43, 11, 0}},
 })
 
 type suriArgs_countWanted struct {
@@ -589,17 +690,17 @@ func (a *suriArgs_countWanted) Run(thread *device.Thread) {
 }
 
 var suriKernel_countWanted = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countWanted", Index: 29, Cost: 61793,
+	Name: "device_test.countWanted", Index: 33, Cost: 61793,
 	Assumptions: "const 32 32,size 0 0,size 1 0,mul 1 2,div 3 0,mul 0 4,const 0 0,sub 6 5,max 5 7,const -1 -1,add 8 9,need 2 10,sub 6 4,max 4 12,add 13 9,need 3 14,const 5 5,shr 2 16,mul 1 17,int 8 8,except 5 6,meet 5 20,add 19 21,const 1 1,sub 22 23,div 24 21,mul 25 4,sub 18 26,need 4 27,fits 0 4,fits 0 3,fits 0 1,fits 0 2,fits 0 5,fits 0 26,fits 0 25,fits 0 24,fits 0 22,fits 0 19,fits 0 21,need 5 24,add 26 18,sub 41 23,fits 0 42,add 1 9,span 6 44,mul 45 17,add 2 9,span 6 47,shr 48 16,add 46 49,fits 0 50,fits 0 46,fits 0 45,fits 0 17,fits 0 49,fits 0 48,fits 0 18,const -9223372036854775808 -9223372036854775808,except 26 58,add 59 9,span 50 60,except 4 6,meet 4 62,mul 63 0,const 0 31,add 64 65,meet 3 66,div 67 0,meet 68 62,div 61 69,mul 70 69,mul 71 0,rem 61 69,add 72 73,fits 0 74,fits 0 72,fits 0 71,fits 0 70,fits 0 73,const 3 3,mul 69 80,sub 81 61,add 82 9,need 6 83,const 0 62,mul 85 69,add 74 86,fits 0 87,fits 0 86,mul 65 69,add 74 90,except 19 58,add 92 9,span 58 93,meet 91 94,const 7 7,rem 95 96,fits 0 97,need 7 95,writes 0 4",
-	Decls:       []int{35},
-	Sites:       []abi.Site{{35, 3, 0}, {35, 1, 2}},
+	Decls:       []int{44},
+	Sites:       []abi.Site{{44, 3, 0}, {44, 1, 2}},
 })
 
-const _ = abi.Version2
+const _ = abi.Version3
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "atomic_test.go" "collective_test.go" "example_test.go" "half_test.go" "loops_test.go" "math_test.go" "memory_test.go" "simt_test.go" "warps_test.go"
+//go:embed "atomic_test.go" "collective_test.go" "example_library_test.go" "example_test.go" "half_test.go" "loops_test.go" "math_test.go" "memory_test.go" "random_test.go" "simt_test.go" "warps_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -612,6 +713,11 @@ var suriPackageTest = &abi.Package{
 		{Name: "collected", File: "collective_test.go", Line: 19, Hash: 0x799ce1e0c2be0a80},
 		{Name: "summary", File: "collective_test.go", Line: 17, Hash: 0x8998e4957db34647},
 		{Name: "extremes", File: "collective_test.go", Line: 112, Hash: 0x1e4615050d44709d},
+		{Name: "wander", File: "example_library_test.go", Line: 18, Hash: 0xe2272e79695c83fc},
+		{Name: "medians", File: "example_library_test.go", Line: 55, Hash: 0xb758b616b008ea7c},
+		{Name: "the import of slices", File: "example_library_test.go", Line: 8, Hash: 0x32609d2836f0c4aa},
+		{Name: "roots", File: "example_library_test.go", Line: 83, Hash: 0x477d6663de511021},
+		{Name: "the import of math", File: "example_library_test.go", Line: 7, Hash: 0x432a8b04c9ec329f},
 		{Name: "Dot", File: "example_test.go", Line: 17, Hash: 0x60356c769e757e0c},
 		{Name: "gather", File: "example_test.go", Line: 63, Hash: 0x6f0c0014c2bbe349},
 		{Name: "roundTrip", File: "half_test.go", Line: 16, Hash: 0x44a663112b5fe7bf},
@@ -634,6 +740,10 @@ var suriPackageTest = &abi.Package{
 		{Name: "sumPrivate", File: "memory_test.go", Line: 75, Hash: 0x39830562b69885ee},
 		{Name: "reverseAll", File: "memory_test.go", Line: 117, Hash: 0xcccac18b389a0aaf},
 		{Name: "reverseVectors", File: "memory_test.go", Line: 104, Hash: 0xef9bcd1fd7a20378},
+		{Name: "dealAll", File: "random_test.go", Line: 65, Hash: 0x439d40fe4d4e5371},
+		{Name: "hand", File: "random_test.go", Line: 33, Hash: 0xd36229de142b79a4},
+		{Name: "exactDraws", File: "random_test.go", Line: 38, Hash: 0x763468312971ebb5},
+		{Name: "deal", File: "random_test.go", Line: 46, Hash: 0xaa2dcb6a9ac2ae4f},
 		{Name: "diverge", File: "simt_test.go", Line: 23, Hash: 0x8d5fa9cafa8ff37e},
 		{Name: "meet", File: "simt_test.go", Line: 40, Hash: 0xbe85962aaea4f93c},
 		{Name: "racy", File: "simt_test.go", Line: 74, Hash: 0x55f01302512f5f69},

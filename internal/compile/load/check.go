@@ -47,6 +47,11 @@ func (p *Program) open(meta *packages.Package) *Package {
 			}
 		}
 	}
+	for _, path := range compiled[pkg.Path] {
+		if imported := meta.Imports[path]; imported != nil {
+			p.open(imported)
+		}
+	}
 	return pkg
 }
 
@@ -119,7 +124,7 @@ func (p *Program) check(pkg *Package) *types.Package {
 	}
 	pkg.checking = true
 	config := types.Config{
-		IgnoreFuncBodies: pkg.Opaque,
+		IgnoreFuncBodies: pkg.Opaque && !pkg.Compiled(),
 		FakeImportC:      true,
 		Sizes:            types.SizesFor("gc", "amd64"),
 		Importer:         importerFunc(func(path string) (*types.Package, error) { return p.importFrom(pkg, path) }),
@@ -155,7 +160,7 @@ func (p *Program) importFrom(pkg *Package, path string) (*types.Package, error) 
 
 // addStdlib loads package stdlib from the compiler's own copy.
 func (p *Program) addStdlib(config *packages.Config) error {
-	std, err := packages.Load(&packages.Config{Dir: config.Dir, Mode: packages.NeedName | packages.NeedFiles}, "math", "math/bits")
+	std, err := packages.Load(&packages.Config{Dir: config.Dir, Mode: packages.NeedName | packages.NeedFiles}, "cmp", "math", "math/bits")
 	if err != nil {
 		return err
 	}

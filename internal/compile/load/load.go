@@ -64,7 +64,7 @@ type Package struct {
 	Types *types.Package
 
 	// Opaque is true of the standard library and of Suri's own machinery. Kernels can use their
-	// constants and types, but not the bodies of their functions.
+	// constants and types, but the bodies of their functions only if the package is Compiled.
 	Opaque bool
 
 	meta     *packages.Package
@@ -193,6 +193,17 @@ func (p *Program) Uses(d *Decl, found []*Decl) []*Decl {
 // Builtin reports whether pkg comes with Go or is part of the kernel language.
 func (pkg *Package) Builtin() bool {
 	return pkg.Opaque || pkg.Path == DevicePath || pkg.Path == StdlibPath
+}
+
+// compiled lists the standard packages whose source kernels are compiled from, and what that imports.
+var compiled = map[string][]string{
+	"cmp": nil, "math": nil, "math/cmplx": {"math", "math/bits"}, "slices": {"cmp", "iter"}, "sort": {"slices"},
+}
+
+// Compiled reports whether pkg is a part of the standard library whose source kernels can use.
+func (pkg *Package) Compiled() bool {
+	_, ok := compiled[pkg.Path]
+	return ok && pkg.Opaque
 }
 
 // SharesModule reports whether two packages are of one module.

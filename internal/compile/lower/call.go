@@ -50,6 +50,9 @@ func (l *lowerer) call(call *ast.CallExpr) []*ir.Expr {
 		l.fail(call)
 		return nil
 	}
+	if fn.unboxed {
+		return l.apply(call, fn, l.values(call.Args, func(int) types.Type { return nil }))
+	}
 	args := l.arguments(call)
 	switch {
 	case fn.receiver != nil:

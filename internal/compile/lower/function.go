@@ -19,6 +19,7 @@ type function struct {
 	receiver *ir.Expr                          // of a method that was selected from a value
 	adapt    func(ast.Node, *ir.Expr) *ir.Expr // makes a receiver of the first argument of T.Method
 	passed   bool                              // it has been an argument or a variable's value
+	unboxed  bool                              // it takes as it is an argument that the call would convert to an interface
 }
 
 // callee returns the function that call calls.

@@ -3,6 +3,7 @@ package lower
 import (
 	"go/ast"
 	"go/types"
+	"slices"
 	"strings"
 
 	"github.com/suri/suri/internal/compile/ir"
@@ -37,7 +38,7 @@ var bitCasts = map[string]*ir.Type{
 }
 
 // libraryPrefixes names the parts of package stdlib.
-var libraryPrefixes = map[string]string{"math": "Math", "math/bits": "Bits", "math/cmplx": "Cmplx"}
+var libraryPrefixes = map[string]string{"math": "Math", "math/bits": "Bits", "slices": "Slices", "sort": "Sort"}
 
 // path returns the import path of fn's package, or "" for a literal.
 func (fn *function) path() string {
@@ -65,31 +66,75 @@ func (l *lowerer) library(name string) *function {
 	return nil
 }
 
-// resolve returns what is compiled for a call of fn: for the standard library, Suri's own version.
-func (l *lowerer) resolve(call ast.Node, fn *function) *function {
+// resolve returns what is compiled for a call of fn. For the standard library that is an intrinsic,
+// or else Suri's own version, or else Go's source.
+func (l *lowerer) resolve(call *ast.CallExpr, fn *function) *function {
 	if fn.object == nil {
 		return fn
 	}
-	if d := l.prog.DeclAt(fn.object.Pos()); d == nil || !d.File.Package.Opaque || l.isPrimitive(fn) {
+	d := l.prog.DeclAt(fn.object.Pos())
+	if d == nil || !d.File.Package.Opaque || l.isPrimitive(fn) {
 		return fn
 	}
-	prefix := libraryPrefixes[fn.path()]
-	if own := l.library(prefix + fn.object.Name()); own != nil && prefix != "" {
-		return own
+	if prefix := libraryPrefixes[fn.path()]; prefix != "" && fn.object.Signature().Recv() == nil {
+		if own := l.library(prefix + fn.object.Name()); own != nil {
+			own.typeArgs = fn.typeArgs
+			return l.unbox(call, fn, own)
+		}
 	}
-	advice := "of the standard library it can call math, math/bits and part of math/cmplx"
+	advice := refusedFunctions[fn.fullName()]
 	switch {
-	case prefix != "":
-		advice = "docs/kernels.md lists the functions that it can"
+	case advice != "":
+	case slices.Contains(sequences, fn.fullName()):
+		advice = "it can only range over it, right where it is called"
+	case d.File.Package.Compiled():
+		return fn
 	case fn.path() == "fmt" || fn.path() == "log":
 		advice = printAdvice
 	case strings.HasPrefix(fn.path(), "sync"):
 		advice = "use t.Sync and the atomics of package device"
 	case strings.HasPrefix(fn.path(), "math/rand"):
-		advice = "use device.Philox"
+		advice = "use device.NewRand"
+	default:
+		advice = "of the standard library it can call cmp, math, math/bits, math/cmplx, slices and sort"
 	}
 	l.refuse(call, "a kernel cannot call %s.%s; %s", fn.object.Pkg().Name(), fn.object.Name(), advice)
 	return nil
+}
+
+const (
+	allocates = "it may allocate, so work in place, or copy to an array or a buffer"
+	noStrings = "there are no strings"
+)
+
+// refusedFunctions gives the reason for each function of a compiled package that is not in the subset.
+var refusedFunctions = map[string]string{
+	"slices.AppendSeq": allocates, "slices.Clone": allocates, "slices.Collect": allocates, "slices.Concat": allocates,
+	"slices.Grow": allocates, "slices.Insert": allocates, "slices.Repeat": allocates, "slices.Replace": allocates,
+	"slices.Sorted": allocates, "slices.SortedFunc": allocates, "slices.SortedStableFunc": allocates,
+	"sort.SearchStrings": noStrings, "sort.Strings": noStrings, "sort.StringsAreSorted": noStrings,
+	"sort.Reverse": "it returns an interface value, so turn the comparison round instead",
+}
+
+// unbox returns own, which stands for fn. Where fn takes an interface, as sort.Sort and sort.Slice do,
+// own takes the value itself, and has a type parameter for that or for its elements.
+func (l *lowerer) unbox(call *ast.CallExpr, fn, own *function) *function {
+	if fn.object.Signature().TypeParams().Len() == own.object.Signature().TypeParams().Len() {
+		return own
+	}
+	t := l.goType(call.Args[0])
+	if results, several := t.(*types.Tuple); several {
+		t = l.frame.substitute(results.At(0).Type())
+	}
+	if _, byElement := own.object.Signature().Params().At(0).Type().(*types.Slice); byElement {
+		slice, ok := t.Underlying().(*types.Slice)
+		if !ok {
+			l.refuse(call.Args[0], "%s needs a slice, and this has type %s", fn.fullName(), l.describe(t))
+		}
+		t = slice.Elem()
+	}
+	own.typeArgs, own.unboxed = []types.Type{t}, true
+	return own
 }
 
 func (l *lowerer) isPrimitive(fn *function) bool {

@@ -124,7 +124,9 @@ func (l *lowerer) fixedBound(e ast.Expr, changes mutations) (bound *ir.Expr, ste
 
 func (l *lowerer) rangeStmt(s *ast.RangeStmt, t *target) {
 	if isFunc(l.goType(s.X)) {
-		l.threadLoop(s, t)
+		if !l.sequenceLoop(s, t) {
+			l.threadLoop(s, t)
+		}
 		return
 	}
 	var x, n *ir.Expr

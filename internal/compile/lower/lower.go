@@ -139,7 +139,11 @@ func (l *lowerer) report(pos token.Pos, format string, args ...any) {
 func (c *Context) chain(f *frame) (calls []diag.Call) {
 	for ; f.caller != nil; f = f.caller {
 		if !f.decl.File.Package.Builtin() {
-			calls = append(calls, diag.Call{Pos: c.prog.Fset.Position(f.callPos), Callee: f.name, Caller: f.caller.name})
+			entry := f // of the library function that calls f back, if one does
+			for entry.caller.caller != nil && entry.caller.decl.File.Package.Builtin() {
+				entry = entry.caller
+			}
+			calls = append(calls, diag.Call{Pos: c.prog.Fset.Position(entry.callPos), Callee: f.name, Caller: entry.caller.name})
 		}
 	}
 	return calls

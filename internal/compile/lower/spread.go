@@ -71,7 +71,7 @@ func (l *lowerer) threadLoop(s *ast.RangeStmt, t *target) {
 		method, _ = ast.Unparen(call.Fun).(*ast.SelectorExpr)
 	}
 	if method == nil || !l.isMethod(method) || !isThread(l.goType(method.X)) {
-		l.refuse(s.X, "a kernel cannot range over a function, except a loop of device.Thread called right here; pass the body to a helper as a function literal")
+		l.refuse(s.X, "a kernel cannot range over a function, except a loop of device.Thread or an iterator of package slices, called right here; pass the body to a helper as a function literal")
 	}
 	name := method.Sel.Name
 	kind := spreads[name]

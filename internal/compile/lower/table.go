@@ -16,7 +16,7 @@ import (
 func (l *lowerer) table(use *ast.Ident, v *types.Var) *ir.Expr {
 	const advice = "pass it as an argument"
 	d := l.prog.DeclAt(v.Pos())
-	if d == nil || d.File.Package.Opaque {
+	if d == nil || d.File.Package.Opaque && !d.File.Package.Compiled() {
 		l.refuse(use, "a kernel cannot read the variable %s.%s; %s", v.Pkg().Name(), v.Name(), advice)
 	}
 	if l.tables[v] != nil {

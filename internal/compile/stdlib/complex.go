@@ -2,20 +2,6 @@ package stdlib
 
 import "math"
 
-// CmplxAbs is cmplx.Abs.
-func CmplxAbs(z complex128) float64 { return math.Hypot(real(z), imag(z)) }
-
-// CmplxPhase is cmplx.Phase.
-func CmplxPhase(z complex128) float64 { return math.Atan2(imag(z), real(z)) }
-
-// CmplxConj is cmplx.Conj.
-func CmplxConj(z complex128) complex128 { return complex(real(z), -imag(z)) }
-
-// CmplxRect is cmplx.Rect.
-func CmplxRect(radius, angle float64) complex128 {
-	return complex(radius*math.Cos(angle), radius*math.Sin(angle))
-}
-
 // ComplexProduct is Go's x * y. Go multiplies complex64 values in this precision too.
 func ComplexProduct(x, y complex128) complex128 {
 	a, b, c, d := real(x), imag(x), real(y), imag(y)

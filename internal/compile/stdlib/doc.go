@@ -1,7 +1,7 @@
-// Package stdlib is the part of Go's standard library that kernels may call, written in the
-// kernel subset. The compiler inlines MathX for math.X, BitsX for bits.X and CmplxX for cmplx.X,
-// unless it has an intrinsic of that name. The standard library's own source will not do: it is
-// partly assembly, and generated code would then change with the Go release.
+// Package stdlib stands in for the functions of Go's standard library whose own source a kernel
+// cannot use, since it is assembly, recurses or takes an interface. It is written in the kernel
+// subset. The compiler inlines MathX for math.X, and likewise BitsX, SlicesX and SortX, unless it has
+// an intrinsic of that name. Where there is neither, it compiles Go's source.
 //
 // For the CPU it also has the elementary functions, such as CPUExp: see float.go.
 package stdlib

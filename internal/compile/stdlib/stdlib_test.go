@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"math"
 	"math/bits"
-	"math/cmplx"
 	"math/rand/v2"
 	"reflect"
 	"runtime"
@@ -35,8 +34,7 @@ var pairs = [][2]any{
 	{BitsDiv64, bits.Div64}, {BitsDiv, bits.Div}, {BitsRem32, bits.Rem32}, {BitsRem64, bits.Rem64}, {BitsRem, bits.Rem},
 	{MathNaN, math.NaN}, {MathInf, math.Inf}, {MathIsNaN, math.IsNaN}, {MathIsInf, math.IsInf}, {MathSignbit, math.Signbit},
 	{MathMax, math.Max}, {MathMin, math.Min}, {MathDim, math.Dim}, {MathSincos, math.Sincos}, {MathModf, math.Modf},
-	{MathFrexp, math.Frexp}, {MathLdexp, math.Ldexp}, {CmplxAbs, cmplx.Abs}, {CmplxPhase, cmplx.Phase}, {CmplxConj, cmplx.Conj},
-	{CmplxRect, cmplx.Rect},
+	{MathFrexp, math.Frexp}, {MathLdexp, math.Ldexp},
 	{MathNextafter, math.Nextafter}, {MathNextafter32, math.Nextafter32},
 	{ComplexProduct, func(x, y complex128) complex128 { return x * y }},
 	{ComplexQuotient, func(x, y complex128) complex128 { return x / y }},
@@ -115,6 +113,9 @@ func TestEveryFunctionIsCompared(t *testing.T) {
 	}
 	for _, f := range elementary {
 		compared[f.name] = true
+	}
+	for _, name := range ordering {
+		compared[name] = true
 	}
 	names, err := fs.Glob(Source, "*.go")
 	require.NoError(t, err)

@@ -39,7 +39,8 @@ func (g *Grid) fail(f *kernel.Fault, stack []uintptr) {
 func machinery(function string) bool {
 	const module = "github.com/suri/suri/"
 	for _, prefix := range []string{
-		"runtime.", "internal/", "sync/atomic.", "math/bits.", module + "internal/runtime/thread.", module + "acc/device.",
+		"runtime.", "internal/", "sync/atomic.", "cmp.", "math.", "math/", "slices.", "sort.",
+		module + "internal/runtime/thread.", module + "acc/device.",
 	} {
 		if strings.HasPrefix(function, prefix) {
 			return true
