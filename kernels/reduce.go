@@ -28,7 +28,7 @@ const (
 )
 
 // Reduce sets dst[0] to the sum, the least or the greatest of src. To reduce a function of the
-// input, see [MapReduce].
+// input, or with an operator of your own, see [device.GridReduce].
 //
 // Integers wrap. Floats are added in an order that is fixed for each executor.
 func Reduce[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], op Op, opts ...Option) {
@@ -59,6 +59,7 @@ func reduceParts[T Number](t *device.Thread, partials, src []T, count []int32, o
 // MapReduce is a reduction with a map step, to be called from a kernel of your own, which compiles
 // item into it. It reduces item(0) to item(n-1) into len(partials) partial results; [Reduce] then
 // makes those one. Launch the kernel with acc.Blocks(len(partials)): a few thousand suit a GPU.
+// [device.GridReduce] does both steps in one launch.
 //
 // Every thread must call it, outside loops and branches.
 func MapReduce[T Number](t *device.Thread, partials []T, n int, op Op, item func(i int) T) {

@@ -15,7 +15,7 @@ import (
 const (
 	Version1 = true
 	Version2 = true // adds Decl.Path, and Assumptions, Facts, Indexing and TileCols to Kernel
-	Version3 = true // adds Kernel.Formats; BindView
+	Version3 = true // adds BindView, and Formats and Workspace to Kernel
 )
 
 // A Package holds what the kernels of one Go package have in common.
@@ -79,6 +79,8 @@ type Kernel struct {
 	// Formats are those of its calls of println. The C and the CUDA name each by its FNV-1a hash.
 	Formats []string
 
+	Workspace Workspace
+
 	// Facts must all hold, or the kernel is stale.
 	Facts []Fact
 
@@ -90,6 +92,14 @@ type Kernel struct {
 	Scratch func(args unsafe.Pointer, threads int, gpu bool) int
 
 	inner *kernel.Kernel
+}
+
+// A Workspace describes the memory through which a kernel's blocks reduce or scan. A launch passes it as
+// a slice that follows the kernel's own arguments, with a slot for each block.
+type Workspace struct {
+	Offset int  // of the slice, in the arguments
+	Slot   int  // bytes; 0 if there is no workspace
+	Scans  bool // the slots must start as zero
 }
 
 // A Site is a place where a kernel can fault. It holds an index in Package.Decls, a line counted
@@ -118,6 +128,7 @@ func (p *Package) Add(k *Kernel) *Kernel {
 		Name: k.Name, Index: k.Index, FastMath: k.FastMath, Cost: k.Cost, Unroll: k.Unroll,
 		Decls: k.Decls, Sites: sites, Errors: k.Errors, Scratch: k.Scratch, Formats: k.Formats,
 		Indexing: kernel.Indexing(k.Indexing), TileCols: k.TileCols, Assumptions: k.Assumptions,
+		Workspace: kernel.Workspace(k.Workspace),
 	})
 	if k.Cost == 0 {
 		k.inner.Indexing = max(k.inner.Indexing, kernel.Strided)

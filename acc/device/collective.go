@@ -81,11 +81,7 @@ func Shuffle[T Number](t *Thread, v T, lane int) T {
 		return v
 	}
 	request := thread.Value{A: pack(v), B: uint64(lane & (t.WarpSize() - 1))}
-	return unpack[T](t.meet(thread.WarpExchange, request, func(all []thread.Value) {
-		for i := range all {
-			all[i].B = all[all[i].B].A
-		}
-	}).B)
+	return unpack[T](t.meet(thread.WarpExchange, request, fetch).B)
 }
 
 func add[T Number](a, b T) T      { return a + b }

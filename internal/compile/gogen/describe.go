@@ -1,6 +1,7 @@
 package gogen
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -52,6 +53,10 @@ func (w *writer) description(k *Kernel, inst Instance) {
 		w.printf(" FastMath: true,")
 	}
 	w.printf("\n")
+	if space := cmp.Or(inst.CPU.Workspace, inst.GPU.Workspace); space.Slot > 0 {
+		w.version = 3
+		w.printf("Workspace: %s.Workspace{Offset: %d, Slot: %d, Scans: %t},\n", abi, space.Offset, space.Slot, space.Scans)
+	}
 	if program := inst.Tuning.Assumptions; len(program) > 0 {
 		w.printf("Assumptions: %q,\n", program)
 	}

@@ -16,6 +16,7 @@ type Func struct {
 	FastMath  bool
 	Registers int // if not 0, about the most that a GPU thread may use
 	Indexing  kernel.Indexing
+	Workspace kernel.Workspace
 	Args      *Var
 	Regions   []*Region
 	Formats   []string // of the lines that it prints: see kernel.Log

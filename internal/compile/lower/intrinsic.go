@@ -48,6 +48,17 @@ func (l *lowerer) intrinsic(call ast.Node, fn *function, values []value) ([]*ir.
 		result = l.tune(args[1], args[2])
 	case "Shared", "Private":
 		result = l.region(call, name, fn.typeArgs[0], args[1])
+	case "workspace":
+		result = l.workspace(call, fn.typeArgs[0], args[1].Is(1))
+	case "reduceFields":
+		return l.reduceFields(call, args[1], args[2], values[3].fn, values[4].fn), true
+	case "arrivesLast":
+		result = l.effect(&ir.Effect{Kind: ir.Collective, Name: "suri_sync_last", Args: one(blockCount)}, ir.Bool)
+	case "shuffle":
+		lane := l.keep("lane", args[2])
+		result = l.exchange(call, oneWarp, "suri_shuffle_", args[1], func(*ir.Expr) *ir.Expr { return lane })
+	case "fromWarps":
+		result = l.exchange(call, oneBlock, "suri_block_gather_", args[1], func(own *ir.Expr) *ir.Expr { return own })
 	case "BitCast":
 		to := l.irType(call, fn.typeArgs[0])
 		if to.Size != args[0].Type.Size {

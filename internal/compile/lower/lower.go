@@ -80,7 +80,9 @@ func (c *Context) Lower(k *Kernel, inst Instance, target ir.Target) (*ir.Func, [
 		return nil, nil
 	}
 	l.fn.Body = moveViews(l.out.stmts, l.views)
-	l.fn.Indexing = indexing(l.fn.Body)
+	if l.fn.Workspace.Slot == 0 { // or else it covers its items on any grid
+		l.fn.Indexing = indexing(l.fn.Body)
+	}
 	return l.fn, l.uses
 }
 

@@ -78,7 +78,7 @@ func (l *lowerer) threadLoop(s *ast.RangeStmt, t *target) {
 	l.require(call, "t."+name, kind.needs)
 	if name == "BlocksInOrder" {
 		if l.hasTickets || l.place.conditional {
-			l.refuse(call, "a kernel can have one loop over t.BlocksInOrder, outside all other loops and branches")
+			l.refuse(call, onlyOneOrder)
 		}
 		l.hasTickets = true
 	}

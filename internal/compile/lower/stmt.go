@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/compile/load"
 )
 
 var constantOne = constant.MakeInt64(1)
@@ -23,7 +24,9 @@ func (l *lowerer) stmts(list []ast.Stmt) {
 		if l.out.ended || l.exhausted {
 			return
 		}
-		if !l.attempt(func() { l.stmt(s, "") }) {
+		if l.frame.decl.File.Package.Path == load.DevicePath { // one error is enough for a call of it
+			l.stmt(s, "")
+		} else if !l.attempt(func() { l.stmt(s, "") }) {
 			l.salvage(s)
 		}
 	}

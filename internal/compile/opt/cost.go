@@ -8,7 +8,28 @@ const (
 	maxCost      = 1 << 24
 )
 
-func estimateCost(u *unit) { u.Tuning.Cost = itemCost(u.Body) }
+func estimateCost(u *unit) {
+	if u.Tuning.Cost = itemCost(u.Body); u.Workspace.Slot > 0 {
+		u.Tuning.Cost = roundCost(u.Body)
+	}
+}
+
+// roundCost is itemCost for a kernel whose blocks cut their own runs of items. It takes for an item a
+// round of the costliest loop whose length depends on more than the number of blocks.
+func roundCost(body []ir.Stmt) (most int) {
+	for _, s := range body {
+		if f, ok := s.(*ir.For); ok && (f.Var.Below == nil || f.Var.Below.Name != ir.BlockCount) {
+			if _, constant := f.Trips(); !constant {
+				most = max(most, cost(f.Body))
+				continue
+			}
+		}
+		for _, list := range ir.Lists(s) {
+			most = max(most, roundCost(list))
+		}
+	}
+	return most
+}
 
 // itemCost estimates the operations for one item of the loops that spread over the launch.
 func itemCost(body []ir.Stmt) int {

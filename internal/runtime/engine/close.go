@@ -83,6 +83,7 @@ func (s *Stream) closeAfter(last *completion.Event) {
 	s.mu.Unlock()
 
 	s.goroutines.Wait()
+	s.workspace.free()
 	s.spare.close()
 	s.device.dropCaptures(s)
 	s.closing.err = cmp.Or(err, s.queue.Close())

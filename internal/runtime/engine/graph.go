@@ -67,6 +67,7 @@ func (p *program) record(d *Device, record func(*Stream)) error {
 	s := &Stream{config: StreamConfig{Name: "a graph's recording stream", Depth: math.MaxInt}, device: d, recording: p}
 	returned := false
 	defer func() {
+		s.workspace.free()
 		s.spare.close()
 		if !returned { // steps left retained would keep the device from closing
 			s.refuse(closedError{s})

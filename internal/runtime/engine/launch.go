@@ -10,6 +10,9 @@ import (
 
 // BeginLaunch returns a launch of k and its zeroed argument block.
 func (s *Stream) BeginLaunch(k *kernel.Kernel, grid kernel.Grid, argBytes uintptr) (*Op, unsafe.Pointer) {
+	if k.Workspace.Slot > 0 {
+		argBytes = uintptr(k.Workspace.Offset + kernel.WorkspaceArg)
+	}
 	op, words := s.newOp(opLaunch), kernel.ParamWords(argBytes)
 	params := slices.Grow(op.launch.Params, words)[:words]
 	clear(params)
@@ -32,6 +35,9 @@ func (op *Op) Bind(r Region) uint64 {
 // EnqueueLaunch hands a launch to its stream.
 func (op *Op) EnqueueLaunch(body any) {
 	op.launch.Body = body
+	if op.err == nil && op.launch.Kernel.Workspace.Slot > 0 {
+		op.err = op.stream.workspace.bind(op)
+	}
 	op.stream.enqueue(op)
 }
 

@@ -35,7 +35,7 @@ type Op struct {
 	span   *span    // nil unless tracing
 
 	launch  kernel.Launch
-	copy    driver.Copy // a fill uses Dst and Width
+	copy    driver.Copy // a fill uses Dst and Width, as does a launch that clears its workspace
 	pattern []byte
 	program *program
 	native  func(handle uintptr) error
@@ -95,6 +95,11 @@ func (op *Op) complete(err error, at time.Time) {
 func (op *Op) submit(q driver.Queue) error {
 	switch op.kind {
 	case opLaunch:
+		if op.launch.Kernel.Workspace.Scans {
+			if err := q.Fill(op.copy.Dst, op.copy.Width, op.pattern); err != nil {
+				return err
+			}
+		}
 		return q.Launch(&op.launch)
 	case opCopy:
 		return q.Copy(&op.copy)

@@ -36,6 +36,7 @@ type Stream struct {
 	async     driver.AsyncQueue // queue, if it is one
 	recording *program          // in place of a queue, while a graph is built
 	spare     spareBlocks
+	workspace workspace
 	deferred  atomic.Int64               // requests for memory that the stream has yet to reach
 	proven    atomic.Int64               // the bytes that the device held when the first of those found no room
 	reply     atomic.Pointer[chan error] // empty, for the next Sync

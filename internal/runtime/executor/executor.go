@@ -77,6 +77,9 @@ func (r *Run) Start(target Target, l *kernel.Launch) error {
 		Shape: shape, WarpSize: machine.WarpSize, SharedMemory: target.SharedMemory,
 		Body: func(t *thread.Thread) { body.Run((*device.Thread)(t)) },
 	}
+	if w := l.Kernel.Workspace; w.Slot > 0 {
+		r.grid.Workspace = unsafe.Add(l.Args(), w.Offset)
+	}
 	return nil
 }
 

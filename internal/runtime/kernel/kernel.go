@@ -57,6 +57,8 @@ type Kernel struct {
 	// Formats are those of the lines that it can print.
 	Formats []string
 
+	Workspace Workspace
+
 	// Errors returns what it can pass to device.Fail, as those variables are now.
 	Errors func() []error
 

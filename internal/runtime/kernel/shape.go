@@ -63,6 +63,9 @@ func (l *Launch) Shape(m Machine) (Shape, error) {
 	} else {
 		s = l.gpuShape(m)
 	}
+	if l.Kernel.Workspace.Slot > 0 {
+		s = l.fitWorkspace(s, m)
+	}
 	limit := min(cmp.Or(l.Grid.options[MaxBlocks], math.MaxInt32), math.MaxInt32)
 	if err := l.checkBlocks(s.Blocks, limit); err != nil {
 		return Shape{}, err

@@ -15,6 +15,8 @@ type Grid struct {
 	Shape kernel.Shape
 	Body  func(*Thread)
 
+	Workspace unsafe.Pointer // to the slice, if the kernel has a kernel.Workspace
+
 	WarpSize     int
 	SharedMemory int // the most bytes of scratch regions in a simulated block
 
@@ -61,6 +63,13 @@ func (t *Thread) Ticket() int {
 	defer race.Enable()
 	return int(t.grid.tickets.Add(1) - 1)
 }
+
+// Arrive returns how many calls of it the launch has made, and orders the caller after the earlier ones.
+// A kernel has either this or Ticket.
+func (t *Thread) Arrive() int { return int(t.grid.tickets.Add(1)) }
+
+// Workspace returns the address of the launch's workspace, which is a slice.
+func (t *Thread) Workspace() unsafe.Pointer { return t.grid.Workspace }
 
 // Pause lets other threads run. It does not return if the launch has failed.
 func (t *Thread) Pause() {

@@ -83,6 +83,8 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 
 #define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
 
+#define suri_sync_last(n) ((i64)__atomic_add_fetch(&suri_state->ticket, 1, __ATOMIC_ACQ_REL) == (n))
+
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
 SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	if (n <= 0) return 0;

@@ -97,6 +97,23 @@ SURI_FN i64 suri_draw(suri_control *c, i64 n) {
 
 #define suri_ticket(n) suri_draw(suri_state, n)
 
+// A barrier that reports whether the block is the last of n to come. That one sees what the others wrote.
+SURI_FN b8 suri_arrive(suri_control *c, i64 n) {
+	b8 last = false;
+	__syncthreads();
+	if (threadIdx.x == 0) {
+		__threadfence();
+		last = (i64)atomicAdd(&c->ticket, 1ull) == n - 1;
+		if (last) {
+			atomicExch(&c->ticket, 0ull);
+			__threadfence();
+		}
+	}
+	return __syncthreads_or(last);
+}
+
+#define suri_sync_last(n) suri_arrive(suri_state, n)
+
 SURI_FN u32 suri_hide(u32 x) {
 	asm("" : "+r"(x));
 	return x;
@@ -299,6 +316,8 @@ SURI_FN $T suri_from_warps_$T($T v, $T spare) {
 	__syncthreads();
 	return v;
 }
+
+SURI_FN $T suri_block_gather_$T($T v, $T spare) { return suri_from_warps_$T(v, spare); }
 
 SURI_FN $T suri_block_sum_$T($T v) { return suri_warp_sum_$T(suri_from_warps_$T(suri_warp_sum_$T(v), ($T)-0.0)); }
 
