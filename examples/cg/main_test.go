@@ -15,7 +15,7 @@ func TestMain(m *testing.M) { acctest.Main(m) }
 
 func TestSolves(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
-		sides := []int{1, 4, 70} // solved exactly at once; within one chunk; over several
+		sides := []int{1, 4, 70} // solved exactly at once; within one block; over several
 		if a.Info().Executor == "simt" {
 			sides = []int{4}
 		}
@@ -33,7 +33,7 @@ func TestRerunsGiveTheSameBits(t *testing.T) {
 		if a.Info().Executor == "simt" {
 			side, tolerance = 46, 0.5
 		}
-		require.Greater(t, side*side, chunk)
+		require.Greater(t, side*side, 2048, "several blocks")
 		m, b := poisson(side), randomVector(side*side)
 		first, _, err := solve(t.Context(), a, m, b, tolerance)
 		require.NoError(t, err)

@@ -25,9 +25,7 @@ func poisson(side int) matrix {
 func (m matrix) times(x []float64) []float64 {
 	y := make([]float64, len(x))
 	for i := range y {
-		for k := m.Starts[i]; k < m.Starts[i+1]; k++ {
-			y[i] += m.Values[k] * x[m.Columns[k]]
-		}
+		y[i] = m.rowTimes(i, x)
 	}
 	return y
 }

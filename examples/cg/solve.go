@@ -22,11 +22,10 @@ func solve(ctx context.Context, a acc.Accelerator, m matrix, b []float64, tolera
 
 	n, start := len(b), dot(b, b)
 	var (
-		matrix   = matrixBuffers{Starts: upload(s, m.Starts), Columns: upload(s, m.Columns), Values: upload(s, m.Values)}
-		x, r, p  = upload(s, make([]float64, n)), upload(s, b), upload(s, b)
-		q        = acc.AllocOn[float64](s, n)
-		partials = acc.AllocOn[float64](s, (n+chunk-1)/chunk)
-		numbers  = upload(s, []scalars{{Residual: start}})
+		matrix  = matrixBuffers{Starts: upload(s, m.Starts), Columns: upload(s, m.Columns), Values: upload(s, m.Values)}
+		x, r, p = upload(s, make([]float64, n)), upload(s, b), upload(s, b)
+		q       = acc.AllocOn[float64](s, n)
+		numbers = upload(s, []scalars{{Residual: start}})
 	)
 	if err := s.Sync(ctx); err != nil {
 		return nil, 0, err
@@ -34,10 +33,8 @@ func solve(ctx context.Context, a acc.Accelerator, m matrix, b []float64, tolera
 
 	// No number passes through the host, so an iteration can be recorded once and replayed.
 	iteration, err := acc.NewGraph(a, func(s stream.Stream) {
-		launchMultiply(s, acc.Blocks(partials.Len()), q, partials, matrix, p)
-		launchChooseStep(s, acc.Blocks(1), numbers, partials)
-		launchDescend(s, acc.Blocks(partials.Len()), x, r, partials, p, q, numbers)
-		launchChooseTurn(s, acc.Blocks(1), numbers, partials)
+		launchMultiply(s, acc.Over(n), q, matrix, p, numbers)
+		launchDescend(s, acc.Over(n), x, r, p, q, numbers)
 		launchTurn(s, acc.Over(n), p, r, numbers)
 	})
 	if err != nil {

@@ -12,43 +12,26 @@ import (
 	"github.com/suri/suri/stream"
 )
 
-// launchMultiply enqueues the kernel [multiply] on s, with the size g.
-func launchMultiply(s stream.Stream, g acc.Grid, q acc.Buffer[float64], partials acc.Buffer[float64], a matrixBuffers, p acc.Buffer[float64]) {
-	l, a_ := abi.Begin[suriArgs_multiply](s, g, suriKernel_multiply)
+// launchMultiply enqueues the kernel [multiply] on s_, with the size g.
+func launchMultiply(s_ stream.Stream, g acc.Grid, q acc.Buffer[float64], a matrixBuffers, p acc.Buffer[float64], s acc.Buffer[scalars]) {
+	l, a_ := abi.Begin[suriArgs_multiply](s_, g, suriKernel_multiply)
 	abi.Bind(l, &a_.q, q)
-	abi.Bind(l, &a_.partials, partials)
 	abi.Bind(l, &a_.a.Starts, a.Starts)
 	abi.Bind(l, &a_.a.Columns, a.Columns)
 	abi.Bind(l, &a_.a.Values, a.Values)
 	abi.Bind(l, &a_.p, p)
+	abi.Bind(l, &a_.s, s)
 	l.Enqueue(a_)
 }
 
-// launchChooseStep enqueues the kernel [chooseStep] on s_, with the size g.
-func launchChooseStep(s_ stream.Stream, g acc.Grid, s acc.Buffer[scalars], partials acc.Buffer[float64]) {
-	l, a := abi.Begin[suriArgs_chooseStep](s_, g, suriKernel_chooseStep)
-	abi.Bind(l, &a.s, s)
-	abi.Bind(l, &a.partials, partials)
-	l.Enqueue(a)
-}
-
 // launchDescend enqueues the kernel [descend] on s_, with the size g.
-func launchDescend(s_ stream.Stream, g acc.Grid, x acc.Buffer[float64], r acc.Buffer[float64], partials acc.Buffer[float64], p acc.Buffer[float64], q acc.Buffer[float64], s acc.Buffer[scalars]) {
+func launchDescend(s_ stream.Stream, g acc.Grid, x acc.Buffer[float64], r acc.Buffer[float64], p acc.Buffer[float64], q acc.Buffer[float64], s acc.Buffer[scalars]) {
 	l, a := abi.Begin[suriArgs_descend](s_, g, suriKernel_descend)
 	abi.Bind(l, &a.x, x)
 	abi.Bind(l, &a.r, r)
-	abi.Bind(l, &a.partials, partials)
 	abi.Bind(l, &a.p, p)
 	abi.Bind(l, &a.q, q)
 	abi.Bind(l, &a.s, s)
-	l.Enqueue(a)
-}
-
-// launchChooseTurn enqueues the kernel [chooseTurn] on s_, with the size g.
-func launchChooseTurn(s_ stream.Stream, g acc.Grid, s acc.Buffer[scalars], partials acc.Buffer[float64]) {
-	l, a := abi.Begin[suriArgs_chooseTurn](s_, g, suriKernel_chooseTurn)
-	abi.Bind(l, &a.s, s)
-	abi.Bind(l, &a.partials, partials)
 	l.Enqueue(a)
 }
 
@@ -69,73 +52,42 @@ type matrixBuffers struct {
 }
 
 type suriArgs_multiply struct {
-	q        []float64
-	partials []float64
-	a        matrix
-	p        []float64
+	q []float64
+	a matrix
+	p []float64
+	s []scalars
 }
 
 func (a_ *suriArgs_multiply) Run(thread *device.Thread) {
-	multiply(thread, a_.q, a_.partials, a_.a, a_.p)
+	multiply(thread, a_.q, a_.a, a_.p, a_.s)
 }
 
 var suriKernel_multiply = suriPackage.Add(&abi.Kernel{
-	Name: "main.multiply", Index: 0, Cost: 83076,
-	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,int 32 8,const -9223372036854775808 -9223372036854775808,except 5 6,add 7 2,span 4 8,const 2048 2048,mul 9 10,const 0 2047,add 11 12,int 56 8,sub 14 13,add 15 2,need 2 13,need 2 16,const 1 1,add 13 19,sub 14 20,add 21 2,need 3 20,need 3 22,int 80 8,const -2147483648 2147483646,int 104 8,add 27 2,span 0 28,meet 26 29,meet 30 29,sub 25 31,add 32 2,need 4 33,int 8 8,sub 35 13,add 36 2,need 5 13,need 5 37,int 128 8,sub 40 13,add 41 2,need 6 13,need 6 42,sub 1 5,need 7 45,add 5 1,sub 47 19,fits 0 48,fits 0 4,fits 0 5,fits 0 1,sub 35 11,min 10 53,fits 0 54,fits 0 53,fits 0 35,fits 0 11,size 1 0,add 54 59,sub 60 19,fits 0 61,add 59 2,span 0 63,fits 0 64,fits 0 59,fits 0 13,fits 0 14,fits 0 20,fits 0 27,fits 0 25,const -2147483648 2147483647,const -9223372036854775808 2147483643,given 29 28,meet 73 74,meet 72 75,const -2147483649 2147483646,meet 77 74,sub 78 2,const -2147483633 -2147483633,max 79 80,const 15 15,sub 81 82,except 83 6,add 84 2,span 76 85,const 0 15,add 86 87,fits 0 88,fits 0 86,fits 0 40,const 16 16,add 86 92,hull 76 93,const -2147483645 -2147483645,max 79 95,const -2147483644 2147483647,meet 96 97,const 3 3,sub 98 99,except 100 6,add 101 2,span 94 102,const 0 3,add 103 104,fits 0 105,fits 0 103,fits 0 31,writes 0 8,writes 24 8,reads 48 4,reads 72 4,reads 96 8,reads 120 8",
-	Decls:       []int{0, 1, 2, 3},
-	Sites:       []abi.Site{{0, 6, 0}, {0, 6, 0}, {0, 8, 0}, {0, 8, 0}, {0, 8, 0}, {0, 10, 0}, {0, 11, 0}},
-})
-
-type suriArgs_chooseStep struct {
-	s        []scalars
-	partials []float64
-}
-
-func (a *suriArgs_chooseStep) Run(thread *device.Thread) {
-	chooseStep(thread, a.s, a.partials)
-}
-
-var suriKernel_chooseStep = suriPackage.Add(&abi.Kernel{
-	Name: "main.chooseStep", Index: 1, Cost: 1, Indexing: 1,
-	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,int 32 8,size 1 0,add 4 5,const 1 1,sub 6 7,fits 0 8,const 0 0,add 5 1,span 10 11,fits 0 12,fits 0 4,fits 0 5,size 0 0,add 16 1,span 10 17,fits 0 18,fits 0 0,writes 0 24,reads 24 8",
-	Decls:       []int{4, 5, 6, 7},
-	Sites:       []abi.Site{{4, 2, 0}, {4, 2, 0}},
+	Name: "main.multiply", Index: 0, Cost: 647,
+	Workspace:   abi.Workspace{Offset: 144, Slot: 8, Scans: false},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,const 1 1,add 15 19,sub 0 20,add 21 3,need 3 22,int 56 8,const -2147483648 2147483646,int 80 8,add 26 3,span 1 27,meet 25 28,meet 29 28,sub 24 30,add 31 3,need 4 32,int 104 8,sub 34 15,add 35 3,need 5 36,int 152 8,sub 38 5,add 39 3,need 6 40,const 5 5,shr 6 42,sub 1 43,max 43 44,add 45 3,need 7 46,shr 9 42,max 2 19,sub 49 19,except 43 1,meet 43 51,div 50 52,add 53 19,const 32 256,add 54 55,sub 56 19,const -256 255,and 57 58,mul 48 59,max 60 1,add 61 59,min 62 2,sub 63 61,max 64 1,const 8 8,shr 65 66,except 67 12,add 68 3,span 1 69,const 256 256,mul 70 71,add 61 72,const 0 224,add 73 74,const 0 31,add 75 76,sub 38 77,add 78 3,need 8 79,int 128 8,add 81 3,need 9 82,mul 2 6,sub 84 11,need 10 85,add 11 84,sub 87 19,fits 0 88,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 84,fits 0 2,fits 0 0,fits 0 20,fits 0 26,fits 0 24,const -2147483648 2147483647,const -9223372036854775808 2147483643,given 28 27,meet 103 104,meet 102 105,const -2147483649 2147483646,meet 107 104,sub 108 3,const -2147483633 -2147483633,max 109 110,const 15 15,sub 111 112,except 113 12,add 114 3,span 106 115,const 0 15,add 116 117,fits 0 118,fits 0 116,fits 0 34,const 16 16,add 116 122,hull 106 123,const -2147483645 -2147483645,max 109 125,const -2147483644 2147483647,meet 126 127,const 3 3,sub 128 129,except 130 12,add 131 3,span 124 132,const 0 3,add 133 134,fits 0 135,fits 0 133,fits 0 30,fits 0 43,sub 43 19,fits 0 140,fits 0 38,fits 0 49,fits 0 54,fits 0 53,fits 0 50,fits 0 59,fits 0 57,fits 0 56,fits 0 48,fits 0 61,fits 0 60,fits 0 63,fits 0 62,fits 0 67,fits 0 65,fits 0 64,sub 67 19,fits 0 158,add 61 76,mul 71 158,add 160 161,const 224 224,add 162 163,fits 0 164,fits 0 162,fits 0 160,fits 0 161,add 67 19,sub 169 19,fits 0 170,fits 0 73,fits 0 72,fits 0 77,fits 0 75,mul 67 71,fits 0 176,add 61 176,fits 0 178,fits 0 52,sub 52 19,fits 0 181,fits 0 81,writes 0 8,reads 24 4,reads 48 4,reads 72 8,reads 96 8,writes 120 24,writes 144 8",
+	Decls:       []int{0, 1, 2, 3, 4},
+	Sites:       []abi.Site{{3, 1, 0}, {3, 1, 0}, {3, 3, 0}, {3, 3, 0}, {3, 3, 0}, {0, 4, 0}, {0, 1, 0}, {0, 7, 0}, {0, 7, 0}, {0, 1, 2}},
 })
 
 type suriArgs_descend struct {
-	x        []float64
-	r        []float64
-	partials []float64
-	p        []float64
-	q        []float64
-	s        []scalars
+	x []float64
+	r []float64
+	p []float64
+	q []float64
+	s []scalars
 }
 
 func (a *suriArgs_descend) Run(thread *device.Thread) {
-	descend(thread, a.x, a.r, a.partials, a.p, a.q, a.s)
+	descend(thread, a.x, a.r, a.p, a.q, a.s)
 }
 
 var suriKernel_descend = suriPackage.Add(&abi.Kernel{
-	Name: "main.descend", Index: 2, Cost: 2052,
-	Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,int 56 8,const -9223372036854775808 -9223372036854775808,except 8 9,add 10 1,span 7 11,const 2048 2048,mul 12 13,const 0 2047,add 14 15,int 8 8,sub 17 16,add 18 1,need 3 16,need 3 19,int 80 8,sub 22 16,add 23 1,need 4 16,need 4 24,int 32 8,sub 27 16,add 28 1,need 5 16,need 5 29,int 104 8,sub 32 16,add 33 1,need 6 16,need 6 34,sub 5 8,need 7 37,fits 0 0,add 8 5,const 1 1,sub 40 41,fits 0 42,fits 0 7,fits 0 8,fits 0 5,sub 17 14,min 13 47,fits 0 48,fits 0 47,fits 0 17,fits 0 14,sub 48 41,size 1 0,add 54 1,span 4 55,sub 53 56,fits 0 57,fits 0 53,fits 0 56,add 14 56,sub 48 56,add 61 62,add 63 1,fits 0 64,fits 0 63,fits 0 61,fits 0 62,fits 0 22,fits 0 27,fits 0 32,add 48 54,sub 72 41,fits 0 73,fits 0 54,fits 0 16,writes 0 8,writes 24 8,writes 48 8,reads 72 8,reads 96 8,reads 120 24",
-	Decls:       []int{8, 5, 2, 3},
-	Sites:       []abi.Site{{8, 1, 0}, {8, 6, 0}, {8, 6, 0}, {8, 7, 0}, {8, 7, 0}, {8, 8, 0}, {8, 8, 0}},
-})
-
-type suriArgs_chooseTurn struct {
-	s        []scalars
-	partials []float64
-}
-
-func (a *suriArgs_chooseTurn) Run(thread *device.Thread) {
-	chooseTurn(thread, a.s, a.partials)
-}
-
-var suriKernel_chooseTurn = suriPackage.Add(&abi.Kernel{
-	Name: "main.chooseTurn", Index: 3, Cost: 1, Indexing: 1,
-	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,int 32 8,size 1 0,add 4 5,const 1 1,sub 6 7,fits 0 8,const 0 0,add 5 1,span 10 11,fits 0 12,fits 0 4,fits 0 5,size 0 0,add 16 1,span 10 17,fits 0 18,fits 0 0,writes 0 24,reads 24 8",
-	Decls:       []int{9, 5, 6, 7},
-	Sites:       []abi.Site{{9, 2, 0}, {9, 2, 0}, {9, 2, 0}},
+	Name: "main.descend", Index: 1, Cost: 21, Unroll: 16,
+	Workspace:   abi.Workspace{Offset: 120, Slot: 8, Scans: false},
+	Assumptions: "int 104 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,int 8 8,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 1,span 13 17,sub 4 18,add 19 1,need 3 20,int 32 8,sub 22 18,add 23 1,need 4 24,int 80 8,sub 26 18,add 27 1,need 5 28,int 128 8,sub 30 8,add 31 1,need 6 32,const 5 5,shr 9 34,sub 5 35,max 35 36,add 37 1,need 7 38,shr 12 34,const 1 1,max 6 41,sub 42 41,except 35 5,meet 35 44,div 43 45,add 46 41,const 32 256,add 47 48,sub 49 41,const -256 255,and 50 51,mul 40 52,max 53 5,add 54 52,min 55 6,sub 56 54,max 57 5,const 8 8,shr 58 59,except 60 15,add 61 1,span 5 62,const 256 256,mul 63 64,add 54 65,const 0 224,add 66 67,const 0 31,add 68 69,sub 30 70,add 71 1,need 8 72,mul 6 9,size 2 0,mul 74 75,sub 76 14,need 9 77,fits 0 0,add 14 76,sub 80 41,fits 0 81,mul 10 75,add 83 12,fits 0 84,fits 0 83,fits 0 10,fits 0 8,fits 0 9,fits 0 75,fits 0 12,fits 0 14,fits 0 76,fits 0 74,fits 0 6,span 84 17,sub 75 41,mul 9 97,add 96 98,fits 0 99,fits 0 98,fits 0 97,fits 0 4,fits 0 22,fits 0 26,add 75 41,sub 106 41,fits 0 107,const 0 3,mul 109 9,add 96 110,fits 0 111,fits 0 110,mul 9 75,add 96 114,min 14 115,add 116 9,sub 117 41,fits 0 118,fits 0 116,fits 0 115,fits 0 114,fits 0 35,sub 35 41,fits 0 124,fits 0 30,fits 0 42,fits 0 47,fits 0 46,fits 0 43,fits 0 52,fits 0 50,fits 0 49,fits 0 40,fits 0 54,fits 0 53,fits 0 56,fits 0 55,fits 0 60,fits 0 58,fits 0 57,sub 60 41,fits 0 142,add 54 69,mul 64 142,add 144 145,const 224 224,add 146 147,fits 0 148,fits 0 146,fits 0 144,fits 0 145,add 60 41,sub 153 41,fits 0 154,fits 0 66,fits 0 65,fits 0 70,fits 0 68,mul 60 64,fits 0 160,add 54 160,fits 0 162,fits 0 45,sub 45 41,fits 0 165,writes 0 8,writes 24 8,reads 48 8,reads 72 8,writes 96 24,writes 120 8",
+	Decls:       []int{5, 2, 4},
+	Sites:       []abi.Site{{5, 1, 0}, {5, 3, 0}, {5, 4, 0}, {5, 4, 0}, {5, 5, 0}, {5, 5, 0}, {5, 2, 0}, {5, 8, 0}, {5, 8, 0}, {5, 8, 0}, {5, 2, 2}},
 })
 
 type suriArgs_turn struct {
@@ -149,13 +101,13 @@ func (a *suriArgs_turn) Run(thread *device.Thread) {
 }
 
 var suriKernel_turn = suriPackage.Add(&abi.Kernel{
-	Name: "main.turn", Index: 4, Cost: 5, Unroll: 4,
+	Name: "main.turn", Index: 2, Cost: 5, Unroll: 4,
 	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,int 8 8,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 1,span 13 17,sub 4 18,add 19 1,need 3 20,mul 6 9,size 2 0,mul 22 23,sub 24 14,need 4 25,fits 0 0,add 14 24,const 1 1,sub 28 29,fits 0 30,mul 10 23,add 32 12,fits 0 33,fits 0 32,fits 0 10,fits 0 8,fits 0 9,fits 0 23,fits 0 12,fits 0 14,fits 0 24,fits 0 22,fits 0 6,span 33 17,sub 23 29,mul 9 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 4,add 23 29,sub 53 29,fits 0 54,const 0 3,mul 56 9,add 45 57,fits 0 58,fits 0 57,mul 9 23,add 45 61,min 14 62,add 63 9,sub 64 29,fits 0 65,fits 0 63,fits 0 62,fits 0 61,writes 0 8,reads 24 8,reads 48 24",
-	Decls:       []int{10, 5},
-	Sites:       []abi.Site{{10, 1, 0}, {10, 3, 0}},
+	Decls:       []int{6, 2},
+	Sites:       []abi.Site{{6, 1, 0}, {6, 3, 0}},
 })
 
-const _ = abi.Version2
+const _ = abi.Version3
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
@@ -165,16 +117,12 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/examples/cg", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "multiply", File: "kernels.go", Line: 27, Hash: 0x12077fa10168407c},
+		{Name: "multiply", File: "kernels.go", Line: 32, Hash: 0x2f7681d2cb0ad269},
 		{Name: "matrix", File: "kernels.go", Line: 9, Hash: 0xb7c8249b460c808f},
-		{Name: "chunk", File: "kernels.go", Line: 16, Hash: 0xdaf435fe9bf01d40},
-		{Name: "keep", File: "kernels.go", Line: 91, Hash: 0x73e98db60677a846},
-		{Name: "chooseStep", File: "kernels.go", Line: 47, Hash: 0x4e875015f49aabdd},
-		{Name: "scalars", File: "kernels.go", Line: 19, Hash: 0x9bc6cf59fa0f69a8},
-		{Name: "total", File: "kernels.go", Line: 98, Hash: 0xea3bc2d4d0dd88ef},
-		{Name: "quotient", File: "kernels.go", Line: 107, Hash: 0xd8a61a75e0e7f13e},
-		{Name: "descend", File: "kernels.go", Line: 57, Hash: 0xb9ad1bf4d4957e45},
-		{Name: "chooseTurn", File: "kernels.go", Line: 74, Hash: 0x5a75838351dfbcfe},
-		{Name: "turn", File: "kernels.go", Line: 83, Hash: 0x34ab2cc3904c31e1},
+		{Name: "scalars", File: "kernels.go", Line: 24, Hash: 0x9bc6cf59fa0f69a8},
+		{Name: "matrix.rowTimes", File: "kernels.go", Line: 15, Hash: 0x9cc7d5e90a42112c},
+		{Name: "quotient", File: "kernels.go", Line: 70, Hash: 0xd8a61a75e0e7f13e},
+		{Name: "descend", File: "kernels.go", Line: 47, Hash: 0xb028b48ecb2796f4},
+		{Name: "turn", File: "kernels.go", Line: 62, Hash: 0x34ab2cc3904c31e1},
 	},
 }

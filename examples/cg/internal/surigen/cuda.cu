@@ -116,25 +116,11 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
-
 SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
-// Reduces v over the warp with op or, for integers that fit, with the instruction redux.
-#if __CUDA_ARCH__ >= 800
-#define suri_reduce(T, Reg, op, redux) \
-	if (sizeof(T) <= 4 && (T)0.5 == 0) return (T)-1 < 0 ? (T)redux(SURI_WARP, (i32)v) : (T)redux(SURI_WARP, (u32)v); \
-	SURI_BUTTERFLY(T, Reg, op)
-#else
-#define suri_reduce(T, Reg, op, redux) SURI_BUTTERFLY(T, Reg, op)
-#endif
-#define SURI_BUTTERFLY(T, Reg, op) \
-	UNROLL() for (int d = 16; d > 0; d /= 2) v = op(v, (T)__shfl_xor_sync(SURI_WARP, (Reg)v, d)); \
-	return v
+SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
-SURI_FN f64 suri_sum_f64(f64 a, f64 b) { return a + b; }
-
-SURI_FN f64 suri_warp_sum_f64(f64 v) { suri_reduce(f64, f64, suri_sum_f64, __reduce_add_sync); }
+SURI_FN f64 suri_shuffle_f64(f64 v, i64 lane) { return (f64)__shfl_sync(SURI_WARP, (f64)v, (i32)lane & 31); }
 
 // Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
 SURI_FN f64 suri_from_warps_f64(f64 v, f64 spare) {
@@ -147,7 +133,31 @@ SURI_FN f64 suri_from_warps_f64(f64 v, f64 spare) {
 	return v;
 }
 
-SURI_FN f64 suri_block_sum_f64(f64 v) { return suri_warp_sum_f64(suri_from_warps_f64(suri_warp_sum_f64(v), (f64)-0.0)); }
+SURI_FN f64 suri_block_gather_f64(f64 v, f64 spare) { return suri_from_warps_f64(v, spare); }
+
+// A barrier that reports whether the block is the last of n to come. That one sees what the others wrote.
+SURI_FN b8 suri_arrive(suri_control *c, i64 n) {
+	b8 last = false;
+	__syncthreads();
+	if (threadIdx.x == 0) {
+		__threadfence();
+		last = (i64)atomicAdd(&c->ticket, 1ull) == n - 1;
+		if (last) {
+			atomicExch(&c->ticket, 0ull);
+			__threadfence();
+		}
+	}
+	return __syncthreads_or(last);
+}
+
+#define suri_sync_last(n) suri_arrive(suri_state, n)
+
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
+
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
@@ -157,210 +167,838 @@ typedef struct { i32 at[16]; } array16_i32;
 typedef struct { f64 at[16]; } array16_f64;
 typedef struct { i32 at[4]; } array4_i32;
 typedef struct { f64 at[4]; } array4_f64;
+typedef struct { f64 at[8]; } array8_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 Starts_; slice_i32 Columns_; slice_f64 Values_; } struct72_e73e9e4f;
 SURI_ASSERT(sizeof(struct72_e73e9e4f) == 72);
-typedef struct { slice_f64 q_; slice_f64 partials_; struct72_e73e9e4f a_; slice_f64 p_; } struct144_7d1347b7;
-SURI_ASSERT(sizeof(struct144_7d1347b7) == 144);
 typedef struct { f64 Residual_; f64 Alpha_; f64 Beta_; } struct24_dc91f878;
 SURI_ASSERT(sizeof(struct24_dc91f878) == 24);
 typedef struct24_dc91f878 *ptr_struct24_dc91f878;
 typedef struct { ptr_struct24_dc91f878 data; i64 len; i64 cap; } slice_struct24_dc91f878;
-typedef struct { slice_struct24_dc91f878 s_; slice_f64 partials_; } struct48_6c824f18;
-SURI_ASSERT(sizeof(struct48_6c824f18) == 48);
-typedef struct { slice_f64 x_; slice_f64 r_; slice_f64 partials_; slice_f64 p_; slice_f64 q_; slice_struct24_dc91f878 s_; } struct144_adbd6186;
-SURI_ASSERT(sizeof(struct144_adbd6186) == 144);
+typedef struct { slice_f64 q_; struct72_e73e9e4f a_; slice_f64 p_; slice_struct24_dc91f878 s_; slice_f64 suriWorkspace_; } struct168_77d35b77;
+SURI_ASSERT(sizeof(struct168_77d35b77) == 168);
+typedef struct { slice_f64 x_; slice_f64 r_; slice_f64 p_; slice_f64 q_; slice_struct24_dc91f878 s_; slice_f64 suriWorkspace_; } struct144_b6dd8721;
+SURI_ASSERT(sizeof(struct144_b6dd8721) == 144);
 typedef struct { slice_f64 p_; slice_f64 r_; slice_struct24_dc91f878 s_; } struct72_814c44a8;
 SURI_ASSERT(sizeof(struct72_814c44a8) == 72);
 
 // Kernel main.multiply
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_7d1347b7> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_77d35b77> suri_launch) {
 	SURI_BEGIN
 	ptr_i32 SURI_RESTRICT buffer_1 = args.a_.Starts_.data;
 	ptr_i32 SURI_RESTRICT buffer_2 = args.a_.Columns_.data;
 	ptr_f64 SURI_RESTRICT buffer_3 = args.a_.Values_.data;
 	ptr_f64 SURI_RESTRICT buffer_4 = args.p_.data;
+	f64 total_1 = 0.0;
+	f64 total_2 = 0.0;
 	{
-		for (ix c_1 = (ix)suri_block; c_1 < ((ix)args.partials_.len); c_1 += (ix)suri_blocks) {
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.q_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 			f64 sum_1 = 0.0;
-			ix n_1 = suri_min_ix(2048, SUB(ix, (ix)args.q_.len, MUL(ix, c_1, 2048)));
-			for (ix j_1 = (ix)suri_thread; j_1 < n_1; j_1 += (ix)suri_threads) {
-				ix i_1 = ADD(ix, MUL(ix, c_1, 2048), j_1);
-				f64 row_1 = 0.0;
-				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.a_.Starts_.len), 0);
-				ix i_2 = ADD(ix, i_1, 1);
-				if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.a_.Starts_.len), 1);
-				i32 first_1 = buffer_1[i_1];
-				i32 end_1 = buffer_1[i_2];
-				i32 next_1 = first_1;
-				{
-					if ((first_1 < SUB(i32, suri_max_i32(end_1, -2147483645), 3)) && ((((((((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull) && (suri_assumed(4) || (((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull))) && (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.a_.Values_.len))) && (((u64)((ix)first_1)) < ((u64)((ix)args.a_.Values_.len)))) && (suri_assumed(4) || (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.a_.Columns_.len)))) && (suri_assumed(4) || (((u64)((ix)first_1)) < ((u64)((ix)args.a_.Columns_.len)))))) {
-						ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483633), 15); first_2 += 16) {
-							array16_i32 loaded_1 = ZERO(array16_i32);
-							b8 passed_1 = (b8)1;
-							UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
-								ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
-								loaded_1.at[round_1] = buffer_2[i_3];
-								i32 loaded_2 = loaded_1.at[round_1];
-								ix i_4 = (ix)loaded_2;
-								passed_1 = passed_1 && (((u64)i_4) < ((u64)((ix)args.p_.len)));
-							}
-							if (!passed_1) { goto multiply_done_2; }
-							array16_f64 loaded_2 = ZERO(array16_f64);
-							array16_f64 loaded_3 = ZERO(array16_f64);
-							UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
-								ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
-								i32 loaded_4 = loaded_1.at[round_1];
-								ix i_4 = (ix)loaded_4;
-								loaded_2.at[round_1] = buffer_3[i_3];
-								loaded_3.at[round_1] = buffer_4[i_4];
-							}
-							UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
-								f64 loaded_4 = loaded_2.at[round_1];
-								f64 loaded_5 = loaded_3.at[round_1];
-								row_1 = row_1 + (loaded_4 * loaded_5);
-							}
-							next_1 = ADD(i32, first_2, 16);
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.a_.Starts_.len), 0);
+			ix i_2 = ADD(ix, i_1, 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.a_.Starts_.len), 1);
+			i32 first_1 = buffer_1[i_1];
+			i32 end_1 = buffer_1[i_2];
+			i32 next_1 = first_1;
+			{
+				if ((first_1 < SUB(i32, suri_max_i32(end_1, -2147483645), 3)) && ((((((((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull) && (suri_assumed(4) || (((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull))) && (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.a_.Values_.len))) && (((u64)((ix)first_1)) < ((u64)((ix)args.a_.Values_.len)))) && (suri_assumed(4) || (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.a_.Columns_.len)))) && (suri_assumed(4) || (((u64)((ix)first_1)) < ((u64)((ix)args.a_.Columns_.len)))))) {
+					ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483633), 15); first_2 += 16) {
+						array16_i32 loaded_1 = ZERO(array16_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							loaded_1.at[round_1] = buffer_2[i_3];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_4 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_4) < ((u64)((ix)args.p_.len)));
 						}
-						ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483645), 3); first_2 += 4) {
-							array4_i32 loaded_1 = ZERO(array4_i32);
-							b8 passed_1 = (b8)1;
-							UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
-								ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
-								loaded_1.at[round_1] = buffer_2[i_3];
-								i32 loaded_2 = loaded_1.at[round_1];
-								ix i_4 = (ix)loaded_2;
-								passed_1 = passed_1 && (((u64)i_4) < ((u64)((ix)args.p_.len)));
-							}
-							if (!passed_1) { goto multiply_done_2; }
-							array4_f64 loaded_2 = ZERO(array4_f64);
-							array4_f64 loaded_3 = ZERO(array4_f64);
-							UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
-								ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
-								i32 loaded_4 = loaded_1.at[round_1];
-								ix i_4 = (ix)loaded_4;
-								loaded_2.at[round_1] = buffer_3[i_3];
-								loaded_3.at[round_1] = buffer_4[i_4];
-							}
-							UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
-								f64 loaded_4 = loaded_2.at[round_1];
-								f64 loaded_5 = loaded_3.at[round_1];
-								row_1 = row_1 + (loaded_4 * loaded_5);
-							}
-							next_1 = ADD(i32, first_2, 4);
+						if (!passed_1) { goto rowTimes_done_1; }
+						array16_f64 loaded_2 = ZERO(array16_f64);
+						array16_f64 loaded_3 = ZERO(array16_f64);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							i32 loaded_4 = loaded_1.at[round_1];
+							ix i_4 = (ix)loaded_4;
+							loaded_2.at[round_1] = buffer_3[i_3];
+							loaded_3.at[round_1] = buffer_4[i_4];
 						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							f64 loaded_4 = loaded_2.at[round_1];
+							f64 loaded_5 = loaded_3.at[round_1];
+							sum_1 = sum_1 + (loaded_4 * loaded_5);
+						}
+						next_1 = ADD(i32, first_2, 16);
 					}
-				} multiply_done_2:;
-				ROLLED for (i32 k_1 = next_1; k_1 < end_1; k_1++) {
-					ix i_3 = (ix)k_1;
-					CHECK_LT((i64)i_3, (i64)((ix)args.a_.Values_.len), 2);
-					ix i_4 = (ix)k_1;
-					if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.a_.Columns_.len), 3);
-					ix i_5 = (ix)buffer_2[i_4];
-					CHECK_LT((i64)i_5, (i64)((ix)args.p_.len), 4);
-					row_1 = row_1 + (buffer_3[i_3] * buffer_4[i_5]);
+					ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483645), 3); first_2 += 4) {
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							loaded_1.at[round_1] = buffer_2[i_3];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_4 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_4) < ((u64)((ix)args.p_.len)));
+						}
+						if (!passed_1) { goto rowTimes_done_1; }
+						array4_f64 loaded_2 = ZERO(array4_f64);
+						array4_f64 loaded_3 = ZERO(array4_f64);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							i32 loaded_4 = loaded_1.at[round_1];
+							ix i_4 = (ix)loaded_4;
+							loaded_2.at[round_1] = buffer_3[i_3];
+							loaded_3.at[round_1] = buffer_4[i_4];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							f64 loaded_4 = loaded_2.at[round_1];
+							f64 loaded_5 = loaded_3.at[round_1];
+							sum_1 = sum_1 + (loaded_4 * loaded_5);
+						}
+						next_1 = ADD(i32, first_2, 4);
+					}
 				}
-				if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.q_.len), 5);
-				args.q_.data[i_1] = row_1;
-				if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.len), 6);
-				sum_1 = sum_1 + (buffer_4[i_1] * row_1);
+			} rowTimes_done_1:;
+			ROLLED for (i32 k_1 = next_1; k_1 < end_1; k_1++) {
+				ix i_3 = (ix)k_1;
+				CHECK_LT((i64)i_3, (i64)((ix)args.a_.Values_.len), 2);
+				ix i_4 = (ix)k_1;
+				if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.a_.Columns_.len), 3);
+				ix i_5 = (ix)buffer_2[i_4];
+				CHECK_LT((i64)i_5, (i64)((ix)args.p_.len), 4);
+				sum_1 = sum_1 + (buffer_3[i_3] * buffer_4[i_5]);
 			}
-			f64 value_1 = sum_1;
-			f64 result_1 = suri_block_sum_f64(value_1);
-			if (((ix)suri_thread) == 0) { args.partials_.data[c_1] = result_1; }
-			if (suri_assumed(7)) { goto multiply_done_1; }
+			f64 result_1 = sum_1;
+			args.q_.data[i_1] = result_1;
+			if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.len), 5);
+			f64 result_2 = buffer_4[i_1] * result_1;
+			total_2 = total_2 + result_2;
+			if (suri_assumed(10)) { goto multiply_done_1; }
 		}
 	} multiply_done_1:;
-}
-// Lines: multiply 0 0 0 0 0 0 0 1 2 2 3 3 5 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 7 7 8 8 8 8 8 8 8 10 10 11 11 11 13 13 keep 1 2 2 2 multiply 0
-
-// Kernel main.chooseStep
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_6c824f18> suri_launch) {
-	SURI_BEGIN
-	ptr_f64 SURI_RESTRICT buffer_1 = args.partials_.data;
-	f64 sum_1 = 0.0;
-	OVERLAP for (ix i_1 = (ix)suri_thread; i_1 < ((ix)args.partials_.len); i_1 += (ix)suri_threads) {
-		sum_1 = sum_1 + buffer_1[i_1];
+	f64 v_1 = total_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			f64 x_1 = v_1;
+			f64 y_1 = v_1;
+			b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+			f64 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+			f64 exchanged_1 = sent_1;
+			f64 result_1 = suri_shuffle_f64(exchanged_1, lane_1);
+			exchanged_1 = result_1;
+			f64 result_2 = exchanged_1;
+			if (lower_1) {
+				y_1 = result_2;
+			} else {
+				x_1 = result_2;
+			}
+			f64 a_1 = x_1;
+			f64 b_1 = y_1;
+			v_1 = a_1 + b_1;
+		}
 	}
-	f64 result_1 = suri_block_sum_f64(sum_1);
-	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
-		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.s_.len), 0);
-		f64 a_1 = (*args.s_.data).Residual_;
-		f64 result_2 = 0.0;
+	total_1 = v_1;
+	f64 v_2 = total_1;
+	ix result_1 = (ix)(suri_threads >> 5ull);
+	f64 exchanged_1 = v_2;
+	f64 result_2 = suri_block_gather_f64(exchanged_1, exchanged_1);
+	exchanged_1 = result_2;
+	f64 v_3 = exchanged_1;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_1)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			f64 exchanged_2 = v_3;
+			f64 result_3 = suri_shuffle_f64(exchanged_2, lane_1);
+			exchanged_2 = result_3;
+			f64 result_4 = exchanged_2;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				f64 b_1 = v_3;
+				v_3 = result_4 + b_1;
+			}
+		}
+	}
+	f64 result_3 = v_3;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	f64 exchanged_2 = result_3;
+	f64 result_4 = suri_shuffle_f64(exchanged_2, (i64)lane_1);
+	exchanged_2 = result_4;
+	f64 result_5 = exchanged_2;
+	f64 result_6 = 0.0;
+	b8 result_7 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(6)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 6);
+			args.suriWorkspace_.data[suri_block] = result_5;
+		}
+		b8 result_8 = suri_sync_last(suri_blocks);
+		if (!result_8) {
+			result_6 = 0.0;
+			result_7 = (b8)0;
+			goto multiply_done_2;
+		}
+		ix lo_1 = 0;
+		ix result_9 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_10 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(7)) CHECK_NE((i64)result_10, 0ll, 9);
+		ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_9, 1), result_10), 1);
+		ix unit_1 = 32;
+		if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+		run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+		lo_1 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_1), 0);
+		ix result_11 = lo_1;
+		ix result_12 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)suri_blocks);
+		f64 total_3 = 0.0;
+		ix done_1 = 0;
+		ix batches_1 = suri_max_ix(SUB(ix, result_12, result_11), 0) >> 8ull;
+		if (!(((suri_assumed(8) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_11, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, result_11, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+				ix first_1 = ADD(ix, result_11, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(8)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 6);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_11, MUL(ix, k_1, 256));
+			array8_f64 v_4 = ZERO(array8_f64);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				f64 result_13 = args.suriWorkspace_.data[i_1];
+				v_4.at[round_1] = result_13;
+			}
+			f64 x_1 = v_4.at[0ll];
+			f64 y_1 = v_4.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_3 = sent_1;
+			f64 result_13 = suri_shuffle_f64(exchanged_3, (i64)lane_2);
+			exchanged_3 = result_13;
+			f64 result_14 = exchanged_3;
+			if (lower_1) {
+				y_1 = result_14;
+			} else {
+				x_1 = result_14;
+			}
+			f64 a_1 = x_1;
+			f64 b_1 = y_1;
+			f64 result_15 = a_1 + b_1;
+			f64 x_2 = v_4.at[2ll];
+			f64 y_2 = v_4.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_4 = sent_2;
+			f64 result_16 = suri_shuffle_f64(exchanged_4, (i64)lane_3);
+			exchanged_4 = result_16;
+			f64 result_17 = exchanged_4;
+			if (lower_2) {
+				y_2 = result_17;
+			} else {
+				x_2 = result_17;
+			}
+			f64 a_2 = x_2;
+			f64 b_2 = y_2;
+			f64 result_18 = a_2 + b_2;
+			f64 x_3 = result_15;
+			f64 y_3 = result_18;
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_5 = sent_3;
+			f64 result_19 = suri_shuffle_f64(exchanged_5, (i64)lane_4);
+			exchanged_5 = result_19;
+			f64 result_20 = exchanged_5;
+			if (lower_3) {
+				y_3 = result_20;
+			} else {
+				x_3 = result_20;
+			}
+			f64 a_3 = x_3;
+			f64 b_3 = y_3;
+			f64 result_21 = a_3 + b_3;
+			f64 x_4 = v_4.at[4ll];
+			f64 y_4 = v_4.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_6 = sent_4;
+			f64 result_22 = suri_shuffle_f64(exchanged_6, (i64)lane_5);
+			exchanged_6 = result_22;
+			f64 result_23 = exchanged_6;
+			if (lower_4) {
+				y_4 = result_23;
+			} else {
+				x_4 = result_23;
+			}
+			f64 a_4 = x_4;
+			f64 b_4 = y_4;
+			f64 result_24 = a_4 + b_4;
+			f64 x_5 = v_4.at[6ll];
+			f64 y_5 = v_4.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_7 = sent_5;
+			f64 result_25 = suri_shuffle_f64(exchanged_7, (i64)lane_6);
+			exchanged_7 = result_25;
+			f64 result_26 = exchanged_7;
+			if (lower_5) {
+				y_5 = result_26;
+			} else {
+				x_5 = result_26;
+			}
+			f64 a_5 = x_5;
+			f64 b_5 = y_5;
+			f64 result_27 = a_5 + b_5;
+			f64 x_6 = result_24;
+			f64 y_6 = result_27;
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_8 = sent_6;
+			f64 result_28 = suri_shuffle_f64(exchanged_8, (i64)lane_7);
+			exchanged_8 = result_28;
+			f64 result_29 = exchanged_8;
+			if (lower_6) {
+				y_6 = result_29;
+			} else {
+				x_6 = result_29;
+			}
+			f64 a_6 = x_6;
+			f64 b_6 = y_6;
+			f64 result_30 = a_6 + b_6;
+			f64 x_7 = result_21;
+			f64 y_7 = result_30;
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			f64 sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			f64 exchanged_9 = sent_7;
+			f64 result_31 = suri_shuffle_f64(exchanged_9, (i64)lane_8);
+			exchanged_9 = result_31;
+			f64 result_32 = exchanged_9;
+			if (lower_7) {
+				y_7 = result_32;
+			} else {
+				x_7 = result_32;
+			}
+			f64 a_7 = x_7;
+			f64 b_7 = y_7;
+			f64 part_1 = a_7 + b_7;
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					f64 exchanged_10 = part_1;
+					f64 result_33 = suri_shuffle_f64(exchanged_10, lane_9);
+					exchanged_10 = result_33;
+					f64 result_34 = exchanged_10;
+					f64 a_8 = part_1;
+					part_1 = a_8 + result_34;
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				f64 exchanged_10 = part_1;
+				f64 result_33 = suri_shuffle_f64(exchanged_10, lane_9);
+				exchanged_10 = result_33;
+				f64 result_34 = exchanged_10;
+				f64 a_8 = part_1;
+				part_1 = a_8 + result_34;
+			}
+			f64 result_33 = part_1;
+			f64 a_8 = total_3;
+			total_3 = a_8 + result_33;
+		}
+		f64 exchanged_3 = total_3;
+		f64 result_13 = suri_shuffle_f64(exchanged_3, 0ll);
+		exchanged_3 = result_13;
+		f64 result_14 = exchanged_3;
+		ix value_1 = MUL(ix, batches_1, 256);
+		total_3 = result_14;
+		done_1 = value_1;
+		i64 first_1 = (i64)ADD(ix, result_11, done_1);
 		{
-			if (result_1 == 0.0) {
-				result_2 = 0.0;
+			for (;;) {
+				if (!(first_1 < ((i64)result_12))) { goto multiply_done_3; }
+				f64 v_4 = 0.0;
+				i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_12)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 6);
+					f64 result_15 = args.suriWorkspace_.data[i_1];
+					v_4 = result_15;
+				}
+				f64 v_5 = v_4;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						f64 x_1 = v_5;
+						f64 y_1 = v_5;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						f64 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						f64 exchanged_4 = sent_1;
+						f64 result_15 = suri_shuffle_f64(exchanged_4, lane_2);
+						exchanged_4 = result_15;
+						f64 result_16 = exchanged_4;
+						if (lower_1) {
+							y_1 = result_16;
+						} else {
+							x_1 = result_16;
+						}
+						f64 a_1 = x_1;
+						f64 b_1 = y_1;
+						v_5 = a_1 + b_1;
+					}
+				}
+				f64 result_15 = v_5;
+				f64 a_1 = total_3;
+				total_3 = a_1 + result_15;
+				first_1 = ADD(i64, first_1, 32ll);
+			}
+		} multiply_done_3:;
+		f64 result_15 = total_3;
+		ix result_16 = (ix)(suri_threads >> 5ull);
+		f64 exchanged_4 = result_15;
+		f64 result_17 = suri_block_gather_f64(exchanged_4, exchanged_4);
+		exchanged_4 = result_17;
+		f64 v_4 = exchanged_4;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_16)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				f64 exchanged_5 = v_4;
+				f64 result_18 = suri_shuffle_f64(exchanged_5, lane_2);
+				exchanged_5 = result_18;
+				f64 result_19 = exchanged_5;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					f64 b_1 = v_4;
+					v_4 = result_19 + b_1;
+				}
+			}
+		}
+		f64 result_18 = v_4;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		f64 exchanged_5 = result_18;
+		f64 result_19 = suri_shuffle_f64(exchanged_5, (i64)lane_2);
+		exchanged_5 = result_19;
+		f64 result_20 = exchanged_5;
+		b8 result_21 = ((ix)suri_thread) == 0;
+		result_6 = result_20;
+		result_7 = result_21;
+	} multiply_done_2:;
+	f64 result_8 = result_6;
+	if (result_7) {
+		if (!suri_assumed(9)) CHECK_LT(0ll, (i64)((ix)args.s_.len), 7);
+		f64 a_1 = (*args.s_.data).Residual_;
+		f64 result_9 = 0.0;
+		{
+			if (result_8 == 0.0) {
+				result_9 = 0.0;
 				goto quotient_done_1;
 			}
-			result_2 = suri_divide_f64(a_1, result_1);
+			result_9 = suri_divide_f64(a_1, result_8);
 		} quotient_done_1:;
-		(*args.s_.data).Alpha_ = result_2;
+		(*args.s_.data).Alpha_ = result_9;
 	}
 }
-// Lines: chooseStep 0 0 0 total 1 2 3 3 3 chooseStep 1 2 2 quotient 0 0 1 2 2 2 4 4 chooseStep 2 2 0
+// Lines: multiply 0 0 0 0 0 0 1 1 1 1 matrix.rowTimes 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 2 3 3 3 3 3 3 3 5 multiply 3 4 4 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 6 7 7 quotient 0 0 1 2 2 2 4 4 multiply 7 7 0
 
 // Kernel main.descend
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_adbd6186> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_b6dd8721> suri_launch) {
 	SURI_BEGIN
 	ptr_f64 SURI_RESTRICT buffer_1 = args.p_.data;
 	ptr_f64 SURI_RESTRICT buffer_2 = args.q_.data;
-	ptr_struct24_dc91f878 SURI_RESTRICT buffer_3 = args.s_.data;
 	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.s_.len), 0);
-	f64 alpha_1 = (*buffer_3).Alpha_;
+	f64 alpha_1 = (*args.s_.data).Alpha_;
+	f64 total_1 = 0.0;
+	f64 total_2 = 0.0;
 	{
-		for (ix c_1 = (ix)suri_block; c_1 < ((ix)args.partials_.len); c_1 += (ix)suri_blocks) {
-			f64 sum_1 = 0.0;
-			ix n_1 = suri_min_ix(2048, SUB(ix, (ix)args.x_.len, MUL(ix, c_1, 2048)));
-			if (!((((((((((((suri_assumed(3) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), (ix)suri_thread))) < 72057594037927936ull)) && (suri_assumed(4) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), (ix)suri_thread))) < 72057594037927936ull))) && (suri_assumed(5) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), (ix)suri_thread))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), (ix)suri_thread))) < 72057594037927936ull))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread), SUB(ix, n_1, (ix)suri_thread)), -1)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread), SUB(ix, n_1, (ix)suri_thread)), -1)) < ((u64)((ix)args.p_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread)) < ((u64)((ix)args.p_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread), SUB(ix, n_1, (ix)suri_thread)), -1)) < ((u64)((ix)args.r_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread)) < ((u64)((ix)args.r_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread), SUB(ix, n_1, (ix)suri_thread)), -1)) < ((u64)((ix)args.q_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread)) < ((u64)((ix)args.q_.len)))))) {
-				ROLLED for (ix j_1 = (ix)suri_thread; j_1 < n_1; j_1 += (ix)suri_threads) {
-					ix i_1 = ADD(ix, MUL(ix, c_1, 2048), j_1);
-					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 1);
-					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.len), 2);
-					if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.len), 3);
-					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.q_.len), 4);
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((((((suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(5) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.p_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.r_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.q_.len)))))) {
+					array4_f64 loaded_1 = ZERO(array4_f64);
+					array4_f64 loaded_2 = ZERO(array4_f64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = args.x_.data[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f64 loaded_3 = loaded_1.at[round_1];
+						f64 loaded_4 = loaded_2.at[round_1];
+						args.x_.data[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3 + (alpha_1 * loaded_4);
+						args.r_.data[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = args.r_.data[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] - (alpha_1 * buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))]);
+						f64 result_1 = args.r_.data[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] * args.r_.data[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						total_2 = total_2 + result_1;
+					}
+					goto descend_done_2;
 				}
-			}
-			for (ix j_1 = (ix)suri_thread; j_1 < n_1; j_1 += (ix)suri_threads) {
-				ix i_1 = ADD(ix, MUL(ix, c_1, 2048), j_1);
-				args.x_.data[i_1] = args.x_.data[i_1] + (alpha_1 * buffer_1[i_1]);
-				args.r_.data[i_1] = args.r_.data[i_1] - (alpha_1 * buffer_2[i_1]);
-				sum_1 = sum_1 + (args.r_.data[i_1] * args.r_.data[i_1]);
-			}
-			f64 value_1 = sum_1;
-			f64 result_1 = suri_block_sum_f64(value_1);
-			if (((ix)suri_thread) == 0) { args.partials_.data[c_1] = result_1; }
-			if (suri_assumed(7)) { goto descend_done_1; }
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!(((suri_assumed(3) || (((u64)i_1) < ((u64)((ix)args.p_.len)))) && (suri_assumed(4) || (((u64)i_1) < ((u64)((ix)args.r_.len))))) && (suri_assumed(5) || (((u64)i_1) < ((u64)((ix)args.q_.len)))))) {
+						if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.len), 1);
+						if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.len), 2);
+						FAULT(3, (i64)i_1, args.q_.len);
+					}
+					args.x_.data[i_1] = args.x_.data[i_1] + (alpha_1 * buffer_1[i_1]);
+					args.r_.data[i_1] = args.r_.data[i_1] - (alpha_1 * buffer_2[i_1]);
+					f64 result_1 = args.r_.data[i_1] * args.r_.data[i_1];
+					total_2 = total_2 + result_1;
+				}
+			} descend_done_2:;
+			if (suri_assumed(9)) { goto descend_done_1; }
 		}
 	} descend_done_1:;
-}
-// Lines: descend 0 0 0 0 0 1 1 1 2 3 3 3 4 4 6 6 7 7 7 7 4 4 6 7 8 8 10 10 keep 1 2 2 2 descend 0
-
-// Kernel main.chooseTurn
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_6c824f18> suri_launch) {
-	SURI_BEGIN
-	ptr_f64 SURI_RESTRICT buffer_1 = args.partials_.data;
-	f64 sum_1 = 0.0;
-	OVERLAP for (ix i_1 = (ix)suri_thread; i_1 < ((ix)args.partials_.len); i_1 += (ix)suri_threads) {
-		sum_1 = sum_1 + buffer_1[i_1];
+	f64 v_1 = total_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			f64 x_1 = v_1;
+			f64 y_1 = v_1;
+			b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+			f64 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+			f64 exchanged_1 = sent_1;
+			f64 result_1 = suri_shuffle_f64(exchanged_1, lane_1);
+			exchanged_1 = result_1;
+			f64 result_2 = exchanged_1;
+			if (lower_1) {
+				y_1 = result_2;
+			} else {
+				x_1 = result_2;
+			}
+			f64 a_1 = x_1;
+			f64 b_1 = y_1;
+			v_1 = a_1 + b_1;
+		}
 	}
-	f64 result_1 = suri_block_sum_f64(sum_1);
-	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
-		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.s_.len), 0);
+	total_1 = v_1;
+	f64 v_2 = total_1;
+	ix result_1 = (ix)(suri_threads >> 5ull);
+	f64 exchanged_1 = v_2;
+	f64 result_2 = suri_block_gather_f64(exchanged_1, exchanged_1);
+	exchanged_1 = result_2;
+	f64 v_3 = exchanged_1;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_1)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			f64 exchanged_2 = v_3;
+			f64 result_3 = suri_shuffle_f64(exchanged_2, lane_1);
+			exchanged_2 = result_3;
+			f64 result_4 = exchanged_2;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				f64 b_1 = v_3;
+				v_3 = result_4 + b_1;
+			}
+		}
+	}
+	f64 result_3 = v_3;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	f64 exchanged_2 = result_3;
+	f64 result_4 = suri_shuffle_f64(exchanged_2, (i64)lane_1);
+	exchanged_2 = result_4;
+	f64 result_5 = exchanged_2;
+	f64 result_6 = 0.0;
+	b8 result_7 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(6)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 6);
+			args.suriWorkspace_.data[suri_block] = result_5;
+		}
+		b8 result_8 = suri_sync_last(suri_blocks);
+		if (!result_8) {
+			result_6 = 0.0;
+			result_7 = (b8)0;
+			goto descend_done_3;
+		}
+		ix lo_1 = 0;
+		ix result_9 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_10 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(7)) CHECK_NE((i64)result_10, 0ll, 10);
+		ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_9, 1), result_10), 1);
+		ix unit_1 = 32;
+		if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+		run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+		lo_1 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_1), 0);
+		ix result_11 = lo_1;
+		ix result_12 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)suri_blocks);
+		f64 total_3 = 0.0;
+		ix done_1 = 0;
+		ix batches_1 = suri_max_ix(SUB(ix, result_12, result_11), 0) >> 8ull;
+		if (!(((suri_assumed(8) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_11, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, result_11, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+				ix first_1 = ADD(ix, result_11, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(8)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 6);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_11, MUL(ix, k_1, 256));
+			array8_f64 v_4 = ZERO(array8_f64);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				f64 result_13 = args.suriWorkspace_.data[i_1];
+				v_4.at[round_1] = result_13;
+			}
+			f64 x_1 = v_4.at[0ll];
+			f64 y_1 = v_4.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_3 = sent_1;
+			f64 result_13 = suri_shuffle_f64(exchanged_3, (i64)lane_2);
+			exchanged_3 = result_13;
+			f64 result_14 = exchanged_3;
+			if (lower_1) {
+				y_1 = result_14;
+			} else {
+				x_1 = result_14;
+			}
+			f64 a_1 = x_1;
+			f64 b_1 = y_1;
+			f64 result_15 = a_1 + b_1;
+			f64 x_2 = v_4.at[2ll];
+			f64 y_2 = v_4.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_4 = sent_2;
+			f64 result_16 = suri_shuffle_f64(exchanged_4, (i64)lane_3);
+			exchanged_4 = result_16;
+			f64 result_17 = exchanged_4;
+			if (lower_2) {
+				y_2 = result_17;
+			} else {
+				x_2 = result_17;
+			}
+			f64 a_2 = x_2;
+			f64 b_2 = y_2;
+			f64 result_18 = a_2 + b_2;
+			f64 x_3 = result_15;
+			f64 y_3 = result_18;
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_5 = sent_3;
+			f64 result_19 = suri_shuffle_f64(exchanged_5, (i64)lane_4);
+			exchanged_5 = result_19;
+			f64 result_20 = exchanged_5;
+			if (lower_3) {
+				y_3 = result_20;
+			} else {
+				x_3 = result_20;
+			}
+			f64 a_3 = x_3;
+			f64 b_3 = y_3;
+			f64 result_21 = a_3 + b_3;
+			f64 x_4 = v_4.at[4ll];
+			f64 y_4 = v_4.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_6 = sent_4;
+			f64 result_22 = suri_shuffle_f64(exchanged_6, (i64)lane_5);
+			exchanged_6 = result_22;
+			f64 result_23 = exchanged_6;
+			if (lower_4) {
+				y_4 = result_23;
+			} else {
+				x_4 = result_23;
+			}
+			f64 a_4 = x_4;
+			f64 b_4 = y_4;
+			f64 result_24 = a_4 + b_4;
+			f64 x_5 = v_4.at[6ll];
+			f64 y_5 = v_4.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_7 = sent_5;
+			f64 result_25 = suri_shuffle_f64(exchanged_7, (i64)lane_6);
+			exchanged_7 = result_25;
+			f64 result_26 = exchanged_7;
+			if (lower_5) {
+				y_5 = result_26;
+			} else {
+				x_5 = result_26;
+			}
+			f64 a_5 = x_5;
+			f64 b_5 = y_5;
+			f64 result_27 = a_5 + b_5;
+			f64 x_6 = result_24;
+			f64 y_6 = result_27;
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_8 = sent_6;
+			f64 result_28 = suri_shuffle_f64(exchanged_8, (i64)lane_7);
+			exchanged_8 = result_28;
+			f64 result_29 = exchanged_8;
+			if (lower_6) {
+				y_6 = result_29;
+			} else {
+				x_6 = result_29;
+			}
+			f64 a_6 = x_6;
+			f64 b_6 = y_6;
+			f64 result_30 = a_6 + b_6;
+			f64 x_7 = result_21;
+			f64 y_7 = result_30;
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			f64 sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			f64 exchanged_9 = sent_7;
+			f64 result_31 = suri_shuffle_f64(exchanged_9, (i64)lane_8);
+			exchanged_9 = result_31;
+			f64 result_32 = exchanged_9;
+			if (lower_7) {
+				y_7 = result_32;
+			} else {
+				x_7 = result_32;
+			}
+			f64 a_7 = x_7;
+			f64 b_7 = y_7;
+			f64 part_1 = a_7 + b_7;
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					f64 exchanged_10 = part_1;
+					f64 result_33 = suri_shuffle_f64(exchanged_10, lane_9);
+					exchanged_10 = result_33;
+					f64 result_34 = exchanged_10;
+					f64 a_8 = part_1;
+					part_1 = a_8 + result_34;
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				f64 exchanged_10 = part_1;
+				f64 result_33 = suri_shuffle_f64(exchanged_10, lane_9);
+				exchanged_10 = result_33;
+				f64 result_34 = exchanged_10;
+				f64 a_8 = part_1;
+				part_1 = a_8 + result_34;
+			}
+			f64 result_33 = part_1;
+			f64 a_8 = total_3;
+			total_3 = a_8 + result_33;
+		}
+		f64 exchanged_3 = total_3;
+		f64 result_13 = suri_shuffle_f64(exchanged_3, 0ll);
+		exchanged_3 = result_13;
+		f64 result_14 = exchanged_3;
+		ix value_1 = MUL(ix, batches_1, 256);
+		total_3 = result_14;
+		done_1 = value_1;
+		i64 first_1 = (i64)ADD(ix, result_11, done_1);
+		{
+			for (;;) {
+				if (!(first_1 < ((i64)result_12))) { goto descend_done_4; }
+				f64 v_4 = 0.0;
+				i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_12)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 6);
+					f64 result_15 = args.suriWorkspace_.data[i_1];
+					v_4 = result_15;
+				}
+				f64 v_5 = v_4;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						f64 x_1 = v_5;
+						f64 y_1 = v_5;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						f64 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						f64 exchanged_4 = sent_1;
+						f64 result_15 = suri_shuffle_f64(exchanged_4, lane_2);
+						exchanged_4 = result_15;
+						f64 result_16 = exchanged_4;
+						if (lower_1) {
+							y_1 = result_16;
+						} else {
+							x_1 = result_16;
+						}
+						f64 a_1 = x_1;
+						f64 b_1 = y_1;
+						v_5 = a_1 + b_1;
+					}
+				}
+				f64 result_15 = v_5;
+				f64 a_1 = total_3;
+				total_3 = a_1 + result_15;
+				first_1 = ADD(i64, first_1, 32ll);
+			}
+		} descend_done_4:;
+		f64 result_15 = total_3;
+		ix result_16 = (ix)(suri_threads >> 5ull);
+		f64 exchanged_4 = result_15;
+		f64 result_17 = suri_block_gather_f64(exchanged_4, exchanged_4);
+		exchanged_4 = result_17;
+		f64 v_4 = exchanged_4;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_16)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				f64 exchanged_5 = v_4;
+				f64 result_18 = suri_shuffle_f64(exchanged_5, lane_2);
+				exchanged_5 = result_18;
+				f64 result_19 = exchanged_5;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					f64 b_1 = v_4;
+					v_4 = result_19 + b_1;
+				}
+			}
+		}
+		f64 result_18 = v_4;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		f64 exchanged_5 = result_18;
+		f64 result_19 = suri_shuffle_f64(exchanged_5, (i64)lane_2);
+		exchanged_5 = result_19;
+		f64 result_20 = exchanged_5;
+		b8 result_21 = ((ix)suri_thread) == 0;
+		result_6 = result_20;
+		result_7 = result_21;
+	} descend_done_3:;
+	f64 result_8 = result_6;
+	if (result_7) {
 		f64 b_1 = (*args.s_.data).Residual_;
-		f64 result_2 = 0.0;
+		f64 result_9 = 0.0;
 		{
 			if (b_1 == 0.0) {
-				result_2 = 0.0;
+				result_9 = 0.0;
 				goto quotient_done_1;
 			}
-			result_2 = suri_divide_f64(result_1, b_1);
+			result_9 = suri_divide_f64(result_8, b_1);
 		} quotient_done_1:;
-		(*args.s_.data).Beta_ = result_2;
-		(*args.s_.data).Residual_ = result_1;
+		(*args.s_.data).Beta_ = result_9;
+		(*args.s_.data).Residual_ = result_8;
 	}
 }
-// Lines: chooseTurn 0 0 0 total 1 2 3 3 3 chooseTurn 1 2 2 quotient 0 0 1 2 2 2 4 4 chooseTurn 2 2 2 0
+// Lines: descend 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 4 5 2 2 2 2 2 2 3 4 4 4 3 4 5 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 7 8 quotient 0 0 1 2 2 2 4 4 descend 8 8 8 0
 
 // Kernel main.turn
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_814c44a8> suri_launch) {

@@ -10,178 +10,488 @@ typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 Starts_; slice_i32 Columns_; slice_f64 Values_; } struct72_e73e9e4f;
 SURI_ASSERT(sizeof(struct72_e73e9e4f) == 72);
-typedef struct { slice_f64 q_; slice_f64 partials_; struct72_e73e9e4f a_; slice_f64 p_; } struct144_7d1347b7;
-SURI_ASSERT(sizeof(struct144_7d1347b7) == 144);
-typedef struct { f64 at[16]; } array16_f64;
 typedef struct { f64 Residual_; f64 Alpha_; f64 Beta_; } struct24_dc91f878;
 SURI_ASSERT(sizeof(struct24_dc91f878) == 24);
 typedef struct24_dc91f878 *ptr_struct24_dc91f878;
 typedef struct { ptr_struct24_dc91f878 data; i64 len; i64 cap; } slice_struct24_dc91f878;
-typedef struct { slice_struct24_dc91f878 s_; slice_f64 partials_; } struct48_6c824f18;
-SURI_ASSERT(sizeof(struct48_6c824f18) == 48);
-typedef struct { slice_f64 x_; slice_f64 r_; slice_f64 partials_; slice_f64 p_; slice_f64 q_; slice_struct24_dc91f878 s_; } struct144_adbd6186;
-SURI_ASSERT(sizeof(struct144_adbd6186) == 144);
+typedef struct { slice_f64 q_; struct72_e73e9e4f a_; slice_f64 p_; slice_struct24_dc91f878 s_; slice_f64 suriWorkspace_; } struct168_77d35b77;
+SURI_ASSERT(sizeof(struct168_77d35b77) == 168);
+typedef struct { f64 at[16]; } array16_f64;
+typedef struct { slice_f64 x_; slice_f64 r_; slice_f64 p_; slice_f64 q_; slice_struct24_dc91f878 s_; slice_f64 suriWorkspace_; } struct144_b6dd8721;
+SURI_ASSERT(sizeof(struct144_b6dd8721) == 144);
 typedef struct { slice_f64 p_; slice_f64 r_; slice_struct24_dc91f878 s_; } struct72_814c44a8;
 SURI_ASSERT(sizeof(struct72_814c44a8) == 72);
 
 // Kernel main.multiply
-SURI_KERNEL(main__multiply, struct144_7d1347b7) {
-	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.partials_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 c_1 = first_1; c_1 < end_1; c_1++) {
+SURI_KERNEL(main__multiply, struct168_77d35b77) {
+	f64 total_1 = 0.0;
+	f64 total_2 = 0.0;
+	i64 first_1 = suri_share(args.q_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.q_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		f64 sum_1 = 0.0;
-		i64 n_1 = suri_min_i64(2048ll, SUB(i64, args.q_.len, MUL(i64, c_1, 2048ll)));
-		for (i64 j_1 = 0ll; j_1 < n_1; j_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-			f64 row_1 = 0.0;
-			CHECK_LT(i_1, args.a_.Starts_.len, 0);
-			i64 i_2 = ADD(i64, i_1, 1ll);
-			CHECK_LT(i_2, args.a_.Starts_.len, 1);
-			i32 first_2 = args.a_.Starts_.data[i_1];
-			i32 end_2 = args.a_.Starts_.data[i_2];
-			if (((((((u64)SUB(i64, SUB(i64, (i64)end_2, 1ll), (i64)first_2)) < 72057594037927936ull) && (((u64)ADD(i64, (i64)end_2, -1ll)) < ((u64)args.a_.Values_.len))) && (((u64)first_2) < ((u64)args.a_.Values_.len))) && (((u64)ADD(i64, (i64)end_2, -1ll)) < ((u64)args.a_.Columns_.len))) && (((u64)first_2) < ((u64)args.a_.Columns_.len))) {
-				for (i32 k_1 = first_2; k_1 < end_2; k_1++) {
-					i64 i_3 = (i64)k_1;
-					i64 i_4 = (i64)k_1;
-					i64 i_5 = (i64)args.a_.Columns_.data[i_4];
-					CHECK_LT(i_5, args.p_.len, 4);
-					row_1 = row_1 + UNFUSED(args.a_.Values_.data[i_3] * args.p_.data[i_5]);
-				}
-			} else {
-				ROLLED for (i32 k_1 = first_2; k_1 < end_2; k_1++) {
-					i64 i_3 = (i64)k_1;
-					CHECK_LT(i_3, args.a_.Values_.len, 2);
-					i64 i_4 = (i64)k_1;
-					CHECK_LT(i_4, args.a_.Columns_.len, 3);
-					i64 i_5 = (i64)args.a_.Columns_.data[i_4];
-					CHECK_LT(i_5, args.p_.len, 4);
-					row_1 = row_1 + UNFUSED(args.a_.Values_.data[i_3] * args.p_.data[i_5]);
-				}
-			}
-			CHECK_LT(i_1, args.q_.len, 5);
-			args.q_.data[i_1] = row_1;
-			CHECK_LT(i_1, args.p_.len, 6);
-			sum_1 = sum_1 + UNFUSED(args.p_.data[i_1] * row_1);
-		}
-		f64 value_1 = sum_1;
-		args.partials_.data[c_1] = value_1;
-	}
-}
-SURI_ENTRIES(main__multiply, struct144_7d1347b7)
-
-// Kernel main.chooseStep
-SURI_KERNEL(main__chooseStep, struct48_6c824f18) {
-	f64 sum_1 = 0.0;
-	array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
-	i64 count_1 = args.partials_.len;
-	for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-		LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
-			sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + args.partials_.data[i_1];
-		}
-	}
-	ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
-		i64 i_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
-		sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + args.partials_.data[i_1];
-	}
-	sum_1 = sum_1 + suri_total_f64(&sum_parts_1.at[0ll]);
-	f64 result_1 = sum_1;
-	if (suri_block == 0ll) {
-		CHECK_LT(0ll, args.s_.len, 0);
-		f64 a_1 = (*args.s_.data).Residual_;
-		f64 result_2 = 0.0;
-		{
-			if (result_1 == 0.0) {
-				result_2 = 0.0;
-				goto quotient_done_1;
-			}
-			result_2 = a_1 / result_1;
-		} quotient_done_1:;
-		(*args.s_.data).Alpha_ = result_2;
-	}
-}
-SURI_ENTRIES(main__chooseStep, struct48_6c824f18)
-
-// Kernel main.descend
-SURI_KERNEL(main__descend, struct144_adbd6186) {
-	CHECK_LT(0ll, args.s_.len, 0);
-	f64 alpha_1 = (*args.s_.data).Alpha_;
-	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.partials_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 c_1 = first_1; c_1 < end_1; c_1++) {
-		f64 sum_1 = 0.0;
-		i64 n_1 = suri_min_i64(2048ll, SUB(i64, args.x_.len, MUL(i64, c_1, 2048ll)));
-		array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
-		if (((((((((((u64)SUB(i64, n_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.p_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.p_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.r_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.r_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.q_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.q_.len))) {
-			i64 count_1 = suri_max_i64(n_1, 0ll);
-			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-					i64 j_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
-					i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-					args.x_.data[i_1] = args.x_.data[i_1] + UNFUSED(alpha_1 * args.p_.data[i_1]);
-					args.r_.data[i_1] = args.r_.data[i_1] - UNFUSED(alpha_1 * args.q_.data[i_1]);
-					sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
-				}
-			}
-			ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
-				i64 j_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
-				i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-				args.x_.data[i_1] = args.x_.data[i_1] + UNFUSED(alpha_1 * args.p_.data[i_1]);
-				args.r_.data[i_1] = args.r_.data[i_1] - UNFUSED(alpha_1 * args.q_.data[i_1]);
-				sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
+		CHECK_LT(i_1, args.a_.Starts_.len, 0);
+		i64 i_2 = ADD(i64, i_1, 1ll);
+		CHECK_LT(i_2, args.a_.Starts_.len, 1);
+		i32 first_2 = args.a_.Starts_.data[i_1];
+		i32 end_2 = args.a_.Starts_.data[i_2];
+		if (((((((u64)SUB(i64, SUB(i64, (i64)end_2, 1ll), (i64)first_2)) < 72057594037927936ull) && (((u64)ADD(i64, (i64)end_2, -1ll)) < ((u64)args.a_.Values_.len))) && (((u64)first_2) < ((u64)args.a_.Values_.len))) && (((u64)ADD(i64, (i64)end_2, -1ll)) < ((u64)args.a_.Columns_.len))) && (((u64)first_2) < ((u64)args.a_.Columns_.len))) {
+			for (i32 k_1 = first_2; k_1 < end_2; k_1++) {
+				i64 i_3 = (i64)k_1;
+				i64 i_4 = (i64)k_1;
+				i64 i_5 = (i64)args.a_.Columns_.data[i_4];
+				CHECK_LT(i_5, args.p_.len, 4);
+				sum_1 = sum_1 + UNFUSED(args.a_.Values_.data[i_3] * args.p_.data[i_5]);
 			}
 		} else {
-			ROLLED for (i64 j_1 = 0ll; j_1 < n_1; j_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-				CHECK_LT(i_1, args.x_.len, 1);
-				CHECK_LT(i_1, args.p_.len, 2);
-				args.x_.data[i_1] = args.x_.data[i_1] + UNFUSED(alpha_1 * args.p_.data[i_1]);
-				CHECK_LT(i_1, args.r_.len, 3);
-				CHECK_LT(i_1, args.q_.len, 4);
-				args.r_.data[i_1] = args.r_.data[i_1] - UNFUSED(alpha_1 * args.q_.data[i_1]);
-				sum_parts_1.at[j_1 & 15ll] = sum_parts_1.at[j_1 & 15ll] + UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
+			ROLLED for (i32 k_1 = first_2; k_1 < end_2; k_1++) {
+				i64 i_3 = (i64)k_1;
+				CHECK_LT(i_3, args.a_.Values_.len, 2);
+				i64 i_4 = (i64)k_1;
+				CHECK_LT(i_4, args.a_.Columns_.len, 3);
+				i64 i_5 = (i64)args.a_.Columns_.data[i_4];
+				CHECK_LT(i_5, args.p_.len, 4);
+				sum_1 = sum_1 + UNFUSED(args.a_.Values_.data[i_3] * args.p_.data[i_5]);
 			}
 		}
-		sum_1 = sum_1 + suri_total_f64(&sum_parts_1.at[0ll]);
-		f64 value_1 = sum_1;
-		args.partials_.data[c_1] = value_1;
+		f64 result_1 = sum_1;
+		args.q_.data[i_1] = result_1;
+		CHECK_LT(i_1, args.p_.len, 5);
+		f64 result_2 = UNFUSED(args.p_.data[i_1] * result_1);
+		total_2 = total_2 + result_2;
 	}
-}
-SURI_ENTRIES(main__descend, struct144_adbd6186)
-
-// Kernel main.chooseTurn
-SURI_KERNEL(main__chooseTurn, struct48_6c824f18) {
-	f64 sum_1 = 0.0;
-	array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
-	i64 count_1 = args.partials_.len;
-	for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-		LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
-			sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + args.partials_.data[i_1];
+	f64 v_1 = total_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+			f64 x_1 = v_1;
+			f64 y_1 = v_1;
+			f64 sent_1 = x_1;
+			sent_1 = y_1;
+			y_1 = sent_1;
+			f64 a_1 = x_1;
+			f64 b_1 = y_1;
+			v_1 = a_1 + b_1;
 		}
 	}
-	ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
-		i64 i_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
-		sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + args.partials_.data[i_1];
+	total_1 = v_1;
+	f64 v_2 = total_1;
+	f64 v_3 = v_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < 1ll) {
+			f64 result_1 = v_3;
+			if (d_1 <= 0ll) {
+				f64 b_1 = v_3;
+				v_3 = result_1 + b_1;
+			}
+		}
 	}
-	sum_1 = sum_1 + suri_total_f64(&sum_parts_1.at[0ll]);
-	f64 result_1 = sum_1;
-	if (suri_block == 0ll) {
-		CHECK_LT(0ll, args.s_.len, 0);
-		f64 b_1 = (*args.s_.data).Residual_;
-		f64 result_2 = 0.0;
+	f64 result_1 = v_3;
+	f64 result_2 = 0.0;
+	b8 result_3 = (b8)0;
+	{
+		CHECK_LT(suri_block, args.suriWorkspace_.len, 6);
+		args.suriWorkspace_.data[suri_block] = result_1;
+		b8 result_4 = suri_sync_last(suri_blocks);
+		if (!result_4) {
+			result_2 = 0.0;
+			result_3 = (b8)0;
+			goto multiply_done_1;
+		}
+		i64 lo_1 = 0ll;
+		i64 run_1 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
+		i64 unit_1 = 1ll;
+		if (MUL(i64, 8ll, unit_1) < run_1) { unit_1 = MUL(i64, unit_1, 8ll); }
+		run_1 = SUB(i64, ADD(i64, run_1, unit_1), 1ll) & (SUB(i64, unit_1, 1ll) ^ (-1ll));
+		lo_1 = 0ll;
+		i64 result_5 = lo_1;
+		i64 result_6 = suri_min_i64(ADD(i64, lo_1, run_1), suri_blocks);
+		f64 total_3 = 0.0;
+		i64 done_1 = 0ll;
+		i64 n_1 = suri_max_i64(SUB(i64, result_6, result_5), 0ll) >> 2ull;
+		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+		f64 a_1 = 0.0;
+		f64 b_1 = 0.0;
+		f64 c_1 = 0.0;
+		f64 d_1 = 0.0;
+		i64 each_1 = n_1;
+		i64 end_2 = ADD(i64, result_5, each_1);
+		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_5)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_5) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_5, each_1), SUB(i64, end_2, result_5)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_5, each_1)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_5, MUL(i64, 2ll, each_1)), SUB(i64, end_2, result_5)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_5, MUL(i64, 2ll, each_1))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_5, MUL(i64, 3ll, each_1)), SUB(i64, end_2, result_5)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_5, MUL(i64, 3ll, each_1))) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 i_1 = result_5; i_1 < end_2; i_1++) {
+				f64 result_7 = args.suriWorkspace_.data[i_1];
+				f64 a_2 = a_1;
+				f64 result_8 = a_2 + result_7;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				f64 result_9 = args.suriWorkspace_.data[i_2];
+				f64 a_3 = b_1;
+				f64 result_10 = a_3 + result_9;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				f64 result_11 = args.suriWorkspace_.data[i_3];
+				f64 a_4 = c_1;
+				f64 result_12 = a_4 + result_11;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				f64 result_13 = args.suriWorkspace_.data[i_4];
+				f64 a_5 = d_1;
+				f64 result_14 = a_5 + result_13;
+				a_1 = result_8;
+				b_1 = result_10;
+				c_1 = result_12;
+				d_1 = result_14;
+			}
+		} else {
+			ROLLED for (i64 i_1 = result_5; i_1 < end_2; i_1++) {
+				CHECK_LT(i_1, args.suriWorkspace_.len, 6);
+				f64 result_7 = args.suriWorkspace_.data[i_1];
+				f64 a_2 = a_1;
+				f64 result_8 = a_2 + result_7;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				CHECK_LT(i_2, args.suriWorkspace_.len, 6);
+				f64 result_9 = args.suriWorkspace_.data[i_2];
+				f64 a_3 = b_1;
+				f64 result_10 = a_3 + result_9;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				CHECK_LT(i_3, args.suriWorkspace_.len, 6);
+				f64 result_11 = args.suriWorkspace_.data[i_3];
+				f64 a_4 = c_1;
+				f64 result_12 = a_4 + result_11;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				CHECK_LT(i_4, args.suriWorkspace_.len, 6);
+				f64 result_13 = args.suriWorkspace_.data[i_4];
+				f64 a_5 = d_1;
+				f64 result_14 = a_5 + result_13;
+				a_1 = result_8;
+				b_1 = result_10;
+				c_1 = result_12;
+				d_1 = result_14;
+			}
+		}
+		f64 a_2 = a_1;
+		f64 b_2 = b_1;
+		f64 result_7 = a_2 + b_2;
+		f64 a_3 = c_1;
+		f64 b_3 = d_1;
+		f64 result_8 = result_7 + (a_3 + b_3);
+		i64 result_9 = MUL(i64, 4ll, each_1);
+		total_3 = result_8;
+		done_1 = result_9;
+		i64 first_2 = ADD(i64, result_5, done_1);
+		i64 first_3 = first_2;
+		if (((((u64)SUB(i64, SUB(i64, result_6, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_3) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 first_4 = first_3; first_4 < result_6; first_4++) {
+				f64 v_4 = 0.0;
+				if (first_4 < result_6) {
+					f64 result_10 = args.suriWorkspace_.data[first_4];
+					v_4 = result_10;
+				}
+				f64 v_5 = v_4;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						f64 x_1 = v_5;
+						f64 y_1 = v_5;
+						f64 sent_1 = x_1;
+						sent_1 = y_1;
+						y_1 = sent_1;
+						f64 a_4 = x_1;
+						f64 b_4 = y_1;
+						v_5 = a_4 + b_4;
+					}
+				}
+				f64 result_10 = v_5;
+				f64 a_4 = total_3;
+				total_3 = a_4 + result_10;
+			}
+		} else {
+			ROLLED for (i64 first_4 = first_3; first_4 < result_6; first_4++) {
+				f64 v_4 = 0.0;
+				if (first_4 < result_6) {
+					CHECK_LT(first_4, args.suriWorkspace_.len, 6);
+					f64 result_10 = args.suriWorkspace_.data[first_4];
+					v_4 = result_10;
+				}
+				f64 v_5 = v_4;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						f64 x_1 = v_5;
+						f64 y_1 = v_5;
+						f64 sent_1 = x_1;
+						sent_1 = y_1;
+						y_1 = sent_1;
+						f64 a_4 = x_1;
+						f64 b_4 = y_1;
+						v_5 = a_4 + b_4;
+					}
+				}
+				f64 result_10 = v_5;
+				f64 a_4 = total_3;
+				total_3 = a_4 + result_10;
+			}
+		}
+		f64 v_4 = total_3;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_2 < 1ll) {
+				f64 result_10 = v_4;
+				if (d_2 <= 0ll) {
+					f64 b_4 = v_4;
+					v_4 = result_10 + b_4;
+				}
+			}
+		}
+		result_2 = v_4;
+		result_3 = (b8)1;
+	} multiply_done_1:;
+	f64 result_4 = result_2;
+	if (result_3) {
+		CHECK_LT(0ll, args.s_.len, 7);
+		f64 a_1 = (*args.s_.data).Residual_;
+		f64 result_5 = 0.0;
 		{
-			if (b_1 == 0.0) {
-				result_2 = 0.0;
+			if (result_4 == 0.0) {
+				result_5 = 0.0;
 				goto quotient_done_1;
 			}
-			result_2 = result_1 / b_1;
+			result_5 = a_1 / result_4;
 		} quotient_done_1:;
-		(*args.s_.data).Beta_ = result_2;
-		(*args.s_.data).Residual_ = result_1;
+		(*args.s_.data).Alpha_ = result_5;
 	}
 }
-SURI_ENTRIES(main__chooseTurn, struct48_6c824f18)
+SURI_ENTRIES(main__multiply, struct168_77d35b77)
+
+// Kernel main.descend
+SURI_KERNEL(main__descend, struct144_b6dd8721) {
+	CHECK_LT(0ll, args.s_.len, 0);
+	f64 alpha_1 = (*args.s_.data).Alpha_;
+	f64 total_1 = 0.0;
+	f64 total_2 = 0.0;
+	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	array16_f64 total_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
+	if ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.r_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.q_.len))) {
+		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
+		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
+			LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+				i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, group_1, 16ll)), lane_1);
+				args.x_.data[i_1] = args.x_.data[i_1] + UNFUSED(alpha_1 * args.p_.data[i_1]);
+				args.r_.data[i_1] = args.r_.data[i_1] - UNFUSED(alpha_1 * args.q_.data[i_1]);
+				f64 result_1 = UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
+				total_parts_1.at[lane_1] = total_parts_1.at[lane_1] + result_1;
+			}
+		}
+		ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+			i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, count_1 >> 4ull, 16ll)), lane_1);
+			args.x_.data[i_1] = args.x_.data[i_1] + UNFUSED(alpha_1 * args.p_.data[i_1]);
+			args.r_.data[i_1] = args.r_.data[i_1] - UNFUSED(alpha_1 * args.q_.data[i_1]);
+			f64 result_1 = UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
+			total_parts_1.at[lane_1] = total_parts_1.at[lane_1] + result_1;
+		}
+	} else {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.p_.len, 1);
+			args.x_.data[i_1] = args.x_.data[i_1] + UNFUSED(alpha_1 * args.p_.data[i_1]);
+			CHECK_LT(i_1, args.r_.len, 2);
+			CHECK_LT(i_1, args.q_.len, 3);
+			args.r_.data[i_1] = args.r_.data[i_1] - UNFUSED(alpha_1 * args.q_.data[i_1]);
+			f64 result_1 = UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
+			total_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = total_parts_1.at[SUB(i64, i_1, first_1) & 15ll] + result_1;
+		}
+	}
+	total_2 = total_2 + suri_total_f64(&total_parts_1.at[0ll]);
+	f64 v_1 = total_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+			f64 x_1 = v_1;
+			f64 y_1 = v_1;
+			f64 sent_1 = x_1;
+			sent_1 = y_1;
+			y_1 = sent_1;
+			f64 a_1 = x_1;
+			f64 b_1 = y_1;
+			v_1 = a_1 + b_1;
+		}
+	}
+	total_1 = v_1;
+	f64 v_2 = total_1;
+	f64 v_3 = v_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < 1ll) {
+			f64 result_1 = v_3;
+			if (d_1 <= 0ll) {
+				f64 b_1 = v_3;
+				v_3 = result_1 + b_1;
+			}
+		}
+	}
+	f64 result_1 = v_3;
+	f64 result_2 = 0.0;
+	b8 result_3 = (b8)0;
+	{
+		CHECK_LT(suri_block, args.suriWorkspace_.len, 6);
+		args.suriWorkspace_.data[suri_block] = result_1;
+		b8 result_4 = suri_sync_last(suri_blocks);
+		if (!result_4) {
+			result_2 = 0.0;
+			result_3 = (b8)0;
+			goto descend_done_1;
+		}
+		i64 lo_1 = 0ll;
+		i64 run_1 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
+		i64 unit_1 = 1ll;
+		if (MUL(i64, 8ll, unit_1) < run_1) { unit_1 = MUL(i64, unit_1, 8ll); }
+		run_1 = SUB(i64, ADD(i64, run_1, unit_1), 1ll) & (SUB(i64, unit_1, 1ll) ^ (-1ll));
+		lo_1 = 0ll;
+		i64 result_5 = lo_1;
+		i64 result_6 = suri_min_i64(ADD(i64, lo_1, run_1), suri_blocks);
+		f64 total_3 = 0.0;
+		i64 done_1 = 0ll;
+		i64 n_1 = suri_max_i64(SUB(i64, result_6, result_5), 0ll) >> 2ull;
+		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+		f64 a_1 = 0.0;
+		f64 b_1 = 0.0;
+		f64 c_1 = 0.0;
+		f64 d_1 = 0.0;
+		i64 each_1 = n_1;
+		i64 end_2 = ADD(i64, result_5, each_1);
+		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_5)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_5) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_5, each_1), SUB(i64, end_2, result_5)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_5, each_1)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_5, MUL(i64, 2ll, each_1)), SUB(i64, end_2, result_5)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_5, MUL(i64, 2ll, each_1))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_5, MUL(i64, 3ll, each_1)), SUB(i64, end_2, result_5)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_5, MUL(i64, 3ll, each_1))) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 i_1 = result_5; i_1 < end_2; i_1++) {
+				f64 result_7 = args.suriWorkspace_.data[i_1];
+				f64 a_2 = a_1;
+				f64 result_8 = a_2 + result_7;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				f64 result_9 = args.suriWorkspace_.data[i_2];
+				f64 a_3 = b_1;
+				f64 result_10 = a_3 + result_9;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				f64 result_11 = args.suriWorkspace_.data[i_3];
+				f64 a_4 = c_1;
+				f64 result_12 = a_4 + result_11;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				f64 result_13 = args.suriWorkspace_.data[i_4];
+				f64 a_5 = d_1;
+				f64 result_14 = a_5 + result_13;
+				a_1 = result_8;
+				b_1 = result_10;
+				c_1 = result_12;
+				d_1 = result_14;
+			}
+		} else {
+			ROLLED for (i64 i_1 = result_5; i_1 < end_2; i_1++) {
+				CHECK_LT(i_1, args.suriWorkspace_.len, 6);
+				f64 result_7 = args.suriWorkspace_.data[i_1];
+				f64 a_2 = a_1;
+				f64 result_8 = a_2 + result_7;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				CHECK_LT(i_2, args.suriWorkspace_.len, 6);
+				f64 result_9 = args.suriWorkspace_.data[i_2];
+				f64 a_3 = b_1;
+				f64 result_10 = a_3 + result_9;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				CHECK_LT(i_3, args.suriWorkspace_.len, 6);
+				f64 result_11 = args.suriWorkspace_.data[i_3];
+				f64 a_4 = c_1;
+				f64 result_12 = a_4 + result_11;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				CHECK_LT(i_4, args.suriWorkspace_.len, 6);
+				f64 result_13 = args.suriWorkspace_.data[i_4];
+				f64 a_5 = d_1;
+				f64 result_14 = a_5 + result_13;
+				a_1 = result_8;
+				b_1 = result_10;
+				c_1 = result_12;
+				d_1 = result_14;
+			}
+		}
+		f64 a_2 = a_1;
+		f64 b_2 = b_1;
+		f64 result_7 = a_2 + b_2;
+		f64 a_3 = c_1;
+		f64 b_3 = d_1;
+		f64 result_8 = result_7 + (a_3 + b_3);
+		i64 result_9 = MUL(i64, 4ll, each_1);
+		total_3 = result_8;
+		done_1 = result_9;
+		i64 first_2 = ADD(i64, result_5, done_1);
+		i64 first_3 = first_2;
+		if (((((u64)SUB(i64, SUB(i64, result_6, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_3) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 first_4 = first_3; first_4 < result_6; first_4++) {
+				f64 v_4 = 0.0;
+				if (first_4 < result_6) {
+					f64 result_10 = args.suriWorkspace_.data[first_4];
+					v_4 = result_10;
+				}
+				f64 v_5 = v_4;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						f64 x_1 = v_5;
+						f64 y_1 = v_5;
+						f64 sent_1 = x_1;
+						sent_1 = y_1;
+						y_1 = sent_1;
+						f64 a_4 = x_1;
+						f64 b_4 = y_1;
+						v_5 = a_4 + b_4;
+					}
+				}
+				f64 result_10 = v_5;
+				f64 a_4 = total_3;
+				total_3 = a_4 + result_10;
+			}
+		} else {
+			ROLLED for (i64 first_4 = first_3; first_4 < result_6; first_4++) {
+				f64 v_4 = 0.0;
+				if (first_4 < result_6) {
+					CHECK_LT(first_4, args.suriWorkspace_.len, 6);
+					f64 result_10 = args.suriWorkspace_.data[first_4];
+					v_4 = result_10;
+				}
+				f64 v_5 = v_4;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						f64 x_1 = v_5;
+						f64 y_1 = v_5;
+						f64 sent_1 = x_1;
+						sent_1 = y_1;
+						y_1 = sent_1;
+						f64 a_4 = x_1;
+						f64 b_4 = y_1;
+						v_5 = a_4 + b_4;
+					}
+				}
+				f64 result_10 = v_5;
+				f64 a_4 = total_3;
+				total_3 = a_4 + result_10;
+			}
+		}
+		f64 v_4 = total_3;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_2 < 1ll) {
+				f64 result_10 = v_4;
+				if (d_2 <= 0ll) {
+					f64 b_4 = v_4;
+					v_4 = result_10 + b_4;
+				}
+			}
+		}
+		result_2 = v_4;
+		result_3 = (b8)1;
+	} descend_done_1:;
+	f64 result_4 = result_2;
+	if (result_3) {
+		f64 b_1 = (*args.s_.data).Residual_;
+		f64 result_5 = 0.0;
+		{
+			if (b_1 == 0.0) {
+				result_5 = 0.0;
+				goto quotient_done_1;
+			}
+			result_5 = result_4 / b_1;
+		} quotient_done_1:;
+		(*args.s_.data).Beta_ = result_5;
+		(*args.s_.data).Residual_ = result_4;
+	}
+}
+SURI_ENTRIES(main__descend, struct144_b6dd8721)
 
 // Kernel main.turn
 SURI_KERNEL(main__turn, struct72_814c44a8) {
@@ -204,9 +514,7 @@ SURI_ENTRIES(main__turn, struct72_814c44a8)
 
 void *suri_entry_bfa4d46b39ee1f25(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(main__multiply, level);
-	if (kernel == 1) return SURI_AT_LEVEL(main__chooseStep, level);
-	if (kernel == 2) return SURI_AT_LEVEL(main__descend, level);
-	if (kernel == 3) return SURI_AT_LEVEL(main__chooseTurn, level);
-	if (kernel == 4) return SURI_AT_LEVEL(main__turn, level);
+	if (kernel == 1) return SURI_AT_LEVEL(main__descend, level);
+	if (kernel == 2) return SURI_AT_LEVEL(main__turn, level);
 	return 0;
 }

@@ -124,6 +124,12 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
+SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
+
+#define suri_sync_last(n) ((i64)__atomic_add_fetch(&suri_state->ticket, 1, __ATOMIC_ACQ_REL) == (n))
+
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 // The total of 16 partial sums, as a tree.
@@ -133,5 +139,3 @@ SURI_FN f64 suri_total_f64(const f64 *part) {
 	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
 	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
 }
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
