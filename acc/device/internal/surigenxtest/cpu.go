@@ -9,11 +9,13 @@ package surigenxtest
 // void *suri_entry_40434aa340615c96(int kernel, int level);
 // void *suri_entry_66f05c93b5db87b7(int kernel, int level);
 // void *suri_entry_765d9c318197873a(int kernel, int level);
+// void *suri_entry_022abd815bfd34ca(int kernel, int level);
 // void *suri_entry_af3bef7036b7c2ad(int kernel, int level);
 // void *suri_entry_b88dd30d1c2979e4(int kernel, int level);
 // void *suri_entry_d99a0389b5ff2edb(int kernel, int level);
 // void *suri_entry_3021558c838e479e(int kernel, int level);
 // void *suri_entry_62ec8d088c991616(int kernel, int level);
+// void *suri_entry_32611a16cc7e5a94(int kernel, int level);
 // void *suri_entry_37b3551b84a14831(int kernel, int level);
 // void *suri_entry_94110bb11e2e9b31(int kernel, int level);
 // void *suri_entry_039a7fcb3599bb44(int kernel, int level);
@@ -22,11 +24,13 @@ package surigenxtest
 // 	if (!entry) entry = suri_entry_40434aa340615c96(kernel, level);
 // 	if (!entry) entry = suri_entry_66f05c93b5db87b7(kernel, level);
 // 	if (!entry) entry = suri_entry_765d9c318197873a(kernel, level);
+// 	if (!entry) entry = suri_entry_022abd815bfd34ca(kernel, level);
 // 	if (!entry) entry = suri_entry_af3bef7036b7c2ad(kernel, level);
 // 	if (!entry) entry = suri_entry_b88dd30d1c2979e4(kernel, level);
 // 	if (!entry) entry = suri_entry_d99a0389b5ff2edb(kernel, level);
 // 	if (!entry) entry = suri_entry_3021558c838e479e(kernel, level);
 // 	if (!entry) entry = suri_entry_62ec8d088c991616(kernel, level);
+// 	if (!entry) entry = suri_entry_32611a16cc7e5a94(kernel, level);
 // 	if (!entry) entry = suri_entry_37b3551b84a14831(kernel, level);
 // 	if (!entry) entry = suri_entry_94110bb11e2e9b31(kernel, level);
 // 	if (!entry) entry = suri_entry_039a7fcb3599bb44(kernel, level);

@@ -718,6 +718,36 @@ SURI_FN void suri_log_line(suri_control *c, const u64 *words, int n) {
 
 SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
+SURI_FN f64 suri_block_gather_f64(f64 v, f64 spare) { return suri_from_warps_f64(v, spare); }
+
+// A barrier that reports whether the block is the last of n to come. That one sees what the others wrote.
+SURI_FN b8 suri_arrive(suri_control *c, i64 n) {
+	b8 last = false;
+	__syncthreads();
+	if (threadIdx.x == 0) {
+		__threadfence();
+		last = (i64)atomicAdd(&c->ticket, 1ull) == n - 1;
+		if (last) {
+			atomicExch(&c->ticket, 0ull);
+			__threadfence();
+		}
+	}
+	return __syncthreads_or(last);
+}
+
+#define suri_sync_last(n) suri_arrive(suri_state, n)
+
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
+
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
+SURI_FN i64 suri_block_gather_i64(i64 v, i64 spare) { return suri_from_warps_i64(v, spare); }
+
+SURI_FN i32 suri_block_gather_i32(i32 v, i32 spare) { return suri_from_warps_i32(v, spare); }
+
+SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
+
 SURI_FN u32 suri_hide(u32 x) {
 	asm("" : "+r"(x));
 	return x;
@@ -738,12 +768,7 @@ SURI_FN f32 suri_from_half(u16 h) {
 	return x;
 }
 
-SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
-
 #define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
-
-// These three take a >= 0 and b > 0, and the last also a < 3b.
-SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
@@ -823,6 +848,27 @@ template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) ((volatile T *)p)[i] = v.at[i];
 	}
 }
+
+SURI_FN u32 suri_block_gather_u32(u32 v, u32 spare) { return suri_from_warps_u32(v, spare); }
+
+SURI_FN i8 suri_block_gather_i8(i8 v, i8 spare) { return suri_from_warps_i8(v, spare); }
+
+SURI_FN u8 suri_shuffle_u8(u8 v, i64 lane) { return (u8)__shfl_sync(SURI_WARP, (u32)v, (i32)lane & 31); }
+
+SURI_FN f32 suri_block_gather_f32(f32 v, f32 spare) { return suri_from_warps_f32(v, spare); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN u8 suri_from_warps_u8(u8 v, u8 spare) {
+	__shared__ u8 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN u8 suri_block_gather_u8(u8 v, u8 spare) { return suri_from_warps_u8(v, spare); }
 
 SURI_PURE u32 suri_rem_u32(u32 a, u32 b) { return b == 0 ? a : (u32)(a % b); }
 
@@ -935,6 +981,23 @@ SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 typedef struct { f64 at[4]; } array4_f64;
 typedef struct { slice_f64 x_; } struct24_8af2f296;
 SURI_ASSERT(sizeof(struct24_8af2f296) == 24);
+typedef struct { f64 at[8]; } array8_f64;
+typedef struct { slice_f64 out_; slice_f64 x_; slice_f64 y_; slice_f64 suriWorkspace_; } struct96_79406664;
+SURI_ASSERT(sizeof(struct96_79406664) == 96);
+typedef struct { f64 Value_; i64 Place_; } struct16_65c3c13d;
+SURI_ASSERT(sizeof(struct16_65c3c13d) == 16);
+typedef struct { struct16_65c3c13d at[8]; } array8_struct16_65c3c13d;
+typedef struct16_65c3c13d *ptr_struct16_65c3c13d;
+typedef struct { ptr_struct16_65c3c13d data; i64 len; i64 cap; } slice_struct16_65c3c13d;
+typedef struct { slice_struct16_65c3c13d out_; slice_f64 x_; f64 target_; slice_struct16_65c3c13d suriWorkspace_; } struct80_baf5b30c;
+SURI_ASSERT(sizeof(struct80_baf5b30c) == 80);
+typedef struct { i32 at[8]; } array8_i32;
+typedef struct { u32 ready_; i32 value_; } struct8_6eb445c2;
+SURI_ASSERT(sizeof(struct8_6eb445c2) == 8);
+typedef struct8_6eb445c2 *ptr_struct8_6eb445c2;
+typedef struct { ptr_struct8_6eb445c2 data; i64 len; i64 cap; } slice_struct8_6eb445c2;
+typedef struct { slice_i32 x_; slice_struct8_6eb445c2 suriWorkspace_; } struct48_94004684;
+SURI_ASSERT(sizeof(struct48_94004684) == 48);
 typedef struct { slice_f64 x_; slice_f64 y_; slice_f64 out_; } struct72_99697043;
 SURI_ASSERT(sizeof(struct72_99697043) == 72);
 typedef struct { i32 at[4]; } array4_i32;
@@ -983,6 +1046,56 @@ typedef struct { u8 at[16]; } array16_u8;
 typedef struct { u16 at[2]; } array2_u16;
 typedef struct { slice_f32 floats_; slice_f64 doubles_; slice_u8 bytes_; slice_u16 halves_; i64 first_; i64 count_; } struct112_f35f04ba;
 SURI_ASSERT(sizeof(struct112_f35f04ba) == 112);
+typedef struct { u32 Scale_; u32 Shift_; } struct8_e2a248b5;
+SURI_ASSERT(sizeof(struct8_e2a248b5) == 8);
+typedef struct8_e2a248b5 *ptr_struct8_e2a248b5;
+typedef struct { struct8_e2a248b5 Reduced_; struct8_e2a248b5 Before_; struct8_e2a248b5 Total_; } struct24_17d9f5ce;
+SURI_ASSERT(sizeof(struct24_17d9f5ce) == 24);
+typedef struct24_17d9f5ce *ptr_struct24_17d9f5ce;
+typedef struct { ptr_struct24_17d9f5ce data; i64 len; i64 cap; } slice_struct24_17d9f5ce;
+typedef struct { ptr_struct8_e2a248b5 data; i64 len; i64 cap; } slice_struct8_e2a248b5;
+typedef struct { slice_struct24_17d9f5ce warp_; slice_struct24_17d9f5ce block_; slice_struct8_e2a248b5 in_; } struct72_016e597f;
+SURI_ASSERT(sizeof(struct72_016e597f) == 72);
+typedef struct { struct8_e2a248b5 at[8]; } array8_struct8_e2a248b5;
+typedef struct { slice_struct8_e2a248b5 out_; slice_i32 results_; slice_i32 calls_; slice_struct8_e2a248b5 in_; struct8_e2a248b5 identity_; slice_struct8_e2a248b5 suriWorkspace_; } struct128_84013b47;
+SURI_ASSERT(sizeof(struct128_84013b47) == 128);
+typedef struct { i8 at[3]; } array3_i8;
+typedef struct { f64 real_; f64 imag_; } struct16_8c72c3cb;
+SURI_ASSERT(sizeof(struct16_8c72c3cb) == 16);
+typedef struct { i64 Place_; } struct8_e219e07c;
+SURI_ASSERT(sizeof(struct8_e219e07c) == 8);
+typedef struct { struct8_e219e07c at[1]; } array1_struct8_e219e07c;
+typedef struct { b8 Odd_; array3_i8 Counts_; struct16_8c72c3cb Sum_; struct8_e2a248b5 Map_; array1_struct8_e219e07c Last_; } struct40_bc762b80;
+SURI_ASSERT(sizeof(struct40_bc762b80) == 40);
+typedef struct40_bc762b80 *ptr_struct40_bc762b80;
+typedef struct { ptr_struct40_bc762b80 data; i64 len; i64 cap; } slice_struct40_bc762b80;
+typedef struct { slice_struct40_bc762b80 out_; slice_i32 results_; slice_i32 calls_; slice_struct40_bc762b80 in_; struct40_bc762b80 identity_; slice_struct40_bc762b80 suriWorkspace_; } struct160_ddacd333;
+SURI_ASSERT(sizeof(struct160_ddacd333) == 160);
+typedef struct { i32 at[2]; } array2_i32;
+typedef struct { f32 real_; f32 imag_; } struct8_acf51bf5;
+SURI_ASSERT(sizeof(struct8_acf51bf5) == 8);
+typedef struct { array2_i32 Sums_; struct8_acf51bf5 Wave_; f64 Least_; u8 Parity_; } struct32_ec7c6426;
+SURI_ASSERT(sizeof(struct32_ec7c6426) == 32);
+typedef struct32_ec7c6426 *ptr_struct32_ec7c6426;
+typedef struct { struct32_ec7c6426 at[8]; } array8_struct32_ec7c6426;
+typedef struct { ptr_struct32_ec7c6426 data; i64 len; i64 cap; } slice_struct32_ec7c6426;
+typedef struct { slice_struct32_ec7c6426 out_; slice_i32 results_; slice_i32 calls_; slice_struct32_ec7c6426 in_; struct32_ec7c6426 identity_; slice_struct32_ec7c6426 suriWorkspace_; } struct152_b558b93a;
+SURI_ASSERT(sizeof(struct152_b558b93a) == 152);
+typedef struct { u32 ready_; struct8_e2a248b5 value_; } struct12_e9ac7a47;
+SURI_ASSERT(sizeof(struct12_e9ac7a47) == 12);
+typedef struct12_e9ac7a47 *ptr_struct12_e9ac7a47;
+typedef struct { ptr_struct12_e9ac7a47 data; i64 len; i64 cap; } slice_struct12_e9ac7a47;
+typedef struct { slice_struct8_e2a248b5 before_; slice_struct8_e2a248b5 items_; struct8_e2a248b5 identity_; slice_struct12_e9ac7a47 suriWorkspace_; } struct80_f1e29df6;
+SURI_ASSERT(sizeof(struct80_f1e29df6) == 80);
+typedef struct { u32 ready_; struct40_bc762b80 value_; } struct48_2b37de78;
+SURI_ASSERT(sizeof(struct48_2b37de78) == 48);
+typedef struct48_2b37de78 *ptr_struct48_2b37de78;
+typedef struct { ptr_struct48_2b37de78 data; i64 len; i64 cap; } slice_struct48_2b37de78;
+typedef struct { slice_struct40_bc762b80 before_; slice_struct40_bc762b80 items_; struct40_bc762b80 identity_; slice_struct48_2b37de78 suriWorkspace_; } struct112_307a2486;
+SURI_ASSERT(sizeof(struct112_307a2486) == 112);
+typedef struct { f32 at[8]; } array8_f32;
+typedef struct { slice_f32 out_; slice_f32 in_; slice_f32 suriWorkspace_; } struct72_19c551ac;
+SURI_ASSERT(sizeof(struct72_19c551ac) == 72);
 typedef struct { u32 u32_; u64 u64_; i64 bounded_; f32 f32_; f32 openF32_; f64 f64_; f64 openF64_; } struct48_424d5290;
 SURI_ASSERT(sizeof(struct48_424d5290) == 48);
 typedef struct { f64 at[6]; } array6_f64;
@@ -1463,6 +1576,1596 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} roots_done_1:;
 }
 // Lines: roots 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 5 5 5 5 1 2 5 5 5 5 5 5 5 0
+
+// Kernel device_test.innerProduct
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_79406664> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.x_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.y_.data;
+	f64 total_1 = 0.0;
+	f64 total_2 = 0.0;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.y_.len)))))) {
+					array4_f64 loaded_1 = ZERO(array4_f64);
+					array4_f64 loaded_2 = ZERO(array4_f64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f64 loaded_3 = loaded_1.at[round_1];
+						f64 loaded_4 = loaded_2.at[round_1];
+						total_2 = total_2 + (loaded_3 * loaded_4);
+					}
+					goto innerProduct_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 0);
+					f64 result_1 = buffer_1[i_1] * buffer_2[i_1];
+					total_2 = total_2 + result_1;
+				}
+			} innerProduct_done_2:;
+			if (suri_assumed(7)) { goto innerProduct_done_1; }
+		}
+	} innerProduct_done_1:;
+	f64 v_1 = total_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			f64 x_1 = v_1;
+			f64 y_1 = v_1;
+			b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+			f64 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+			f64 exchanged_1 = sent_1;
+			f64 result_1 = suri_shuffle_f64(exchanged_1, lane_1);
+			exchanged_1 = result_1;
+			f64 result_2 = exchanged_1;
+			if (lower_1) {
+				y_1 = result_2;
+			} else {
+				x_1 = result_2;
+			}
+			f64 a_1 = x_1;
+			f64 b_1 = y_1;
+			v_1 = a_1 + b_1;
+		}
+	}
+	total_1 = v_1;
+	f64 v_2 = total_1;
+	ix result_1 = (ix)(suri_threads >> 5ull);
+	f64 exchanged_1 = v_2;
+	f64 result_2 = suri_block_gather_f64(exchanged_1, exchanged_1);
+	exchanged_1 = result_2;
+	f64 v_3 = exchanged_1;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_1)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			f64 exchanged_2 = v_3;
+			f64 result_3 = suri_shuffle_f64(exchanged_2, lane_1);
+			exchanged_2 = result_3;
+			f64 result_4 = exchanged_2;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				f64 b_1 = v_3;
+				v_3 = result_4 + b_1;
+			}
+		}
+	}
+	f64 result_3 = v_3;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	f64 exchanged_2 = result_3;
+	f64 result_4 = suri_shuffle_f64(exchanged_2, (i64)lane_1);
+	exchanged_2 = result_4;
+	f64 result_5 = exchanged_2;
+	f64 result_6 = 0.0;
+	b8 result_7 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(3)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 1);
+			args.suriWorkspace_.data[suri_block] = result_5;
+		}
+		b8 result_8 = suri_sync_last(suri_blocks);
+		if (!result_8) {
+			result_6 = 0.0;
+			result_7 = (b8)0;
+			goto innerProduct_done_3;
+		}
+		ix lo_1 = 0;
+		ix result_9 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_10 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(4)) CHECK_NE((i64)result_10, 0ll, 3);
+		ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_9, 1), result_10), 1);
+		ix unit_1 = 32;
+		if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+		run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+		lo_1 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_1), 0);
+		ix result_11 = lo_1;
+		ix result_12 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)suri_blocks);
+		f64 total_3 = 0.0;
+		ix done_1 = 0;
+		ix batches_1 = suri_max_ix(SUB(ix, result_12, result_11), 0) >> 8ull;
+		if (!(((suri_assumed(5) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_11, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, result_11, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+				ix first_1 = ADD(ix, result_11, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 1);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_11, MUL(ix, k_1, 256));
+			array8_f64 v_4 = ZERO(array8_f64);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				f64 result_13 = args.suriWorkspace_.data[i_1];
+				v_4.at[round_1] = result_13;
+			}
+			f64 x_1 = v_4.at[0ll];
+			f64 y_1 = v_4.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_3 = sent_1;
+			f64 result_13 = suri_shuffle_f64(exchanged_3, (i64)lane_2);
+			exchanged_3 = result_13;
+			f64 result_14 = exchanged_3;
+			if (lower_1) {
+				y_1 = result_14;
+			} else {
+				x_1 = result_14;
+			}
+			f64 a_1 = x_1;
+			f64 b_1 = y_1;
+			f64 result_15 = a_1 + b_1;
+			f64 x_2 = v_4.at[2ll];
+			f64 y_2 = v_4.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_4 = sent_2;
+			f64 result_16 = suri_shuffle_f64(exchanged_4, (i64)lane_3);
+			exchanged_4 = result_16;
+			f64 result_17 = exchanged_4;
+			if (lower_2) {
+				y_2 = result_17;
+			} else {
+				x_2 = result_17;
+			}
+			f64 a_2 = x_2;
+			f64 b_2 = y_2;
+			f64 result_18 = a_2 + b_2;
+			f64 x_3 = result_15;
+			f64 y_3 = result_18;
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_5 = sent_3;
+			f64 result_19 = suri_shuffle_f64(exchanged_5, (i64)lane_4);
+			exchanged_5 = result_19;
+			f64 result_20 = exchanged_5;
+			if (lower_3) {
+				y_3 = result_20;
+			} else {
+				x_3 = result_20;
+			}
+			f64 a_3 = x_3;
+			f64 b_3 = y_3;
+			f64 result_21 = a_3 + b_3;
+			f64 x_4 = v_4.at[4ll];
+			f64 y_4 = v_4.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_6 = sent_4;
+			f64 result_22 = suri_shuffle_f64(exchanged_6, (i64)lane_5);
+			exchanged_6 = result_22;
+			f64 result_23 = exchanged_6;
+			if (lower_4) {
+				y_4 = result_23;
+			} else {
+				x_4 = result_23;
+			}
+			f64 a_4 = x_4;
+			f64 b_4 = y_4;
+			f64 result_24 = a_4 + b_4;
+			f64 x_5 = v_4.at[6ll];
+			f64 y_5 = v_4.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_7 = sent_5;
+			f64 result_25 = suri_shuffle_f64(exchanged_7, (i64)lane_6);
+			exchanged_7 = result_25;
+			f64 result_26 = exchanged_7;
+			if (lower_5) {
+				y_5 = result_26;
+			} else {
+				x_5 = result_26;
+			}
+			f64 a_5 = x_5;
+			f64 b_5 = y_5;
+			f64 result_27 = a_5 + b_5;
+			f64 x_6 = result_24;
+			f64 y_6 = result_27;
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_8 = sent_6;
+			f64 result_28 = suri_shuffle_f64(exchanged_8, (i64)lane_7);
+			exchanged_8 = result_28;
+			f64 result_29 = exchanged_8;
+			if (lower_6) {
+				y_6 = result_29;
+			} else {
+				x_6 = result_29;
+			}
+			f64 a_6 = x_6;
+			f64 b_6 = y_6;
+			f64 result_30 = a_6 + b_6;
+			f64 x_7 = result_21;
+			f64 y_7 = result_30;
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			f64 sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			f64 exchanged_9 = sent_7;
+			f64 result_31 = suri_shuffle_f64(exchanged_9, (i64)lane_8);
+			exchanged_9 = result_31;
+			f64 result_32 = exchanged_9;
+			if (lower_7) {
+				y_7 = result_32;
+			} else {
+				x_7 = result_32;
+			}
+			f64 a_7 = x_7;
+			f64 b_7 = y_7;
+			f64 part_1 = a_7 + b_7;
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					f64 exchanged_10 = part_1;
+					f64 result_33 = suri_shuffle_f64(exchanged_10, lane_9);
+					exchanged_10 = result_33;
+					f64 result_34 = exchanged_10;
+					f64 a_8 = part_1;
+					part_1 = a_8 + result_34;
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				f64 exchanged_10 = part_1;
+				f64 result_33 = suri_shuffle_f64(exchanged_10, lane_9);
+				exchanged_10 = result_33;
+				f64 result_34 = exchanged_10;
+				f64 a_8 = part_1;
+				part_1 = a_8 + result_34;
+			}
+			f64 result_33 = part_1;
+			f64 a_8 = total_3;
+			total_3 = a_8 + result_33;
+		}
+		f64 exchanged_3 = total_3;
+		f64 result_13 = suri_shuffle_f64(exchanged_3, 0ll);
+		exchanged_3 = result_13;
+		f64 result_14 = exchanged_3;
+		ix value_1 = MUL(ix, batches_1, 256);
+		total_3 = result_14;
+		done_1 = value_1;
+		i64 first_1 = (i64)ADD(ix, result_11, done_1);
+		{
+			for (;;) {
+				if (!(first_1 < ((i64)result_12))) { goto innerProduct_done_4; }
+				f64 v_4 = 0.0;
+				i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_12)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 1);
+					f64 result_15 = args.suriWorkspace_.data[i_1];
+					v_4 = result_15;
+				}
+				f64 v_5 = v_4;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						f64 x_1 = v_5;
+						f64 y_1 = v_5;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						f64 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						f64 exchanged_4 = sent_1;
+						f64 result_15 = suri_shuffle_f64(exchanged_4, lane_2);
+						exchanged_4 = result_15;
+						f64 result_16 = exchanged_4;
+						if (lower_1) {
+							y_1 = result_16;
+						} else {
+							x_1 = result_16;
+						}
+						f64 a_1 = x_1;
+						f64 b_1 = y_1;
+						v_5 = a_1 + b_1;
+					}
+				}
+				f64 result_15 = v_5;
+				f64 a_1 = total_3;
+				total_3 = a_1 + result_15;
+				first_1 = ADD(i64, first_1, 32ll);
+			}
+		} innerProduct_done_4:;
+		f64 result_15 = total_3;
+		ix result_16 = (ix)(suri_threads >> 5ull);
+		f64 exchanged_4 = result_15;
+		f64 result_17 = suri_block_gather_f64(exchanged_4, exchanged_4);
+		exchanged_4 = result_17;
+		f64 v_4 = exchanged_4;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_16)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				f64 exchanged_5 = v_4;
+				f64 result_18 = suri_shuffle_f64(exchanged_5, lane_2);
+				exchanged_5 = result_18;
+				f64 result_19 = exchanged_5;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					f64 b_1 = v_4;
+					v_4 = result_19 + b_1;
+				}
+			}
+		}
+		f64 result_18 = v_4;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		f64 exchanged_5 = result_18;
+		f64 result_19 = suri_shuffle_f64(exchanged_5, (i64)lane_2);
+		exchanged_5 = result_19;
+		f64 result_20 = exchanged_5;
+		b8 result_21 = ((ix)suri_thread) == 0;
+		result_6 = result_20;
+		result_7 = result_21;
+	} innerProduct_done_3:;
+	f64 result_8 = result_6;
+	if (result_7) {
+		if (!suri_assumed(6)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 2);
+		*args.out_.data = result_8;
+	}
+}
+// Lines: innerProduct 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 0
+
+// Kernel device_test.Nearest
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_baf5b30c> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.x_.data;
+	f64 result_1 = suri_from_bits_f64(9218868437227405312ull);
+	struct16_65c3c13d total_1 = ZERO(struct16_65c3c13d);
+	ix lo_1 = 0;
+	ix result_2 = suri_max_ix((ix)args.x_.len, 1);
+	ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+	if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+	ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_2, 1), divisor_1), 1);
+	ix unit_1 = 32;
+	if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+	run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+	ix result_3 = (ix)(suri_threads >> 5ull);
+	lo_1 = suri_max_ix(MUL(ix, ADD(ix, MUL(ix, (ix)suri_block, result_3), ((ix)suri_thread) >> 5ull), run_1), 0);
+	ix result_4 = lo_1;
+	ix result_5 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)args.x_.len);
+	struct16_65c3c13d total_2 = MAKE(struct16_65c3c13d, result_1, -1ll);
+	ix done_1 = 0;
+	ix batches_1 = suri_max_ix(SUB(ix, result_5, result_4), 0) >> 8ull;
+	if (!(((suri_assumed(3) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_4, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, result_4, ((ix)suri_thread) & 31)) < ((u64)((ix)args.x_.len)))))) {
+		ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_4, MUL(ix, k_1, 256));
+			ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 1);
+			}
+		}
+	}
+	for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+		ix first_1 = ADD(ix, result_4, MUL(ix, k_1, 256));
+		array8_struct16_65c3c13d v_1 = ZERO(array8_struct16_65c3c13d);
+		UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+			ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+			f64 result_6 = fabs(buffer_1[i_1] - args.target_);
+			v_1.at[round_1] = MAKE(struct16_65c3c13d, result_6, (i64)i_1);
+		}
+		struct16_65c3c13d x_1 = v_1.at[0ll];
+		struct16_65c3c13d y_1 = v_1.at[1ll];
+		b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct16_65c3c13d sent_1 = x_1;
+		if (lower_1) { sent_1 = y_1; }
+		ix lane_1 = (((ix)suri_thread) & 31) ^ 1;
+		struct16_65c3c13d exchanged_1 = sent_1;
+		f64 result_6 = suri_shuffle_f64(exchanged_1.Value_, (i64)lane_1);
+		exchanged_1.Value_ = result_6;
+		i64 result_7 = suri_shuffle_i64(exchanged_1.Place_, (i64)lane_1);
+		exchanged_1.Place_ = result_7;
+		struct16_65c3c13d result_8 = exchanged_1;
+		if (lower_1) {
+			y_1 = result_8;
+		} else {
+			x_1 = result_8;
+		}
+		struct16_65c3c13d a_1 = x_1;
+		struct16_65c3c13d b_1 = y_1;
+		struct16_65c3c13d result_9 = ZERO(struct16_65c3c13d);
+		{
+			if (b_1.Value_ < a_1.Value_) {
+				result_9 = b_1;
+				goto lesser_done_1;
+			}
+			result_9 = a_1;
+		} lesser_done_1:;
+		struct16_65c3c13d result_10 = result_9;
+		struct16_65c3c13d x_2 = v_1.at[2ll];
+		struct16_65c3c13d y_2 = v_1.at[3ll];
+		b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct16_65c3c13d sent_2 = x_2;
+		if (lower_2) { sent_2 = y_2; }
+		ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+		struct16_65c3c13d exchanged_2 = sent_2;
+		f64 result_11 = suri_shuffle_f64(exchanged_2.Value_, (i64)lane_2);
+		exchanged_2.Value_ = result_11;
+		i64 result_12 = suri_shuffle_i64(exchanged_2.Place_, (i64)lane_2);
+		exchanged_2.Place_ = result_12;
+		struct16_65c3c13d result_13 = exchanged_2;
+		if (lower_2) {
+			y_2 = result_13;
+		} else {
+			x_2 = result_13;
+		}
+		struct16_65c3c13d a_2 = x_2;
+		struct16_65c3c13d b_2 = y_2;
+		struct16_65c3c13d result_14 = ZERO(struct16_65c3c13d);
+		{
+			if (b_2.Value_ < a_2.Value_) {
+				result_14 = b_2;
+				goto lesser_done_2;
+			}
+			result_14 = a_2;
+		} lesser_done_2:;
+		struct16_65c3c13d result_15 = result_14;
+		struct16_65c3c13d x_3 = result_10;
+		struct16_65c3c13d y_3 = result_15;
+		b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+		struct16_65c3c13d sent_3 = x_3;
+		if (lower_3) { sent_3 = y_3; }
+		ix lane_3 = (((ix)suri_thread) & 31) ^ 2;
+		struct16_65c3c13d exchanged_3 = sent_3;
+		f64 result_16 = suri_shuffle_f64(exchanged_3.Value_, (i64)lane_3);
+		exchanged_3.Value_ = result_16;
+		i64 result_17 = suri_shuffle_i64(exchanged_3.Place_, (i64)lane_3);
+		exchanged_3.Place_ = result_17;
+		struct16_65c3c13d result_18 = exchanged_3;
+		if (lower_3) {
+			y_3 = result_18;
+		} else {
+			x_3 = result_18;
+		}
+		struct16_65c3c13d a_3 = x_3;
+		struct16_65c3c13d b_3 = y_3;
+		struct16_65c3c13d result_19 = ZERO(struct16_65c3c13d);
+		{
+			if (b_3.Value_ < a_3.Value_) {
+				result_19 = b_3;
+				goto lesser_done_3;
+			}
+			result_19 = a_3;
+		} lesser_done_3:;
+		struct16_65c3c13d result_20 = result_19;
+		struct16_65c3c13d x_4 = v_1.at[4ll];
+		struct16_65c3c13d y_4 = v_1.at[5ll];
+		b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct16_65c3c13d sent_4 = x_4;
+		if (lower_4) { sent_4 = y_4; }
+		ix lane_4 = (((ix)suri_thread) & 31) ^ 1;
+		struct16_65c3c13d exchanged_4 = sent_4;
+		f64 result_21 = suri_shuffle_f64(exchanged_4.Value_, (i64)lane_4);
+		exchanged_4.Value_ = result_21;
+		i64 result_22 = suri_shuffle_i64(exchanged_4.Place_, (i64)lane_4);
+		exchanged_4.Place_ = result_22;
+		struct16_65c3c13d result_23 = exchanged_4;
+		if (lower_4) {
+			y_4 = result_23;
+		} else {
+			x_4 = result_23;
+		}
+		struct16_65c3c13d a_4 = x_4;
+		struct16_65c3c13d b_4 = y_4;
+		struct16_65c3c13d result_24 = ZERO(struct16_65c3c13d);
+		{
+			if (b_4.Value_ < a_4.Value_) {
+				result_24 = b_4;
+				goto lesser_done_4;
+			}
+			result_24 = a_4;
+		} lesser_done_4:;
+		struct16_65c3c13d result_25 = result_24;
+		struct16_65c3c13d x_5 = v_1.at[6ll];
+		struct16_65c3c13d y_5 = v_1.at[7ll];
+		b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct16_65c3c13d sent_5 = x_5;
+		if (lower_5) { sent_5 = y_5; }
+		ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+		struct16_65c3c13d exchanged_5 = sent_5;
+		f64 result_26 = suri_shuffle_f64(exchanged_5.Value_, (i64)lane_5);
+		exchanged_5.Value_ = result_26;
+		i64 result_27 = suri_shuffle_i64(exchanged_5.Place_, (i64)lane_5);
+		exchanged_5.Place_ = result_27;
+		struct16_65c3c13d result_28 = exchanged_5;
+		if (lower_5) {
+			y_5 = result_28;
+		} else {
+			x_5 = result_28;
+		}
+		struct16_65c3c13d a_5 = x_5;
+		struct16_65c3c13d b_5 = y_5;
+		struct16_65c3c13d result_29 = ZERO(struct16_65c3c13d);
+		{
+			if (b_5.Value_ < a_5.Value_) {
+				result_29 = b_5;
+				goto lesser_done_5;
+			}
+			result_29 = a_5;
+		} lesser_done_5:;
+		struct16_65c3c13d result_30 = result_29;
+		struct16_65c3c13d x_6 = result_25;
+		struct16_65c3c13d y_6 = result_30;
+		b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+		struct16_65c3c13d sent_6 = x_6;
+		if (lower_6) { sent_6 = y_6; }
+		ix lane_6 = (((ix)suri_thread) & 31) ^ 2;
+		struct16_65c3c13d exchanged_6 = sent_6;
+		f64 result_31 = suri_shuffle_f64(exchanged_6.Value_, (i64)lane_6);
+		exchanged_6.Value_ = result_31;
+		i64 result_32 = suri_shuffle_i64(exchanged_6.Place_, (i64)lane_6);
+		exchanged_6.Place_ = result_32;
+		struct16_65c3c13d result_33 = exchanged_6;
+		if (lower_6) {
+			y_6 = result_33;
+		} else {
+			x_6 = result_33;
+		}
+		struct16_65c3c13d a_6 = x_6;
+		struct16_65c3c13d b_6 = y_6;
+		struct16_65c3c13d result_34 = ZERO(struct16_65c3c13d);
+		{
+			if (b_6.Value_ < a_6.Value_) {
+				result_34 = b_6;
+				goto lesser_done_6;
+			}
+			result_34 = a_6;
+		} lesser_done_6:;
+		struct16_65c3c13d result_35 = result_34;
+		struct16_65c3c13d x_7 = result_20;
+		struct16_65c3c13d y_7 = result_35;
+		b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+		struct16_65c3c13d sent_7 = x_7;
+		if (lower_7) { sent_7 = y_7; }
+		ix lane_7 = (((ix)suri_thread) & 31) ^ 4;
+		struct16_65c3c13d exchanged_7 = sent_7;
+		f64 result_36 = suri_shuffle_f64(exchanged_7.Value_, (i64)lane_7);
+		exchanged_7.Value_ = result_36;
+		i64 result_37 = suri_shuffle_i64(exchanged_7.Place_, (i64)lane_7);
+		exchanged_7.Place_ = result_37;
+		struct16_65c3c13d result_38 = exchanged_7;
+		if (lower_7) {
+			y_7 = result_38;
+		} else {
+			x_7 = result_38;
+		}
+		struct16_65c3c13d a_7 = x_7;
+		struct16_65c3c13d b_7 = y_7;
+		struct16_65c3c13d result_39 = ZERO(struct16_65c3c13d);
+		{
+			if (b_7.Value_ < a_7.Value_) {
+				result_39 = b_7;
+				goto lesser_done_7;
+			}
+			result_39 = a_7;
+		} lesser_done_7:;
+		struct16_65c3c13d result_40 = result_39;
+		struct16_65c3c13d part_1 = result_40;
+		for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+			if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+				i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				struct16_65c3c13d exchanged_8 = part_1;
+				f64 result_41 = suri_shuffle_f64(exchanged_8.Value_, lane_8);
+				exchanged_8.Value_ = result_41;
+				i64 result_42 = suri_shuffle_i64(exchanged_8.Place_, lane_8);
+				exchanged_8.Place_ = result_42;
+				struct16_65c3c13d result_43 = exchanged_8;
+				struct16_65c3c13d a_8 = part_1;
+				struct16_65c3c13d result_44 = ZERO(struct16_65c3c13d);
+				{
+					if (result_43.Value_ < a_8.Value_) {
+						result_44 = result_43;
+						goto lesser_done_8;
+					}
+					result_44 = a_8;
+				} lesser_done_8:;
+				struct16_65c3c13d result_45 = result_44;
+				part_1 = result_45;
+			}
+		}
+		for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+			i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+			struct16_65c3c13d exchanged_8 = part_1;
+			f64 result_41 = suri_shuffle_f64(exchanged_8.Value_, lane_8);
+			exchanged_8.Value_ = result_41;
+			i64 result_42 = suri_shuffle_i64(exchanged_8.Place_, lane_8);
+			exchanged_8.Place_ = result_42;
+			struct16_65c3c13d result_43 = exchanged_8;
+			struct16_65c3c13d a_8 = part_1;
+			struct16_65c3c13d result_44 = ZERO(struct16_65c3c13d);
+			{
+				if (result_43.Value_ < a_8.Value_) {
+					result_44 = result_43;
+					goto lesser_done_9;
+				}
+				result_44 = a_8;
+			} lesser_done_9:;
+			struct16_65c3c13d result_45 = result_44;
+			part_1 = result_45;
+		}
+		struct16_65c3c13d result_41 = part_1;
+		struct16_65c3c13d a_8 = total_2;
+		struct16_65c3c13d result_42 = ZERO(struct16_65c3c13d);
+		{
+			if (result_41.Value_ < a_8.Value_) {
+				result_42 = result_41;
+				goto lesser_done_10;
+			}
+			result_42 = a_8;
+		} lesser_done_10:;
+		struct16_65c3c13d result_43 = result_42;
+		total_2 = result_43;
+	}
+	struct16_65c3c13d exchanged_1 = total_2;
+	f64 result_6 = suri_shuffle_f64(exchanged_1.Value_, 0ll);
+	exchanged_1.Value_ = result_6;
+	i64 result_7 = suri_shuffle_i64(exchanged_1.Place_, 0ll);
+	exchanged_1.Place_ = result_7;
+	struct16_65c3c13d result_8 = exchanged_1;
+	ix value_1 = MUL(ix, batches_1, 256);
+	total_2 = result_8;
+	done_1 = value_1;
+	i64 first_1 = (i64)ADD(ix, result_4, done_1);
+	{
+		for (;;) {
+			if (!(first_1 < ((i64)result_5))) { goto Nearest_done_1; }
+			struct16_65c3c13d v_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+			i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+			if (i_1 < ((i64)result_5)) {
+				CHECK_LT(i_1, args.x_.len, 1);
+				f64 result_9 = fabs(buffer_1[i_1] - args.target_);
+				v_1 = MAKE(struct16_65c3c13d, result_9, i_1);
+			}
+			struct16_65c3c13d v_2 = v_1;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					struct16_65c3c13d x_1 = v_2;
+					struct16_65c3c13d y_1 = v_2;
+					b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+					struct16_65c3c13d sent_1 = x_1;
+					if (lower_1) { sent_1 = y_1; }
+					i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+					struct16_65c3c13d exchanged_2 = sent_1;
+					f64 result_9 = suri_shuffle_f64(exchanged_2.Value_, lane_1);
+					exchanged_2.Value_ = result_9;
+					i64 result_10 = suri_shuffle_i64(exchanged_2.Place_, lane_1);
+					exchanged_2.Place_ = result_10;
+					struct16_65c3c13d result_11 = exchanged_2;
+					if (lower_1) {
+						y_1 = result_11;
+					} else {
+						x_1 = result_11;
+					}
+					struct16_65c3c13d a_1 = x_1;
+					struct16_65c3c13d b_1 = y_1;
+					struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
+					{
+						if (b_1.Value_ < a_1.Value_) {
+							result_12 = b_1;
+							goto lesser_done_11;
+						}
+						result_12 = a_1;
+					} lesser_done_11:;
+					struct16_65c3c13d result_13 = result_12;
+					v_2 = result_13;
+				}
+			}
+			struct16_65c3c13d result_9 = v_2;
+			struct16_65c3c13d a_1 = total_2;
+			struct16_65c3c13d result_10 = ZERO(struct16_65c3c13d);
+			{
+				if (result_9.Value_ < a_1.Value_) {
+					result_10 = result_9;
+					goto lesser_done_12;
+				}
+				result_10 = a_1;
+			} lesser_done_12:;
+			struct16_65c3c13d result_11 = result_10;
+			total_2 = result_11;
+			first_1 = ADD(i64, first_1, 32ll);
+		}
+	} Nearest_done_1:;
+	struct16_65c3c13d result_9 = total_2;
+	total_1 = result_9;
+	struct16_65c3c13d v_1 = total_1;
+	ix result_10 = (ix)(suri_threads >> 5ull);
+	struct16_65c3c13d exchanged_2 = v_1;
+	f64 result_11 = suri_block_gather_f64(exchanged_2.Value_, exchanged_2.Value_);
+	exchanged_2.Value_ = result_11;
+	i64 result_12 = suri_block_gather_i64(exchanged_2.Place_, exchanged_2.Place_);
+	exchanged_2.Place_ = result_12;
+	struct16_65c3c13d result_13 = exchanged_2;
+	struct16_65c3c13d v_2 = result_13;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_10)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			struct16_65c3c13d exchanged_3 = v_2;
+			f64 result_14 = suri_shuffle_f64(exchanged_3.Value_, lane_1);
+			exchanged_3.Value_ = result_14;
+			i64 result_15 = suri_shuffle_i64(exchanged_3.Place_, lane_1);
+			exchanged_3.Place_ = result_15;
+			struct16_65c3c13d result_16 = exchanged_3;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				struct16_65c3c13d b_1 = v_2;
+				struct16_65c3c13d result_17 = ZERO(struct16_65c3c13d);
+				{
+					if (b_1.Value_ < result_16.Value_) {
+						result_17 = b_1;
+						goto lesser_done_13;
+					}
+					result_17 = result_16;
+				} lesser_done_13:;
+				struct16_65c3c13d result_18 = result_17;
+				v_2 = result_18;
+			}
+		}
+	}
+	struct16_65c3c13d result_14 = v_2;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	struct16_65c3c13d exchanged_3 = result_14;
+	f64 result_15 = suri_shuffle_f64(exchanged_3.Value_, (i64)lane_1);
+	exchanged_3.Value_ = result_15;
+	i64 result_16 = suri_shuffle_i64(exchanged_3.Place_, (i64)lane_1);
+	exchanged_3.Place_ = result_16;
+	struct16_65c3c13d result_17 = exchanged_3;
+	struct16_65c3c13d result_18 = ZERO(struct16_65c3c13d);
+	b8 result_19 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 2);
+			args.suriWorkspace_.data[suri_block] = result_17;
+		}
+		b8 result_20 = suri_sync_last(suri_blocks);
+		if (!result_20) {
+			result_18 = MAKE(struct16_65c3c13d, result_1, -1ll);
+			result_19 = (b8)0;
+			goto Nearest_done_2;
+		}
+		ix lo_2 = 0;
+		ix result_21 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_22 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(5)) CHECK_NE((i64)result_22, 0ll, 0);
+		ix run_2 = ADD(ix, suri_quotient(SUB(ix, result_21, 1), result_22), 1);
+		ix unit_2 = 32;
+		if (MUL(ix, 8, unit_2) < run_2) { unit_2 = MUL(ix, unit_2, 8); }
+		run_2 = SUB(ix, ADD(ix, run_2, unit_2), 1) & (SUB(ix, unit_2, 1) ^ (-1));
+		lo_2 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_2), 0);
+		ix result_23 = lo_2;
+		ix result_24 = suri_min_ix(ADD(ix, lo_2, run_2), (ix)suri_blocks);
+		struct16_65c3c13d total_3 = MAKE(struct16_65c3c13d, result_1, -1ll);
+		ix done_2 = 0;
+		ix batches_2 = suri_max_ix(SUB(ix, result_24, result_23), 0) >> 8ull;
+		if (!(((suri_assumed(6) || (((u64)((i64)SUB(ix, batches_2, 1))) < 281474976710656ull)) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_23, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_2, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, result_23, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+				ix first_2 = ADD(ix, result_23, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 2);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+			ix first_2 = ADD(ix, result_23, MUL(ix, k_1, 256));
+			array8_struct16_65c3c13d v_3 = ZERO(array8_struct16_65c3c13d);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				struct16_65c3c13d result_25 = args.suriWorkspace_.data[i_1];
+				v_3.at[round_1] = result_25;
+			}
+			struct16_65c3c13d x_1 = v_3.at[0ll];
+			struct16_65c3c13d y_1 = v_3.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct16_65c3c13d sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			struct16_65c3c13d exchanged_4 = sent_1;
+			f64 result_25 = suri_shuffle_f64(exchanged_4.Value_, (i64)lane_2);
+			exchanged_4.Value_ = result_25;
+			i64 result_26 = suri_shuffle_i64(exchanged_4.Place_, (i64)lane_2);
+			exchanged_4.Place_ = result_26;
+			struct16_65c3c13d result_27 = exchanged_4;
+			if (lower_1) {
+				y_1 = result_27;
+			} else {
+				x_1 = result_27;
+			}
+			struct16_65c3c13d a_1 = x_1;
+			struct16_65c3c13d b_1 = y_1;
+			struct16_65c3c13d result_28 = ZERO(struct16_65c3c13d);
+			{
+				if (b_1.Value_ < a_1.Value_) {
+					result_28 = b_1;
+					goto lesser_done_14;
+				}
+				result_28 = a_1;
+			} lesser_done_14:;
+			struct16_65c3c13d result_29 = result_28;
+			struct16_65c3c13d x_2 = v_3.at[2ll];
+			struct16_65c3c13d y_2 = v_3.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct16_65c3c13d sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			struct16_65c3c13d exchanged_5 = sent_2;
+			f64 result_30 = suri_shuffle_f64(exchanged_5.Value_, (i64)lane_3);
+			exchanged_5.Value_ = result_30;
+			i64 result_31 = suri_shuffle_i64(exchanged_5.Place_, (i64)lane_3);
+			exchanged_5.Place_ = result_31;
+			struct16_65c3c13d result_32 = exchanged_5;
+			if (lower_2) {
+				y_2 = result_32;
+			} else {
+				x_2 = result_32;
+			}
+			struct16_65c3c13d a_2 = x_2;
+			struct16_65c3c13d b_2 = y_2;
+			struct16_65c3c13d result_33 = ZERO(struct16_65c3c13d);
+			{
+				if (b_2.Value_ < a_2.Value_) {
+					result_33 = b_2;
+					goto lesser_done_15;
+				}
+				result_33 = a_2;
+			} lesser_done_15:;
+			struct16_65c3c13d result_34 = result_33;
+			struct16_65c3c13d x_3 = result_29;
+			struct16_65c3c13d y_3 = result_34;
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct16_65c3c13d sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			struct16_65c3c13d exchanged_6 = sent_3;
+			f64 result_35 = suri_shuffle_f64(exchanged_6.Value_, (i64)lane_4);
+			exchanged_6.Value_ = result_35;
+			i64 result_36 = suri_shuffle_i64(exchanged_6.Place_, (i64)lane_4);
+			exchanged_6.Place_ = result_36;
+			struct16_65c3c13d result_37 = exchanged_6;
+			if (lower_3) {
+				y_3 = result_37;
+			} else {
+				x_3 = result_37;
+			}
+			struct16_65c3c13d a_3 = x_3;
+			struct16_65c3c13d b_3 = y_3;
+			struct16_65c3c13d result_38 = ZERO(struct16_65c3c13d);
+			{
+				if (b_3.Value_ < a_3.Value_) {
+					result_38 = b_3;
+					goto lesser_done_16;
+				}
+				result_38 = a_3;
+			} lesser_done_16:;
+			struct16_65c3c13d result_39 = result_38;
+			struct16_65c3c13d x_4 = v_3.at[4ll];
+			struct16_65c3c13d y_4 = v_3.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct16_65c3c13d sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			struct16_65c3c13d exchanged_7 = sent_4;
+			f64 result_40 = suri_shuffle_f64(exchanged_7.Value_, (i64)lane_5);
+			exchanged_7.Value_ = result_40;
+			i64 result_41 = suri_shuffle_i64(exchanged_7.Place_, (i64)lane_5);
+			exchanged_7.Place_ = result_41;
+			struct16_65c3c13d result_42 = exchanged_7;
+			if (lower_4) {
+				y_4 = result_42;
+			} else {
+				x_4 = result_42;
+			}
+			struct16_65c3c13d a_4 = x_4;
+			struct16_65c3c13d b_4 = y_4;
+			struct16_65c3c13d result_43 = ZERO(struct16_65c3c13d);
+			{
+				if (b_4.Value_ < a_4.Value_) {
+					result_43 = b_4;
+					goto lesser_done_17;
+				}
+				result_43 = a_4;
+			} lesser_done_17:;
+			struct16_65c3c13d result_44 = result_43;
+			struct16_65c3c13d x_5 = v_3.at[6ll];
+			struct16_65c3c13d y_5 = v_3.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct16_65c3c13d sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			struct16_65c3c13d exchanged_8 = sent_5;
+			f64 result_45 = suri_shuffle_f64(exchanged_8.Value_, (i64)lane_6);
+			exchanged_8.Value_ = result_45;
+			i64 result_46 = suri_shuffle_i64(exchanged_8.Place_, (i64)lane_6);
+			exchanged_8.Place_ = result_46;
+			struct16_65c3c13d result_47 = exchanged_8;
+			if (lower_5) {
+				y_5 = result_47;
+			} else {
+				x_5 = result_47;
+			}
+			struct16_65c3c13d a_5 = x_5;
+			struct16_65c3c13d b_5 = y_5;
+			struct16_65c3c13d result_48 = ZERO(struct16_65c3c13d);
+			{
+				if (b_5.Value_ < a_5.Value_) {
+					result_48 = b_5;
+					goto lesser_done_18;
+				}
+				result_48 = a_5;
+			} lesser_done_18:;
+			struct16_65c3c13d result_49 = result_48;
+			struct16_65c3c13d x_6 = result_44;
+			struct16_65c3c13d y_6 = result_49;
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct16_65c3c13d sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			struct16_65c3c13d exchanged_9 = sent_6;
+			f64 result_50 = suri_shuffle_f64(exchanged_9.Value_, (i64)lane_7);
+			exchanged_9.Value_ = result_50;
+			i64 result_51 = suri_shuffle_i64(exchanged_9.Place_, (i64)lane_7);
+			exchanged_9.Place_ = result_51;
+			struct16_65c3c13d result_52 = exchanged_9;
+			if (lower_6) {
+				y_6 = result_52;
+			} else {
+				x_6 = result_52;
+			}
+			struct16_65c3c13d a_6 = x_6;
+			struct16_65c3c13d b_6 = y_6;
+			struct16_65c3c13d result_53 = ZERO(struct16_65c3c13d);
+			{
+				if (b_6.Value_ < a_6.Value_) {
+					result_53 = b_6;
+					goto lesser_done_19;
+				}
+				result_53 = a_6;
+			} lesser_done_19:;
+			struct16_65c3c13d result_54 = result_53;
+			struct16_65c3c13d x_7 = result_39;
+			struct16_65c3c13d y_7 = result_54;
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			struct16_65c3c13d sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			struct16_65c3c13d exchanged_10 = sent_7;
+			f64 result_55 = suri_shuffle_f64(exchanged_10.Value_, (i64)lane_8);
+			exchanged_10.Value_ = result_55;
+			i64 result_56 = suri_shuffle_i64(exchanged_10.Place_, (i64)lane_8);
+			exchanged_10.Place_ = result_56;
+			struct16_65c3c13d result_57 = exchanged_10;
+			if (lower_7) {
+				y_7 = result_57;
+			} else {
+				x_7 = result_57;
+			}
+			struct16_65c3c13d a_7 = x_7;
+			struct16_65c3c13d b_7 = y_7;
+			struct16_65c3c13d result_58 = ZERO(struct16_65c3c13d);
+			{
+				if (b_7.Value_ < a_7.Value_) {
+					result_58 = b_7;
+					goto lesser_done_20;
+				}
+				result_58 = a_7;
+			} lesser_done_20:;
+			struct16_65c3c13d result_59 = result_58;
+			struct16_65c3c13d part_1 = result_59;
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					struct16_65c3c13d exchanged_11 = part_1;
+					f64 result_60 = suri_shuffle_f64(exchanged_11.Value_, lane_9);
+					exchanged_11.Value_ = result_60;
+					i64 result_61 = suri_shuffle_i64(exchanged_11.Place_, lane_9);
+					exchanged_11.Place_ = result_61;
+					struct16_65c3c13d result_62 = exchanged_11;
+					struct16_65c3c13d a_8 = part_1;
+					struct16_65c3c13d result_63 = ZERO(struct16_65c3c13d);
+					{
+						if (result_62.Value_ < a_8.Value_) {
+							result_63 = result_62;
+							goto lesser_done_21;
+						}
+						result_63 = a_8;
+					} lesser_done_21:;
+					struct16_65c3c13d result_64 = result_63;
+					part_1 = result_64;
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				struct16_65c3c13d exchanged_11 = part_1;
+				f64 result_60 = suri_shuffle_f64(exchanged_11.Value_, lane_9);
+				exchanged_11.Value_ = result_60;
+				i64 result_61 = suri_shuffle_i64(exchanged_11.Place_, lane_9);
+				exchanged_11.Place_ = result_61;
+				struct16_65c3c13d result_62 = exchanged_11;
+				struct16_65c3c13d a_8 = part_1;
+				struct16_65c3c13d result_63 = ZERO(struct16_65c3c13d);
+				{
+					if (result_62.Value_ < a_8.Value_) {
+						result_63 = result_62;
+						goto lesser_done_22;
+					}
+					result_63 = a_8;
+				} lesser_done_22:;
+				struct16_65c3c13d result_64 = result_63;
+				part_1 = result_64;
+			}
+			struct16_65c3c13d result_60 = part_1;
+			struct16_65c3c13d a_8 = total_3;
+			struct16_65c3c13d result_61 = ZERO(struct16_65c3c13d);
+			{
+				if (result_60.Value_ < a_8.Value_) {
+					result_61 = result_60;
+					goto lesser_done_23;
+				}
+				result_61 = a_8;
+			} lesser_done_23:;
+			struct16_65c3c13d result_62 = result_61;
+			total_3 = result_62;
+		}
+		struct16_65c3c13d exchanged_4 = total_3;
+		f64 result_25 = suri_shuffle_f64(exchanged_4.Value_, 0ll);
+		exchanged_4.Value_ = result_25;
+		i64 result_26 = suri_shuffle_i64(exchanged_4.Place_, 0ll);
+		exchanged_4.Place_ = result_26;
+		struct16_65c3c13d result_27 = exchanged_4;
+		ix value_2 = MUL(ix, batches_2, 256);
+		total_3 = result_27;
+		done_2 = value_2;
+		i64 first_2 = (i64)ADD(ix, result_23, done_2);
+		{
+			for (;;) {
+				if (!(first_2 < ((i64)result_24))) { goto Nearest_done_3; }
+				struct16_65c3c13d v_3 = MAKE(struct16_65c3c13d, result_1, -1ll);
+				i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_24)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 2);
+					struct16_65c3c13d result_28 = args.suriWorkspace_.data[i_1];
+					v_3 = result_28;
+				}
+				struct16_65c3c13d v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						struct16_65c3c13d x_1 = v_4;
+						struct16_65c3c13d y_1 = v_4;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						struct16_65c3c13d sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						struct16_65c3c13d exchanged_5 = sent_1;
+						f64 result_28 = suri_shuffle_f64(exchanged_5.Value_, lane_2);
+						exchanged_5.Value_ = result_28;
+						i64 result_29 = suri_shuffle_i64(exchanged_5.Place_, lane_2);
+						exchanged_5.Place_ = result_29;
+						struct16_65c3c13d result_30 = exchanged_5;
+						if (lower_1) {
+							y_1 = result_30;
+						} else {
+							x_1 = result_30;
+						}
+						struct16_65c3c13d a_1 = x_1;
+						struct16_65c3c13d b_1 = y_1;
+						struct16_65c3c13d result_31 = ZERO(struct16_65c3c13d);
+						{
+							if (b_1.Value_ < a_1.Value_) {
+								result_31 = b_1;
+								goto lesser_done_24;
+							}
+							result_31 = a_1;
+						} lesser_done_24:;
+						struct16_65c3c13d result_32 = result_31;
+						v_4 = result_32;
+					}
+				}
+				struct16_65c3c13d result_28 = v_4;
+				struct16_65c3c13d a_1 = total_3;
+				struct16_65c3c13d result_29 = ZERO(struct16_65c3c13d);
+				{
+					if (result_28.Value_ < a_1.Value_) {
+						result_29 = result_28;
+						goto lesser_done_25;
+					}
+					result_29 = a_1;
+				} lesser_done_25:;
+				struct16_65c3c13d result_30 = result_29;
+				total_3 = result_30;
+				first_2 = ADD(i64, first_2, 32ll);
+			}
+		} Nearest_done_3:;
+		struct16_65c3c13d result_28 = total_3;
+		ix result_29 = (ix)(suri_threads >> 5ull);
+		struct16_65c3c13d exchanged_5 = result_28;
+		f64 result_30 = suri_block_gather_f64(exchanged_5.Value_, exchanged_5.Value_);
+		exchanged_5.Value_ = result_30;
+		i64 result_31 = suri_block_gather_i64(exchanged_5.Place_, exchanged_5.Place_);
+		exchanged_5.Place_ = result_31;
+		struct16_65c3c13d result_32 = exchanged_5;
+		struct16_65c3c13d v_3 = result_32;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_29)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct16_65c3c13d exchanged_6 = v_3;
+				f64 result_33 = suri_shuffle_f64(exchanged_6.Value_, lane_2);
+				exchanged_6.Value_ = result_33;
+				i64 result_34 = suri_shuffle_i64(exchanged_6.Place_, lane_2);
+				exchanged_6.Place_ = result_34;
+				struct16_65c3c13d result_35 = exchanged_6;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct16_65c3c13d b_1 = v_3;
+					struct16_65c3c13d result_36 = ZERO(struct16_65c3c13d);
+					{
+						if (b_1.Value_ < result_35.Value_) {
+							result_36 = b_1;
+							goto lesser_done_26;
+						}
+						result_36 = result_35;
+					} lesser_done_26:;
+					struct16_65c3c13d result_37 = result_36;
+					v_3 = result_37;
+				}
+			}
+		}
+		struct16_65c3c13d result_33 = v_3;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		struct16_65c3c13d exchanged_6 = result_33;
+		f64 result_34 = suri_shuffle_f64(exchanged_6.Value_, (i64)lane_2);
+		exchanged_6.Value_ = result_34;
+		i64 result_35 = suri_shuffle_i64(exchanged_6.Place_, (i64)lane_2);
+		exchanged_6.Place_ = result_35;
+		struct16_65c3c13d result_36 = exchanged_6;
+		b8 result_37 = ((ix)suri_thread) == 0;
+		result_18 = result_36;
+		result_19 = result_37;
+	} Nearest_done_2:;
+	struct16_65c3c13d result_20 = result_18;
+	if (result_19) {
+		if (!suri_assumed(7)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 3);
+		*args.out_.data = result_20;
+	}
+}
+// Lines: Nearest 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 1 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 194 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 198 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 reduceRun 154 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 reduceRun 163 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 194 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 198 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 reduceRun 154 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 reduceRun 163 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 0
+
+// Kernel device_test.RunningMax
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_94004684> suri_launch) {
+	SURI_BEGIN
+	{
+		for (ix k_1 = (ix)suri_block; k_1 < ((ix)suri_blocks); k_1 += (ix)suri_blocks) {
+			i64 result_1 = suri_ticket(suri_blocks);
+			i64 lo_1 = 0ll;
+			ix result_2 = suri_max_ix((ix)args.x_.len, 1);
+			ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+			if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+			ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_2, 1), divisor_1), 1);
+			ix unit_1 = 32;
+			if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+			run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+			ix result_3 = (ix)(suri_threads >> 5ull);
+			lo_1 = suri_max_i64(MUL(i64, ADD(i64, MUL(i64, result_1, (i64)result_3), (i64)(((ix)suri_thread) >> 5ull)), (i64)run_1), 0ll);
+			i64 result_4 = lo_1;
+			i64 result_5 = suri_min_i64(ADD(i64, lo_1, (i64)run_1), args.x_.len);
+			i32 total_1 = -2147483647 - 1;
+			i64 done_1 = 0ll;
+			i64 batches_1 = suri_max_i64(SUB(i64, result_5, result_4), 0ll) >> 8ull;
+			if (!(((((u64)SUB(i64, batches_1, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_4, (i64)(((ix)suri_thread) & 31)), MUL(i64, 256ll, SUB(i64, batches_1, 1ll))), 224ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_4, (i64)(((ix)suri_thread) & 31))) < ((u64)args.x_.len)))) {
+				ROLLED for (i64 k_2 = 0ll; k_2 < batches_1; k_2++) {
+					i64 first_1 = ADD(i64, result_4, MUL(i64, k_2, 256ll));
+					ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+						i64 i_1 = ADD(i64, ADD(i64, first_1, (i64)MUL(ix, (ix)round_1, 32)), (i64)(((ix)suri_thread) & 31));
+						CHECK_LT(i_1, args.x_.len, 1);
+					}
+				}
+			}
+			for (i64 k_2 = 0ll; k_2 < batches_1; k_2++) {
+				i64 first_1 = ADD(i64, result_4, MUL(i64, k_2, 256ll));
+				array8_i32 v_1 = ZERO(array8_i32);
+				UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix result_6 = ((ix)suri_thread) & 31;
+					i64 i_1 = ADD(i64, ADD(i64, first_1, (i64)MUL(ix, (ix)round_1, 32)), (i64)result_6);
+					i32 result_7 = args.x_.data[(i64)((ix)(((((ux)result_4) + (((ux)k_2) * ((ux)256ll))) + (((ux)round_1) * ((ux)32ll))) + ((ux)((i64)result_6))))];
+					v_1.at[round_1] = result_7;
+				}
+				i32 x_1 = v_1.at[0ll];
+				i32 y_1 = v_1.at[1ll];
+				b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+				i32 sent_1 = x_1;
+				if (lower_1) { sent_1 = y_1; }
+				ix lane_1 = (((ix)suri_thread) & 31) ^ 1;
+				i32 exchanged_1 = sent_1;
+				i32 result_6 = suri_shuffle_i32(exchanged_1, (i64)lane_1);
+				exchanged_1 = result_6;
+				i32 result_7 = exchanged_1;
+				if (lower_1) {
+					y_1 = result_7;
+				} else {
+					x_1 = result_7;
+				}
+				i32 a_1 = x_1;
+				i32 b_1 = y_1;
+				i32 result_8 = suri_max_i32(a_1, b_1);
+				i32 x_2 = v_1.at[2ll];
+				i32 y_2 = v_1.at[3ll];
+				b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+				i32 sent_2 = x_2;
+				if (lower_2) { sent_2 = y_2; }
+				ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+				i32 exchanged_2 = sent_2;
+				i32 result_9 = suri_shuffle_i32(exchanged_2, (i64)lane_2);
+				exchanged_2 = result_9;
+				i32 result_10 = exchanged_2;
+				if (lower_2) {
+					y_2 = result_10;
+				} else {
+					x_2 = result_10;
+				}
+				i32 a_2 = x_2;
+				i32 b_2 = y_2;
+				i32 result_11 = suri_max_i32(a_2, b_2);
+				i32 x_3 = result_8;
+				i32 y_3 = result_11;
+				b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+				i32 sent_3 = x_3;
+				if (lower_3) { sent_3 = y_3; }
+				ix lane_3 = (((ix)suri_thread) & 31) ^ 2;
+				i32 exchanged_3 = sent_3;
+				i32 result_12 = suri_shuffle_i32(exchanged_3, (i64)lane_3);
+				exchanged_3 = result_12;
+				i32 result_13 = exchanged_3;
+				if (lower_3) {
+					y_3 = result_13;
+				} else {
+					x_3 = result_13;
+				}
+				i32 a_3 = x_3;
+				i32 b_3 = y_3;
+				i32 result_14 = suri_max_i32(a_3, b_3);
+				i32 x_4 = v_1.at[4ll];
+				i32 y_4 = v_1.at[5ll];
+				b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+				i32 sent_4 = x_4;
+				if (lower_4) { sent_4 = y_4; }
+				ix lane_4 = (((ix)suri_thread) & 31) ^ 1;
+				i32 exchanged_4 = sent_4;
+				i32 result_15 = suri_shuffle_i32(exchanged_4, (i64)lane_4);
+				exchanged_4 = result_15;
+				i32 result_16 = exchanged_4;
+				if (lower_4) {
+					y_4 = result_16;
+				} else {
+					x_4 = result_16;
+				}
+				i32 a_4 = x_4;
+				i32 b_4 = y_4;
+				i32 result_17 = suri_max_i32(a_4, b_4);
+				i32 x_5 = v_1.at[6ll];
+				i32 y_5 = v_1.at[7ll];
+				b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+				i32 sent_5 = x_5;
+				if (lower_5) { sent_5 = y_5; }
+				ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+				i32 exchanged_5 = sent_5;
+				i32 result_18 = suri_shuffle_i32(exchanged_5, (i64)lane_5);
+				exchanged_5 = result_18;
+				i32 result_19 = exchanged_5;
+				if (lower_5) {
+					y_5 = result_19;
+				} else {
+					x_5 = result_19;
+				}
+				i32 a_5 = x_5;
+				i32 b_5 = y_5;
+				i32 result_20 = suri_max_i32(a_5, b_5);
+				i32 x_6 = result_17;
+				i32 y_6 = result_20;
+				b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+				i32 sent_6 = x_6;
+				if (lower_6) { sent_6 = y_6; }
+				ix lane_6 = (((ix)suri_thread) & 31) ^ 2;
+				i32 exchanged_6 = sent_6;
+				i32 result_21 = suri_shuffle_i32(exchanged_6, (i64)lane_6);
+				exchanged_6 = result_21;
+				i32 result_22 = exchanged_6;
+				if (lower_6) {
+					y_6 = result_22;
+				} else {
+					x_6 = result_22;
+				}
+				i32 a_6 = x_6;
+				i32 b_6 = y_6;
+				i32 result_23 = suri_max_i32(a_6, b_6);
+				i32 x_7 = result_14;
+				i32 y_7 = result_23;
+				b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+				i32 sent_7 = x_7;
+				if (lower_7) { sent_7 = y_7; }
+				ix lane_7 = (((ix)suri_thread) & 31) ^ 4;
+				i32 exchanged_7 = sent_7;
+				i32 result_24 = suri_shuffle_i32(exchanged_7, (i64)lane_7);
+				exchanged_7 = result_24;
+				i32 result_25 = exchanged_7;
+				if (lower_7) {
+					y_7 = result_25;
+				} else {
+					x_7 = result_25;
+				}
+				i32 a_7 = x_7;
+				i32 b_7 = y_7;
+				i32 part_1 = suri_max_i32(a_7, b_7);
+				for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+						i32 exchanged_8 = part_1;
+						i32 result_26 = suri_shuffle_i32(exchanged_8, lane_8);
+						exchanged_8 = result_26;
+						i32 result_27 = exchanged_8;
+						i32 a_8 = part_1;
+						part_1 = suri_max_i32(a_8, result_27);
+					}
+				}
+				for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+					i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					i32 exchanged_8 = part_1;
+					i32 result_26 = suri_shuffle_i32(exchanged_8, lane_8);
+					exchanged_8 = result_26;
+					i32 result_27 = exchanged_8;
+					i32 a_8 = part_1;
+					part_1 = suri_max_i32(a_8, result_27);
+				}
+				i32 result_26 = part_1;
+				i32 a_8 = total_1;
+				total_1 = suri_max_i32(a_8, result_26);
+			}
+			i32 exchanged_1 = total_1;
+			i32 result_6 = suri_shuffle_i32(exchanged_1, 0ll);
+			exchanged_1 = result_6;
+			i32 result_7 = exchanged_1;
+			i64 value_1 = MUL(i64, batches_1, 256ll);
+			total_1 = result_7;
+			done_1 = value_1;
+			i64 first_1 = ADD(i64, result_4, done_1);
+			{
+				for (;;) {
+					if (!(first_1 < result_5)) { goto RunningMax_done_2; }
+					i32 v_1 = -2147483647 - 1;
+					i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+					if (i_1 < result_5) {
+						CHECK_LT(i_1, args.x_.len, 1);
+						i32 result_8 = args.x_.data[i_1];
+						v_1 = result_8;
+					}
+					i32 v_2 = v_1;
+					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+						if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+							i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+							i32 x_1 = v_2;
+							i32 y_1 = v_2;
+							b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+							i32 sent_1 = x_1;
+							if (lower_1) { sent_1 = y_1; }
+							i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+							i32 exchanged_2 = sent_1;
+							i32 result_8 = suri_shuffle_i32(exchanged_2, lane_1);
+							exchanged_2 = result_8;
+							i32 result_9 = exchanged_2;
+							if (lower_1) {
+								y_1 = result_9;
+							} else {
+								x_1 = result_9;
+							}
+							i32 a_1 = x_1;
+							i32 b_1 = y_1;
+							v_2 = suri_max_i32(a_1, b_1);
+						}
+					}
+					i32 result_8 = v_2;
+					i32 a_1 = total_1;
+					total_1 = suri_max_i32(a_1, result_8);
+					first_1 = ADD(i64, first_1, 32ll);
+				}
+			} RunningMax_done_2:;
+			i32 result_8 = total_1;
+			i32 before_1 = 0;
+			ix result_9 = (ix)(suri_threads >> 5ull);
+			i32 exchanged_2 = result_8;
+			i32 result_10 = suri_block_gather_i32(exchanged_2, exchanged_2);
+			exchanged_2 = result_10;
+			i32 v_1 = exchanged_2;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+				if (d_1 < ((i64)result_9)) {
+					i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+					i32 exchanged_3 = v_1;
+					i32 result_11 = suri_shuffle_i32(exchanged_3, lane_1);
+					exchanged_3 = result_11;
+					i32 result_12 = exchanged_3;
+					if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+						i32 b_1 = v_1;
+						v_1 = suri_max_i32(result_12, b_1);
+					}
+				}
+			}
+			i32 result_11 = v_1;
+			ix lane_1 = SUB(ix, ((ix)suri_thread) >> 5ull, 1);
+			i32 exchanged_3 = result_11;
+			i32 result_12 = suri_shuffle_i32(exchanged_3, (i64)lane_1);
+			exchanged_3 = result_12;
+			before_1 = exchanged_3;
+			if ((((ix)suri_thread) >> 5ull) == 0) { before_1 = -2147483647 - 1; }
+			ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+			i32 exchanged_4 = result_11;
+			i32 result_13 = suri_shuffle_i32(exchanged_4, (i64)lane_2);
+			exchanged_4 = result_13;
+			i32 result_14 = exchanged_4;
+			i32 result_15 = before_1;
+			i32 earlier_1 = -2147483647 - 1;
+			if ((((ix)suri_thread) >> 5ull) == 0) {
+				i32 earlier_2 = -2147483647 - 1;
+				b8 published_1 = (b8)0;
+				for (i64 level_1 = 0ll; level_1 < 5ll; level_1++) {
+					{
+						ix count_1 = MUL(ix, (ix)level_1, 5);
+						i64 size_1 = suri_shl_i64(1ll, (u64)((i64)count_1));
+						ix count_2 = MUL(ix, (ix)level_1, 5);
+						ix place_1 = (ix)(suri_shr_i64(result_1, (u64)((i64)count_2)) & 31ll);
+						if ((!published_1) && (place_1 < 31)) {
+							published_1 = (b8)1;
+							if ((((ix)suri_thread) & 31) == 0) {
+								i32 a_1 = earlier_2;
+								i32 result_16 = suri_max_i32(a_1, result_14);
+								CHECK_LT(result_1, args.suriWorkspace_.len, 3);
+								args.suriWorkspace_.data[result_1].value_ = result_16;
+								ptr_u32 p_1 = &args.suriWorkspace_.data[result_1].ready_;
+								suri_atomic_publish_u32(p_1, 1u);
+							}
+						}
+						if (place_1 == 0) { goto RunningMax_done_3; }
+						i32 sum_1 = -2147483647 - 1;
+						for (ix j_1 = 0; j_1 < 32; j_1 += 32) {
+							ix i_1 = ADD(ix, j_1, ((ix)suri_thread) & 31);
+							i32 v_2 = -2147483647 - 1;
+							if (i_1 < place_1) {
+								i64 i_2 = SUB(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, (i64)ADD(ix, i_1, 1), size_1)), 1ll);
+								CHECK_LT(i_2, args.suriWorkspace_.len, 3);
+								ptr_struct8_6eb445c2 s_1 = args.suriWorkspace_.data + i_2;
+								ptr_u32 p_1 = &(*s_1).ready_;
+								u32 result_16;
+								if (!suri_await_u32(suri_state, p_1, 0u, &result_16)) return;
+								v_2 = (*s_1).value_;
+							}
+							i32 v_3 = v_2;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+									i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+									i32 x_1 = v_3;
+									i32 y_1 = v_3;
+									b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+									i32 sent_1 = x_1;
+									if (lower_1) { sent_1 = y_1; }
+									i64 lane_3 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+									i32 exchanged_5 = sent_1;
+									i32 result_16 = suri_shuffle_i32(exchanged_5, lane_3);
+									exchanged_5 = result_16;
+									i32 result_17 = exchanged_5;
+									if (lower_1) {
+										y_1 = result_17;
+									} else {
+										x_1 = result_17;
+									}
+									i32 a_1 = x_1;
+									i32 b_1 = y_1;
+									v_3 = suri_max_i32(a_1, b_1);
+								}
+							}
+							i32 result_16 = v_3;
+							i32 a_1 = sum_1;
+							sum_1 = suri_max_i32(a_1, result_16);
+						}
+						i32 a_1 = sum_1;
+						i32 b_1 = earlier_2;
+						earlier_2 = suri_max_i32(a_1, b_1);
+					} RunningMax_done_3:;
+				}
+				earlier_1 = earlier_2;
+			}
+			i32 exchanged_5 = earlier_1;
+			i32 result_16 = suri_block_gather_i32(exchanged_5, exchanged_5);
+			exchanged_5 = result_16;
+			i32 exchanged_6 = exchanged_5;
+			i32 result_17 = suri_shuffle_i32(exchanged_6, 0ll);
+			exchanged_6 = result_17;
+			earlier_1 = exchanged_6;
+			i32 a_1 = earlier_1;
+			i32 start_1 = suri_max_i32(a_1, result_15);
+			i64 first_2 = result_4;
+			{
+				for (;;) {
+					if (!(first_2 < result_5)) { goto RunningMax_done_4; }
+					i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+					i32 v_2 = -2147483647 - 1;
+					if (i_1 < result_5) {
+						CHECK_LT(i_1, args.x_.len, 1);
+						i32 result_18 = args.x_.data[i_1];
+						v_2 = result_18;
+					}
+					i32 v_3 = v_2;
+					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						if (d_1 < 32ll) {
+							i64 lane_3 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+							i32 exchanged_7 = v_3;
+							i32 result_18 = suri_shuffle_i32(exchanged_7, lane_3);
+							exchanged_7 = result_18;
+							i32 result_19 = exchanged_7;
+							if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+								i32 b_1 = v_3;
+								v_3 = suri_max_i32(result_19, b_1);
+							}
+						}
+					}
+					i32 result_18 = v_3;
+					i32 a_2 = start_1;
+					i32 result_19 = suri_max_i32(a_2, result_18);
+					ix lane_3 = SUB(ix, ((ix)suri_thread) & 31, 1);
+					i32 exchanged_7 = result_19;
+					i32 result_20 = suri_shuffle_i32(exchanged_7, (i64)lane_3);
+					exchanged_7 = result_20;
+					if (i_1 < result_5) {
+						CHECK_LT(i_1, args.x_.len, 4);
+						args.x_.data[i_1] = result_19;
+					}
+					i32 exchanged_8 = result_19;
+					i32 result_21 = suri_shuffle_i32(exchanged_8, 31ll);
+					exchanged_8 = result_21;
+					start_1 = exchanged_8;
+					first_2 = ADD(i64, first_2, 32ll);
+				}
+			} RunningMax_done_4:;
+			b8 truth_1 = result_1 == ((i64)SUB(ix, (ix)suri_blocks, 1));
+			if (truth_1) { truth_1 = ((ix)suri_thread) == 0; }
+			if (suri_assumed(3)) { goto RunningMax_done_1; }
+		}
+	} RunningMax_done_1:;
+}
+// Lines: RunningMax 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 187 RunningMax 3 3 3 3 1 1 1 1 1 reduceBatch 187 RunningMax 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 1 1 1 1 reduceBatch 194 RunningMax 1 1 1 1 1 1 1 1 1 reduceBatch 198 RunningMax 1 1 1 reduceRun 154 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 reduceRun 163 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 lookBack 116 RunningMax 1 1 lookBack 118 118 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 GridScan 76 RunningMax 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 scanRun 210 RunningMax 2 2 1 1 1 1 4 4 4 1 1 1 1 1 1 1 1 1 1 1 1 0
 
 // Kernel device_test.Dot
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_99697043> suri_launch) {
@@ -2433,6 +4136,3511 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} reverseVectors_done_4:;
 }
 // Lines: reverseAll 0 0 0 0 0 0 reverseVectors 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 reverseAll 0
+
+// Kernel device_test.combineInGroups
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_016e597f> suri_launch) {
+	SURI_BEGIN
+	ptr_struct8_e2a248b5 SURI_RESTRICT buffer_1 = args.in_.data;
+	for (ix i_1 = 0; i_1 < ((ix)args.in_.len); i_1 += (ix)suri_threads) {
+		ix i_2 = ADD(ix, i_1, (ix)suri_thread);
+		if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.len), 6);
+		struct8_e2a248b5 v_1 = buffer_1[i_2];
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+				i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+				struct8_e2a248b5 x_1 = v_1;
+				struct8_e2a248b5 y_1 = v_1;
+				b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+				struct8_e2a248b5 sent_1 = x_1;
+				if (lower_1) { sent_1 = y_1; }
+				i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+				struct8_e2a248b5 exchanged_1 = sent_1;
+				u32 result_1 = suri_shuffle_u32(exchanged_1.Scale_, lane_1);
+				exchanged_1.Scale_ = result_1;
+				u32 result_2 = suri_shuffle_u32(exchanged_1.Shift_, lane_1);
+				exchanged_1.Shift_ = result_2;
+				struct8_e2a248b5 result_3 = exchanged_1;
+				if (lower_1) {
+					y_1 = result_3;
+				} else {
+					x_1 = result_3;
+				}
+				struct8_e2a248b5 f_1 = x_1;
+				struct8_e2a248b5 g_1 = y_1;
+				u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+				v_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+			}
+		}
+		struct8_e2a248b5 result_1 = v_1;
+		struct8_e2a248b5 v_2 = buffer_1[i_2];
+		struct8_e2a248b5 v_3 = v_2;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+				i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+				struct8_e2a248b5 x_1 = v_3;
+				struct8_e2a248b5 y_1 = v_3;
+				b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+				struct8_e2a248b5 sent_1 = x_1;
+				if (lower_1) { sent_1 = y_1; }
+				i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+				struct8_e2a248b5 exchanged_1 = sent_1;
+				u32 result_2 = suri_shuffle_u32(exchanged_1.Scale_, lane_1);
+				exchanged_1.Scale_ = result_2;
+				u32 result_3 = suri_shuffle_u32(exchanged_1.Shift_, lane_1);
+				exchanged_1.Shift_ = result_3;
+				struct8_e2a248b5 result_4 = exchanged_1;
+				if (lower_1) {
+					y_1 = result_4;
+				} else {
+					x_1 = result_4;
+				}
+				struct8_e2a248b5 f_1 = x_1;
+				struct8_e2a248b5 g_1 = y_1;
+				u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+				v_3 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+			}
+		}
+		struct8_e2a248b5 result_2 = v_3;
+		ix result_3 = (ix)(suri_threads >> 5ull);
+		struct8_e2a248b5 exchanged_1 = result_2;
+		u32 result_4 = suri_block_gather_u32(exchanged_1.Scale_, exchanged_1.Scale_);
+		exchanged_1.Scale_ = result_4;
+		u32 result_5 = suri_block_gather_u32(exchanged_1.Shift_, exchanged_1.Shift_);
+		exchanged_1.Shift_ = result_5;
+		struct8_e2a248b5 result_6 = exchanged_1;
+		struct8_e2a248b5 v_4 = result_6;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_3)) {
+				i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct8_e2a248b5 exchanged_2 = v_4;
+				u32 result_7 = suri_shuffle_u32(exchanged_2.Scale_, lane_1);
+				exchanged_2.Scale_ = result_7;
+				u32 result_8 = suri_shuffle_u32(exchanged_2.Shift_, lane_1);
+				exchanged_2.Shift_ = result_8;
+				struct8_e2a248b5 result_9 = exchanged_2;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct8_e2a248b5 g_1 = v_4;
+					u32 result_Scale_1 = g_1.Scale_ * result_9.Scale_;
+					u32 result_Shift_1 = (g_1.Scale_ * result_9.Shift_) + g_1.Shift_;
+					v_4 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				}
+			}
+		}
+		struct8_e2a248b5 result_7 = v_4;
+		ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		struct8_e2a248b5 exchanged_2 = result_7;
+		u32 result_8 = suri_shuffle_u32(exchanged_2.Scale_, (i64)lane_1);
+		exchanged_2.Scale_ = result_8;
+		u32 result_9 = suri_shuffle_u32(exchanged_2.Shift_, (i64)lane_1);
+		exchanged_2.Shift_ = result_9;
+		struct8_e2a248b5 result_10 = exchanged_2;
+		if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.warp_.len), 0);
+		if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.block_.len), 1);
+		ptr_struct24_17d9f5ce p_1 = args.warp_.data + i_2;
+		ptr_struct24_17d9f5ce p_2 = args.block_.data + i_2;
+		(*p_1).Reduced_ = result_1;
+		(*p_2).Reduced_ = result_10;
+		struct8_e2a248b5 v_5 = buffer_1[i_2];
+		struct8_e2a248b5 before_1 = ZERO(struct8_e2a248b5);
+		struct8_e2a248b5 v_6 = v_5;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < 32ll) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct8_e2a248b5 exchanged_3 = v_6;
+				u32 result_11 = suri_shuffle_u32(exchanged_3.Scale_, lane_2);
+				exchanged_3.Scale_ = result_11;
+				u32 result_12 = suri_shuffle_u32(exchanged_3.Shift_, lane_2);
+				exchanged_3.Shift_ = result_12;
+				struct8_e2a248b5 result_13 = exchanged_3;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct8_e2a248b5 g_1 = v_6;
+					u32 result_Scale_1 = g_1.Scale_ * result_13.Scale_;
+					u32 result_Shift_1 = (g_1.Scale_ * result_13.Shift_) + g_1.Shift_;
+					v_6 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				}
+			}
+		}
+		struct8_e2a248b5 result_11 = v_6;
+		ix lane_2 = SUB(ix, ((ix)suri_thread) & 31, 1);
+		struct8_e2a248b5 exchanged_3 = result_11;
+		u32 result_12 = suri_shuffle_u32(exchanged_3.Scale_, (i64)lane_2);
+		exchanged_3.Scale_ = result_12;
+		u32 result_13 = suri_shuffle_u32(exchanged_3.Shift_, (i64)lane_2);
+		exchanged_3.Shift_ = result_13;
+		struct8_e2a248b5 result_14 = exchanged_3;
+		before_1 = result_14;
+		if ((((ix)suri_thread) & 31) == 0) { before_1 = MAKE(struct8_e2a248b5, 1u, 0u); }
+		struct8_e2a248b5 exchanged_4 = result_11;
+		u32 result_15 = suri_shuffle_u32(exchanged_4.Scale_, 31ll);
+		exchanged_4.Scale_ = result_15;
+		u32 result_16 = suri_shuffle_u32(exchanged_4.Shift_, 31ll);
+		exchanged_4.Shift_ = result_16;
+		struct8_e2a248b5 result_17 = exchanged_4;
+		struct8_e2a248b5 result_18 = before_1;
+		ptr_struct24_17d9f5ce p_3 = args.warp_.data + i_2;
+		ptr_struct24_17d9f5ce p_4 = args.warp_.data + i_2;
+		(*p_3).Before_ = result_18;
+		(*p_4).Total_ = result_17;
+		struct8_e2a248b5 v_7 = buffer_1[i_2];
+		struct8_e2a248b5 before_2 = ZERO(struct8_e2a248b5);
+		struct8_e2a248b5 total_1 = ZERO(struct8_e2a248b5);
+		struct8_e2a248b5 before_3 = ZERO(struct8_e2a248b5);
+		struct8_e2a248b5 v_8 = v_7;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < 32ll) {
+				i64 lane_3 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct8_e2a248b5 exchanged_5 = v_8;
+				u32 result_19 = suri_shuffle_u32(exchanged_5.Scale_, lane_3);
+				exchanged_5.Scale_ = result_19;
+				u32 result_20 = suri_shuffle_u32(exchanged_5.Shift_, lane_3);
+				exchanged_5.Shift_ = result_20;
+				struct8_e2a248b5 result_21 = exchanged_5;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct8_e2a248b5 g_1 = v_8;
+					u32 result_Scale_1 = g_1.Scale_ * result_21.Scale_;
+					u32 result_Shift_1 = (g_1.Scale_ * result_21.Shift_) + g_1.Shift_;
+					v_8 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				}
+			}
+		}
+		struct8_e2a248b5 result_19 = v_8;
+		ix lane_3 = SUB(ix, ((ix)suri_thread) & 31, 1);
+		struct8_e2a248b5 exchanged_5 = result_19;
+		u32 result_20 = suri_shuffle_u32(exchanged_5.Scale_, (i64)lane_3);
+		exchanged_5.Scale_ = result_20;
+		u32 result_21 = suri_shuffle_u32(exchanged_5.Shift_, (i64)lane_3);
+		exchanged_5.Shift_ = result_21;
+		struct8_e2a248b5 result_22 = exchanged_5;
+		before_3 = result_22;
+		if ((((ix)suri_thread) & 31) == 0) { before_3 = MAKE(struct8_e2a248b5, 1u, 0u); }
+		struct8_e2a248b5 exchanged_6 = result_19;
+		u32 result_23 = suri_shuffle_u32(exchanged_6.Scale_, 31ll);
+		exchanged_6.Scale_ = result_23;
+		u32 result_24 = suri_shuffle_u32(exchanged_6.Shift_, 31ll);
+		exchanged_6.Shift_ = result_24;
+		struct8_e2a248b5 result_25 = exchanged_6;
+		struct8_e2a248b5 result_26 = before_3;
+		struct8_e2a248b5 before_4 = ZERO(struct8_e2a248b5);
+		ix result_27 = (ix)(suri_threads >> 5ull);
+		struct8_e2a248b5 exchanged_7 = result_25;
+		u32 result_28 = suri_block_gather_u32(exchanged_7.Scale_, exchanged_7.Scale_);
+		exchanged_7.Scale_ = result_28;
+		u32 result_29 = suri_block_gather_u32(exchanged_7.Shift_, exchanged_7.Shift_);
+		exchanged_7.Shift_ = result_29;
+		struct8_e2a248b5 result_30 = exchanged_7;
+		struct8_e2a248b5 v_9 = result_30;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_27)) {
+				i64 lane_4 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct8_e2a248b5 exchanged_8 = v_9;
+				u32 result_31 = suri_shuffle_u32(exchanged_8.Scale_, lane_4);
+				exchanged_8.Scale_ = result_31;
+				u32 result_32 = suri_shuffle_u32(exchanged_8.Shift_, lane_4);
+				exchanged_8.Shift_ = result_32;
+				struct8_e2a248b5 result_33 = exchanged_8;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct8_e2a248b5 g_1 = v_9;
+					u32 result_Scale_1 = g_1.Scale_ * result_33.Scale_;
+					u32 result_Shift_1 = (g_1.Scale_ * result_33.Shift_) + g_1.Shift_;
+					v_9 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				}
+			}
+		}
+		struct8_e2a248b5 result_31 = v_9;
+		ix lane_4 = SUB(ix, ((ix)suri_thread) >> 5ull, 1);
+		struct8_e2a248b5 exchanged_8 = result_31;
+		u32 result_32 = suri_shuffle_u32(exchanged_8.Scale_, (i64)lane_4);
+		exchanged_8.Scale_ = result_32;
+		u32 result_33 = suri_shuffle_u32(exchanged_8.Shift_, (i64)lane_4);
+		exchanged_8.Shift_ = result_33;
+		struct8_e2a248b5 result_34 = exchanged_8;
+		before_4 = result_34;
+		if ((((ix)suri_thread) >> 5ull) == 0) { before_4 = MAKE(struct8_e2a248b5, 1u, 0u); }
+		ix lane_5 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		struct8_e2a248b5 exchanged_9 = result_31;
+		u32 result_35 = suri_shuffle_u32(exchanged_9.Scale_, (i64)lane_5);
+		exchanged_9.Scale_ = result_35;
+		u32 result_36 = suri_shuffle_u32(exchanged_9.Shift_, (i64)lane_5);
+		exchanged_9.Shift_ = result_36;
+		struct8_e2a248b5 result_37 = exchanged_9;
+		struct8_e2a248b5 result_38 = before_4;
+		before_2 = result_38;
+		total_1 = result_37;
+		struct8_e2a248b5 f_1 = before_2;
+		u32 result_Scale_1 = result_26.Scale_ * f_1.Scale_;
+		u32 result_Shift_1 = (result_26.Scale_ * f_1.Shift_) + result_26.Shift_;
+		struct8_e2a248b5 result_39 = total_1;
+		ptr_struct24_17d9f5ce p_5 = args.block_.data + i_2;
+		ptr_struct24_17d9f5ce p_6 = args.block_.data + i_2;
+		(*p_5).Before_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+		(*p_6).Total_ = result_39;
+	}
+}
+// Lines: combineInGroups 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 affine.then 0 0 combineInGroups 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 affine.then 0 0 combineInGroups 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 affine.then 0 0 combineInGroups 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 scanLanes 69 affine.then 0 0 combineInGroups 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 scanLanes 69 affine.then 0 0 combineInGroups 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 scanLanes 69 affine.then 0 0 combineInGroups 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 BlockScanFunc 46 affine.then 0 0 combineInGroups 4 4 4 4 4 4 0
+
+// Kernel device_test.reduceAll[affine]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_84013b47> suri_launch) {
+	SURI_BEGIN
+	ptr_struct8_e2a248b5 SURI_RESTRICT buffer_1 = args.in_.data;
+	struct8_e2a248b5 total_1 = ZERO(struct8_e2a248b5);
+	ix lo_1 = 0;
+	ix result_1 = suri_max_ix((ix)args.in_.len, 1);
+	ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+	if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+	ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_1, 1), divisor_1), 1);
+	ix unit_1 = 32;
+	if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+	run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+	ix result_2 = (ix)(suri_threads >> 5ull);
+	lo_1 = suri_max_ix(MUL(ix, ADD(ix, MUL(ix, (ix)suri_block, result_2), ((ix)suri_thread) >> 5ull), run_1), 0);
+	ix result_3 = lo_1;
+	ix result_4 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)args.in_.len);
+	struct8_e2a248b5 total_2 = args.identity_;
+	ix done_1 = 0;
+	ix batches_1 = suri_max_ix(SUB(ix, result_4, result_3), 0) >> 8ull;
+	if (!((((((suri_assumed(3) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(4) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_3, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.calls_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, result_3, ((ix)suri_thread) & 31)) < ((u64)((ix)args.calls_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_3, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, result_3, ((ix)suri_thread) & 31)) < ((u64)((ix)args.in_.len)))))) {
+		ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_3, MUL(ix, k_1, 256));
+			ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.calls_.len), 1);
+				if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.in_.len), 2);
+			}
+		}
+	}
+	for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+		ix first_1 = ADD(ix, result_3, MUL(ix, k_1, 256));
+		array8_struct8_e2a248b5 v_1 = ZERO(array8_struct8_e2a248b5);
+		UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+			ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+			args.calls_.data[i_1] = ADD(i32, args.calls_.data[i_1], 1);
+			struct8_e2a248b5 result_5 = buffer_1[i_1];
+			v_1.at[round_1] = result_5;
+		}
+		struct8_e2a248b5 x_1 = v_1.at[0ll];
+		struct8_e2a248b5 y_1 = v_1.at[1ll];
+		b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct8_e2a248b5 sent_1 = x_1;
+		if (lower_1) { sent_1 = y_1; }
+		ix lane_1 = (((ix)suri_thread) & 31) ^ 1;
+		struct8_e2a248b5 exchanged_1 = sent_1;
+		u32 result_5 = suri_shuffle_u32(exchanged_1.Scale_, (i64)lane_1);
+		exchanged_1.Scale_ = result_5;
+		u32 result_6 = suri_shuffle_u32(exchanged_1.Shift_, (i64)lane_1);
+		exchanged_1.Shift_ = result_6;
+		struct8_e2a248b5 result_7 = exchanged_1;
+		if (lower_1) {
+			y_1 = result_7;
+		} else {
+			x_1 = result_7;
+		}
+		struct8_e2a248b5 f_1 = x_1;
+		struct8_e2a248b5 g_1 = y_1;
+		u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+		u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+		struct8_e2a248b5 x_2 = v_1.at[2ll];
+		struct8_e2a248b5 y_2 = v_1.at[3ll];
+		b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct8_e2a248b5 sent_2 = x_2;
+		if (lower_2) { sent_2 = y_2; }
+		ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+		struct8_e2a248b5 exchanged_2 = sent_2;
+		u32 result_8 = suri_shuffle_u32(exchanged_2.Scale_, (i64)lane_2);
+		exchanged_2.Scale_ = result_8;
+		u32 result_9 = suri_shuffle_u32(exchanged_2.Shift_, (i64)lane_2);
+		exchanged_2.Shift_ = result_9;
+		struct8_e2a248b5 result_10 = exchanged_2;
+		if (lower_2) {
+			y_2 = result_10;
+		} else {
+			x_2 = result_10;
+		}
+		struct8_e2a248b5 f_2 = x_2;
+		struct8_e2a248b5 g_2 = y_2;
+		u32 result_Scale_2 = g_2.Scale_ * f_2.Scale_;
+		u32 result_Shift_2 = (g_2.Scale_ * f_2.Shift_) + g_2.Shift_;
+		struct8_e2a248b5 x_3 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+		struct8_e2a248b5 y_3 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+		b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+		struct8_e2a248b5 sent_3 = x_3;
+		if (lower_3) { sent_3 = y_3; }
+		ix lane_3 = (((ix)suri_thread) & 31) ^ 2;
+		struct8_e2a248b5 exchanged_3 = sent_3;
+		u32 result_11 = suri_shuffle_u32(exchanged_3.Scale_, (i64)lane_3);
+		exchanged_3.Scale_ = result_11;
+		u32 result_12 = suri_shuffle_u32(exchanged_3.Shift_, (i64)lane_3);
+		exchanged_3.Shift_ = result_12;
+		struct8_e2a248b5 result_13 = exchanged_3;
+		if (lower_3) {
+			y_3 = result_13;
+		} else {
+			x_3 = result_13;
+		}
+		struct8_e2a248b5 f_3 = x_3;
+		struct8_e2a248b5 g_3 = y_3;
+		u32 result_Scale_3 = g_3.Scale_ * f_3.Scale_;
+		u32 result_Shift_3 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
+		struct8_e2a248b5 x_4 = v_1.at[4ll];
+		struct8_e2a248b5 y_4 = v_1.at[5ll];
+		b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct8_e2a248b5 sent_4 = x_4;
+		if (lower_4) { sent_4 = y_4; }
+		ix lane_4 = (((ix)suri_thread) & 31) ^ 1;
+		struct8_e2a248b5 exchanged_4 = sent_4;
+		u32 result_14 = suri_shuffle_u32(exchanged_4.Scale_, (i64)lane_4);
+		exchanged_4.Scale_ = result_14;
+		u32 result_15 = suri_shuffle_u32(exchanged_4.Shift_, (i64)lane_4);
+		exchanged_4.Shift_ = result_15;
+		struct8_e2a248b5 result_16 = exchanged_4;
+		if (lower_4) {
+			y_4 = result_16;
+		} else {
+			x_4 = result_16;
+		}
+		struct8_e2a248b5 f_4 = x_4;
+		struct8_e2a248b5 g_4 = y_4;
+		u32 result_Scale_4 = g_4.Scale_ * f_4.Scale_;
+		u32 result_Shift_4 = (g_4.Scale_ * f_4.Shift_) + g_4.Shift_;
+		struct8_e2a248b5 x_5 = v_1.at[6ll];
+		struct8_e2a248b5 y_5 = v_1.at[7ll];
+		b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct8_e2a248b5 sent_5 = x_5;
+		if (lower_5) { sent_5 = y_5; }
+		ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+		struct8_e2a248b5 exchanged_5 = sent_5;
+		u32 result_17 = suri_shuffle_u32(exchanged_5.Scale_, (i64)lane_5);
+		exchanged_5.Scale_ = result_17;
+		u32 result_18 = suri_shuffle_u32(exchanged_5.Shift_, (i64)lane_5);
+		exchanged_5.Shift_ = result_18;
+		struct8_e2a248b5 result_19 = exchanged_5;
+		if (lower_5) {
+			y_5 = result_19;
+		} else {
+			x_5 = result_19;
+		}
+		struct8_e2a248b5 f_5 = x_5;
+		struct8_e2a248b5 g_5 = y_5;
+		u32 result_Scale_5 = g_5.Scale_ * f_5.Scale_;
+		u32 result_Shift_5 = (g_5.Scale_ * f_5.Shift_) + g_5.Shift_;
+		struct8_e2a248b5 x_6 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+		struct8_e2a248b5 y_6 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+		b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+		struct8_e2a248b5 sent_6 = x_6;
+		if (lower_6) { sent_6 = y_6; }
+		ix lane_6 = (((ix)suri_thread) & 31) ^ 2;
+		struct8_e2a248b5 exchanged_6 = sent_6;
+		u32 result_20 = suri_shuffle_u32(exchanged_6.Scale_, (i64)lane_6);
+		exchanged_6.Scale_ = result_20;
+		u32 result_21 = suri_shuffle_u32(exchanged_6.Shift_, (i64)lane_6);
+		exchanged_6.Shift_ = result_21;
+		struct8_e2a248b5 result_22 = exchanged_6;
+		if (lower_6) {
+			y_6 = result_22;
+		} else {
+			x_6 = result_22;
+		}
+		struct8_e2a248b5 f_6 = x_6;
+		struct8_e2a248b5 g_6 = y_6;
+		u32 result_Scale_6 = g_6.Scale_ * f_6.Scale_;
+		u32 result_Shift_6 = (g_6.Scale_ * f_6.Shift_) + g_6.Shift_;
+		struct8_e2a248b5 x_7 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+		struct8_e2a248b5 y_7 = MAKE(struct8_e2a248b5, result_Scale_6, result_Shift_6);
+		b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+		struct8_e2a248b5 sent_7 = x_7;
+		if (lower_7) { sent_7 = y_7; }
+		ix lane_7 = (((ix)suri_thread) & 31) ^ 4;
+		struct8_e2a248b5 exchanged_7 = sent_7;
+		u32 result_23 = suri_shuffle_u32(exchanged_7.Scale_, (i64)lane_7);
+		exchanged_7.Scale_ = result_23;
+		u32 result_24 = suri_shuffle_u32(exchanged_7.Shift_, (i64)lane_7);
+		exchanged_7.Shift_ = result_24;
+		struct8_e2a248b5 result_25 = exchanged_7;
+		if (lower_7) {
+			y_7 = result_25;
+		} else {
+			x_7 = result_25;
+		}
+		struct8_e2a248b5 f_7 = x_7;
+		struct8_e2a248b5 g_7 = y_7;
+		u32 result_Scale_7 = g_7.Scale_ * f_7.Scale_;
+		u32 result_Shift_7 = (g_7.Scale_ * f_7.Shift_) + g_7.Shift_;
+		struct8_e2a248b5 part_1 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
+		for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+			if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+				i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				struct8_e2a248b5 exchanged_8 = part_1;
+				u32 result_26 = suri_shuffle_u32(exchanged_8.Scale_, lane_8);
+				exchanged_8.Scale_ = result_26;
+				u32 result_27 = suri_shuffle_u32(exchanged_8.Shift_, lane_8);
+				exchanged_8.Shift_ = result_27;
+				struct8_e2a248b5 result_28 = exchanged_8;
+				struct8_e2a248b5 f_8 = part_1;
+				u32 result_Scale_8 = result_28.Scale_ * f_8.Scale_;
+				u32 result_Shift_8 = (result_28.Scale_ * f_8.Shift_) + result_28.Shift_;
+				part_1 = MAKE(struct8_e2a248b5, result_Scale_8, result_Shift_8);
+			}
+		}
+		for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+			i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+			struct8_e2a248b5 exchanged_8 = part_1;
+			u32 result_26 = suri_shuffle_u32(exchanged_8.Scale_, lane_8);
+			exchanged_8.Scale_ = result_26;
+			u32 result_27 = suri_shuffle_u32(exchanged_8.Shift_, lane_8);
+			exchanged_8.Shift_ = result_27;
+			struct8_e2a248b5 result_28 = exchanged_8;
+			struct8_e2a248b5 f_8 = part_1;
+			u32 result_Scale_8 = result_28.Scale_ * f_8.Scale_;
+			u32 result_Shift_8 = (result_28.Scale_ * f_8.Shift_) + result_28.Shift_;
+			part_1 = MAKE(struct8_e2a248b5, result_Scale_8, result_Shift_8);
+		}
+		struct8_e2a248b5 result_26 = part_1;
+		struct8_e2a248b5 f_8 = total_2;
+		u32 result_Scale_8 = result_26.Scale_ * f_8.Scale_;
+		u32 result_Shift_8 = (result_26.Scale_ * f_8.Shift_) + result_26.Shift_;
+		total_2 = MAKE(struct8_e2a248b5, result_Scale_8, result_Shift_8);
+	}
+	struct8_e2a248b5 exchanged_1 = total_2;
+	u32 result_5 = suri_shuffle_u32(exchanged_1.Scale_, 0ll);
+	exchanged_1.Scale_ = result_5;
+	u32 result_6 = suri_shuffle_u32(exchanged_1.Shift_, 0ll);
+	exchanged_1.Shift_ = result_6;
+	struct8_e2a248b5 result_7 = exchanged_1;
+	ix value_1 = MUL(ix, batches_1, 256);
+	total_2 = result_7;
+	done_1 = value_1;
+	i64 first_1 = (i64)ADD(ix, result_3, done_1);
+	{
+		for (;;) {
+			if (!(first_1 < ((i64)result_4))) { goto reduceAll_done_1; }
+			struct8_e2a248b5 v_1 = args.identity_;
+			i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+			if (i_1 < ((i64)result_4)) {
+				if (!((((u64)i_1) < ((u64)args.calls_.len)) && (suri_assumed(5) || (((u64)i_1) < ((u64)args.in_.len))))) {
+					CHECK_LT(i_1, args.calls_.len, 1);
+					FAULT(2, i_1, args.in_.len);
+				}
+				args.calls_.data[i_1] = ADD(i32, args.calls_.data[i_1], 1);
+				struct8_e2a248b5 result_8 = buffer_1[i_1];
+				v_1 = result_8;
+			}
+			struct8_e2a248b5 v_2 = v_1;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					struct8_e2a248b5 x_1 = v_2;
+					struct8_e2a248b5 y_1 = v_2;
+					b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+					struct8_e2a248b5 sent_1 = x_1;
+					if (lower_1) { sent_1 = y_1; }
+					i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+					struct8_e2a248b5 exchanged_2 = sent_1;
+					u32 result_8 = suri_shuffle_u32(exchanged_2.Scale_, lane_1);
+					exchanged_2.Scale_ = result_8;
+					u32 result_9 = suri_shuffle_u32(exchanged_2.Shift_, lane_1);
+					exchanged_2.Shift_ = result_9;
+					struct8_e2a248b5 result_10 = exchanged_2;
+					if (lower_1) {
+						y_1 = result_10;
+					} else {
+						x_1 = result_10;
+					}
+					struct8_e2a248b5 f_1 = x_1;
+					struct8_e2a248b5 g_1 = y_1;
+					u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+					u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+					v_2 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				}
+			}
+			struct8_e2a248b5 result_8 = v_2;
+			struct8_e2a248b5 f_1 = total_2;
+			u32 result_Scale_1 = result_8.Scale_ * f_1.Scale_;
+			u32 result_Shift_1 = (result_8.Scale_ * f_1.Shift_) + result_8.Shift_;
+			total_2 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+			first_1 = ADD(i64, first_1, 32ll);
+		}
+	} reduceAll_done_1:;
+	struct8_e2a248b5 result_8 = total_2;
+	total_1 = result_8;
+	struct8_e2a248b5 v_1 = total_1;
+	ix result_9 = (ix)(suri_threads >> 5ull);
+	struct8_e2a248b5 exchanged_2 = v_1;
+	u32 result_10 = suri_block_gather_u32(exchanged_2.Scale_, exchanged_2.Scale_);
+	exchanged_2.Scale_ = result_10;
+	u32 result_11 = suri_block_gather_u32(exchanged_2.Shift_, exchanged_2.Shift_);
+	exchanged_2.Shift_ = result_11;
+	struct8_e2a248b5 result_12 = exchanged_2;
+	struct8_e2a248b5 v_2 = result_12;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_9)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			struct8_e2a248b5 exchanged_3 = v_2;
+			u32 result_13 = suri_shuffle_u32(exchanged_3.Scale_, lane_1);
+			exchanged_3.Scale_ = result_13;
+			u32 result_14 = suri_shuffle_u32(exchanged_3.Shift_, lane_1);
+			exchanged_3.Shift_ = result_14;
+			struct8_e2a248b5 result_15 = exchanged_3;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				struct8_e2a248b5 g_1 = v_2;
+				u32 result_Scale_1 = g_1.Scale_ * result_15.Scale_;
+				u32 result_Shift_1 = (g_1.Scale_ * result_15.Shift_) + g_1.Shift_;
+				v_2 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+			}
+		}
+	}
+	struct8_e2a248b5 result_13 = v_2;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	struct8_e2a248b5 exchanged_3 = result_13;
+	u32 result_14 = suri_shuffle_u32(exchanged_3.Scale_, (i64)lane_1);
+	exchanged_3.Scale_ = result_14;
+	u32 result_15 = suri_shuffle_u32(exchanged_3.Shift_, (i64)lane_1);
+	exchanged_3.Shift_ = result_15;
+	struct8_e2a248b5 result_16 = exchanged_3;
+	struct8_e2a248b5 result_17 = ZERO(struct8_e2a248b5);
+	b8 result_18 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(6)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 3);
+			args.suriWorkspace_.data[suri_block] = result_16;
+		}
+		b8 result_19 = suri_sync_last(suri_blocks);
+		if (!result_19) {
+			result_17 = args.identity_;
+			result_18 = (b8)0;
+			goto reduceAll_done_2;
+		}
+		ix lo_2 = 0;
+		ix result_20 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_21 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(7)) CHECK_NE((i64)result_21, 0ll, 0);
+		ix run_2 = ADD(ix, suri_quotient(SUB(ix, result_20, 1), result_21), 1);
+		ix unit_2 = 32;
+		if (MUL(ix, 8, unit_2) < run_2) { unit_2 = MUL(ix, unit_2, 8); }
+		run_2 = SUB(ix, ADD(ix, run_2, unit_2), 1) & (SUB(ix, unit_2, 1) ^ (-1));
+		lo_2 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_2), 0);
+		ix result_22 = lo_2;
+		ix result_23 = suri_min_ix(ADD(ix, lo_2, run_2), (ix)suri_blocks);
+		struct8_e2a248b5 total_3 = args.identity_;
+		ix done_2 = 0;
+		ix batches_2 = suri_max_ix(SUB(ix, result_23, result_22), 0) >> 8ull;
+		if (!(((suri_assumed(8) || (((u64)((i64)SUB(ix, batches_2, 1))) < 281474976710656ull)) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_22, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_2, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, result_22, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+				ix first_2 = ADD(ix, result_22, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(8)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 3);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+			ix first_2 = ADD(ix, result_22, MUL(ix, k_1, 256));
+			array8_struct8_e2a248b5 v_3 = ZERO(array8_struct8_e2a248b5);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				struct8_e2a248b5 result_24 = args.suriWorkspace_.data[i_1];
+				v_3.at[round_1] = result_24;
+			}
+			struct8_e2a248b5 x_1 = v_3.at[0ll];
+			struct8_e2a248b5 y_1 = v_3.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct8_e2a248b5 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			struct8_e2a248b5 exchanged_4 = sent_1;
+			u32 result_24 = suri_shuffle_u32(exchanged_4.Scale_, (i64)lane_2);
+			exchanged_4.Scale_ = result_24;
+			u32 result_25 = suri_shuffle_u32(exchanged_4.Shift_, (i64)lane_2);
+			exchanged_4.Shift_ = result_25;
+			struct8_e2a248b5 result_26 = exchanged_4;
+			if (lower_1) {
+				y_1 = result_26;
+			} else {
+				x_1 = result_26;
+			}
+			struct8_e2a248b5 f_1 = x_1;
+			struct8_e2a248b5 g_1 = y_1;
+			u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+			u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+			struct8_e2a248b5 x_2 = v_3.at[2ll];
+			struct8_e2a248b5 y_2 = v_3.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct8_e2a248b5 sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			struct8_e2a248b5 exchanged_5 = sent_2;
+			u32 result_27 = suri_shuffle_u32(exchanged_5.Scale_, (i64)lane_3);
+			exchanged_5.Scale_ = result_27;
+			u32 result_28 = suri_shuffle_u32(exchanged_5.Shift_, (i64)lane_3);
+			exchanged_5.Shift_ = result_28;
+			struct8_e2a248b5 result_29 = exchanged_5;
+			if (lower_2) {
+				y_2 = result_29;
+			} else {
+				x_2 = result_29;
+			}
+			struct8_e2a248b5 f_2 = x_2;
+			struct8_e2a248b5 g_2 = y_2;
+			u32 result_Scale_2 = g_2.Scale_ * f_2.Scale_;
+			u32 result_Shift_2 = (g_2.Scale_ * f_2.Shift_) + g_2.Shift_;
+			struct8_e2a248b5 x_3 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+			struct8_e2a248b5 y_3 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct8_e2a248b5 sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			struct8_e2a248b5 exchanged_6 = sent_3;
+			u32 result_30 = suri_shuffle_u32(exchanged_6.Scale_, (i64)lane_4);
+			exchanged_6.Scale_ = result_30;
+			u32 result_31 = suri_shuffle_u32(exchanged_6.Shift_, (i64)lane_4);
+			exchanged_6.Shift_ = result_31;
+			struct8_e2a248b5 result_32 = exchanged_6;
+			if (lower_3) {
+				y_3 = result_32;
+			} else {
+				x_3 = result_32;
+			}
+			struct8_e2a248b5 f_3 = x_3;
+			struct8_e2a248b5 g_3 = y_3;
+			u32 result_Scale_3 = g_3.Scale_ * f_3.Scale_;
+			u32 result_Shift_3 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
+			struct8_e2a248b5 x_4 = v_3.at[4ll];
+			struct8_e2a248b5 y_4 = v_3.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct8_e2a248b5 sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			struct8_e2a248b5 exchanged_7 = sent_4;
+			u32 result_33 = suri_shuffle_u32(exchanged_7.Scale_, (i64)lane_5);
+			exchanged_7.Scale_ = result_33;
+			u32 result_34 = suri_shuffle_u32(exchanged_7.Shift_, (i64)lane_5);
+			exchanged_7.Shift_ = result_34;
+			struct8_e2a248b5 result_35 = exchanged_7;
+			if (lower_4) {
+				y_4 = result_35;
+			} else {
+				x_4 = result_35;
+			}
+			struct8_e2a248b5 f_4 = x_4;
+			struct8_e2a248b5 g_4 = y_4;
+			u32 result_Scale_4 = g_4.Scale_ * f_4.Scale_;
+			u32 result_Shift_4 = (g_4.Scale_ * f_4.Shift_) + g_4.Shift_;
+			struct8_e2a248b5 x_5 = v_3.at[6ll];
+			struct8_e2a248b5 y_5 = v_3.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct8_e2a248b5 sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			struct8_e2a248b5 exchanged_8 = sent_5;
+			u32 result_36 = suri_shuffle_u32(exchanged_8.Scale_, (i64)lane_6);
+			exchanged_8.Scale_ = result_36;
+			u32 result_37 = suri_shuffle_u32(exchanged_8.Shift_, (i64)lane_6);
+			exchanged_8.Shift_ = result_37;
+			struct8_e2a248b5 result_38 = exchanged_8;
+			if (lower_5) {
+				y_5 = result_38;
+			} else {
+				x_5 = result_38;
+			}
+			struct8_e2a248b5 f_5 = x_5;
+			struct8_e2a248b5 g_5 = y_5;
+			u32 result_Scale_5 = g_5.Scale_ * f_5.Scale_;
+			u32 result_Shift_5 = (g_5.Scale_ * f_5.Shift_) + g_5.Shift_;
+			struct8_e2a248b5 x_6 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+			struct8_e2a248b5 y_6 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct8_e2a248b5 sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			struct8_e2a248b5 exchanged_9 = sent_6;
+			u32 result_39 = suri_shuffle_u32(exchanged_9.Scale_, (i64)lane_7);
+			exchanged_9.Scale_ = result_39;
+			u32 result_40 = suri_shuffle_u32(exchanged_9.Shift_, (i64)lane_7);
+			exchanged_9.Shift_ = result_40;
+			struct8_e2a248b5 result_41 = exchanged_9;
+			if (lower_6) {
+				y_6 = result_41;
+			} else {
+				x_6 = result_41;
+			}
+			struct8_e2a248b5 f_6 = x_6;
+			struct8_e2a248b5 g_6 = y_6;
+			u32 result_Scale_6 = g_6.Scale_ * f_6.Scale_;
+			u32 result_Shift_6 = (g_6.Scale_ * f_6.Shift_) + g_6.Shift_;
+			struct8_e2a248b5 x_7 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+			struct8_e2a248b5 y_7 = MAKE(struct8_e2a248b5, result_Scale_6, result_Shift_6);
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			struct8_e2a248b5 sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			struct8_e2a248b5 exchanged_10 = sent_7;
+			u32 result_42 = suri_shuffle_u32(exchanged_10.Scale_, (i64)lane_8);
+			exchanged_10.Scale_ = result_42;
+			u32 result_43 = suri_shuffle_u32(exchanged_10.Shift_, (i64)lane_8);
+			exchanged_10.Shift_ = result_43;
+			struct8_e2a248b5 result_44 = exchanged_10;
+			if (lower_7) {
+				y_7 = result_44;
+			} else {
+				x_7 = result_44;
+			}
+			struct8_e2a248b5 f_7 = x_7;
+			struct8_e2a248b5 g_7 = y_7;
+			u32 result_Scale_7 = g_7.Scale_ * f_7.Scale_;
+			u32 result_Shift_7 = (g_7.Scale_ * f_7.Shift_) + g_7.Shift_;
+			struct8_e2a248b5 part_1 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					struct8_e2a248b5 exchanged_11 = part_1;
+					u32 result_45 = suri_shuffle_u32(exchanged_11.Scale_, lane_9);
+					exchanged_11.Scale_ = result_45;
+					u32 result_46 = suri_shuffle_u32(exchanged_11.Shift_, lane_9);
+					exchanged_11.Shift_ = result_46;
+					struct8_e2a248b5 result_47 = exchanged_11;
+					struct8_e2a248b5 f_8 = part_1;
+					u32 result_Scale_8 = result_47.Scale_ * f_8.Scale_;
+					u32 result_Shift_8 = (result_47.Scale_ * f_8.Shift_) + result_47.Shift_;
+					part_1 = MAKE(struct8_e2a248b5, result_Scale_8, result_Shift_8);
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				struct8_e2a248b5 exchanged_11 = part_1;
+				u32 result_45 = suri_shuffle_u32(exchanged_11.Scale_, lane_9);
+				exchanged_11.Scale_ = result_45;
+				u32 result_46 = suri_shuffle_u32(exchanged_11.Shift_, lane_9);
+				exchanged_11.Shift_ = result_46;
+				struct8_e2a248b5 result_47 = exchanged_11;
+				struct8_e2a248b5 f_8 = part_1;
+				u32 result_Scale_8 = result_47.Scale_ * f_8.Scale_;
+				u32 result_Shift_8 = (result_47.Scale_ * f_8.Shift_) + result_47.Shift_;
+				part_1 = MAKE(struct8_e2a248b5, result_Scale_8, result_Shift_8);
+			}
+			struct8_e2a248b5 result_45 = part_1;
+			struct8_e2a248b5 f_8 = total_3;
+			u32 result_Scale_8 = result_45.Scale_ * f_8.Scale_;
+			u32 result_Shift_8 = (result_45.Scale_ * f_8.Shift_) + result_45.Shift_;
+			total_3 = MAKE(struct8_e2a248b5, result_Scale_8, result_Shift_8);
+		}
+		struct8_e2a248b5 exchanged_4 = total_3;
+		u32 result_24 = suri_shuffle_u32(exchanged_4.Scale_, 0ll);
+		exchanged_4.Scale_ = result_24;
+		u32 result_25 = suri_shuffle_u32(exchanged_4.Shift_, 0ll);
+		exchanged_4.Shift_ = result_25;
+		struct8_e2a248b5 result_26 = exchanged_4;
+		ix value_2 = MUL(ix, batches_2, 256);
+		total_3 = result_26;
+		done_2 = value_2;
+		i64 first_2 = (i64)ADD(ix, result_22, done_2);
+		{
+			for (;;) {
+				if (!(first_2 < ((i64)result_23))) { goto reduceAll_done_3; }
+				struct8_e2a248b5 v_3 = args.identity_;
+				i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_23)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 3);
+					struct8_e2a248b5 result_27 = args.suriWorkspace_.data[i_1];
+					v_3 = result_27;
+				}
+				struct8_e2a248b5 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						struct8_e2a248b5 x_1 = v_4;
+						struct8_e2a248b5 y_1 = v_4;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						struct8_e2a248b5 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						struct8_e2a248b5 exchanged_5 = sent_1;
+						u32 result_27 = suri_shuffle_u32(exchanged_5.Scale_, lane_2);
+						exchanged_5.Scale_ = result_27;
+						u32 result_28 = suri_shuffle_u32(exchanged_5.Shift_, lane_2);
+						exchanged_5.Shift_ = result_28;
+						struct8_e2a248b5 result_29 = exchanged_5;
+						if (lower_1) {
+							y_1 = result_29;
+						} else {
+							x_1 = result_29;
+						}
+						struct8_e2a248b5 f_1 = x_1;
+						struct8_e2a248b5 g_1 = y_1;
+						u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+						u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+						v_4 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+					}
+				}
+				struct8_e2a248b5 result_27 = v_4;
+				struct8_e2a248b5 f_1 = total_3;
+				u32 result_Scale_1 = result_27.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (result_27.Scale_ * f_1.Shift_) + result_27.Shift_;
+				total_3 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				first_2 = ADD(i64, first_2, 32ll);
+			}
+		} reduceAll_done_3:;
+		struct8_e2a248b5 result_27 = total_3;
+		ix result_28 = (ix)(suri_threads >> 5ull);
+		struct8_e2a248b5 exchanged_5 = result_27;
+		u32 result_29 = suri_block_gather_u32(exchanged_5.Scale_, exchanged_5.Scale_);
+		exchanged_5.Scale_ = result_29;
+		u32 result_30 = suri_block_gather_u32(exchanged_5.Shift_, exchanged_5.Shift_);
+		exchanged_5.Shift_ = result_30;
+		struct8_e2a248b5 result_31 = exchanged_5;
+		struct8_e2a248b5 v_3 = result_31;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_28)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct8_e2a248b5 exchanged_6 = v_3;
+				u32 result_32 = suri_shuffle_u32(exchanged_6.Scale_, lane_2);
+				exchanged_6.Scale_ = result_32;
+				u32 result_33 = suri_shuffle_u32(exchanged_6.Shift_, lane_2);
+				exchanged_6.Shift_ = result_33;
+				struct8_e2a248b5 result_34 = exchanged_6;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct8_e2a248b5 g_1 = v_3;
+					u32 result_Scale_1 = g_1.Scale_ * result_34.Scale_;
+					u32 result_Shift_1 = (g_1.Scale_ * result_34.Shift_) + g_1.Shift_;
+					v_3 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				}
+			}
+		}
+		struct8_e2a248b5 result_32 = v_3;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		struct8_e2a248b5 exchanged_6 = result_32;
+		u32 result_33 = suri_shuffle_u32(exchanged_6.Scale_, (i64)lane_2);
+		exchanged_6.Scale_ = result_33;
+		u32 result_34 = suri_shuffle_u32(exchanged_6.Shift_, (i64)lane_2);
+		exchanged_6.Shift_ = result_34;
+		struct8_e2a248b5 result_35 = exchanged_6;
+		b8 result_36 = ((ix)suri_thread) == 0;
+		result_17 = result_35;
+		result_18 = result_36;
+	} reduceAll_done_2:;
+	struct8_e2a248b5 result_19 = result_17;
+	if (result_18) {
+		if (!suri_assumed(9)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 4);
+		*args.out_.data = result_19;
+		if (!suri_assumed(10)) CHECK_LT(0ll, (i64)((ix)args.results_.len), 5);
+		*args.results_.data = ADD(i32, *args.results_.data, 1);
+		if (!(suri_assumed(11) || (1ull < ((u64)((ix)args.results_.len))))) {
+			ROLLED for (ix i_1 = 0; i_1 < ((ix)args.calls_.len); i_1++) {
+				if (!suri_assumed(11)) CHECK_LT(1ll, (i64)((ix)args.results_.len), 6);
+			}
+		}
+		for (ix i_1 = 0; i_1 < ((ix)args.calls_.len); i_1++) {
+			i32 count_1 = args.calls_.data[i_1];
+			args.results_.data[1ll] = ADD(i32, args.results_.data[1ll], count_1);
+		}
+	}
+}
+// Lines: reduceAll 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 1 1 1 1 1 2 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 194 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 198 affine.then 0 0 reduceAll 1 1 1 reduceRun 154 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 2 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 reduceRun 163 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 194 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 198 affine.then 0 0 reduceAll 1 1 1 reduceRun 154 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 reduceRun 163 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 5 6 6 7 7 7 8 9 9 9 8 8 9 9 9 0
+
+// Kernel device_test.reduceAll[mixed]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct160_ddacd333> suri_launch) {
+	SURI_BEGIN
+	ptr_struct40_bc762b80 SURI_RESTRICT buffer_1 = args.in_.data;
+	struct40_bc762b80 total_1 = ZERO(struct40_bc762b80);
+	ix lo_1 = 0;
+	ix result_1 = suri_max_ix((ix)args.in_.len, 1);
+	ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+	if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+	ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_1, 1), divisor_1), 1);
+	ix unit_1 = 32;
+	if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+	run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+	ix result_2 = (ix)(suri_threads >> 5ull);
+	lo_1 = suri_max_ix(MUL(ix, ADD(ix, MUL(ix, (ix)suri_block, result_2), ((ix)suri_thread) >> 5ull), run_1), 0);
+	ix result_3 = lo_1;
+	ix result_4 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)args.in_.len);
+	struct40_bc762b80 total_2 = args.identity_;
+	ix done_1 = 0;
+	i64 first_1 = (i64)ADD(ix, result_3, done_1);
+	{
+		for (;;) {
+			if (!(first_1 < ((i64)result_4))) { goto reduceAll_done_1; }
+			struct40_bc762b80 v_1 = args.identity_;
+			i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+			if (i_1 < ((i64)result_4)) {
+				if (!((((u64)i_1) < ((u64)args.calls_.len)) && (suri_assumed(3) || (((u64)i_1) < ((u64)args.in_.len))))) {
+					CHECK_LT(i_1, args.calls_.len, 1);
+					FAULT(2, i_1, args.in_.len);
+				}
+				args.calls_.data[i_1] = ADD(i32, args.calls_.data[i_1], 1);
+				struct40_bc762b80 result_5 = buffer_1[i_1];
+				v_1 = result_5;
+			}
+			struct40_bc762b80 v_2 = v_1;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					struct40_bc762b80 x_1 = v_2;
+					struct40_bc762b80 y_1 = v_2;
+					b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+					struct40_bc762b80 sent_1 = x_1;
+					if (lower_1) { sent_1 = y_1; }
+					i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+					struct40_bc762b80 exchanged_1 = sent_1;
+					u32 result_5 = suri_shuffle_u32((u32)exchanged_1.Odd_, lane_1);
+					exchanged_1.Odd_ = result_5 != 0u;
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+						i8 result_6 = suri_shuffle_i8(exchanged_1.Counts_.at[i_2], lane_1);
+						exchanged_1.Counts_.at[i_2] = result_6;
+					}
+					f64 result_6 = suri_shuffle_f64(exchanged_1.Sum_.real_, lane_1);
+					exchanged_1.Sum_.real_ = result_6;
+					f64 result_7 = suri_shuffle_f64(exchanged_1.Sum_.imag_, lane_1);
+					exchanged_1.Sum_.imag_ = result_7;
+					u32 result_8 = suri_shuffle_u32(exchanged_1.Map_.Scale_, lane_1);
+					exchanged_1.Map_.Scale_ = result_8;
+					u32 result_9 = suri_shuffle_u32(exchanged_1.Map_.Shift_, lane_1);
+					exchanged_1.Map_.Shift_ = result_9;
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 1ll; i_2++) {
+						i64 result_10 = suri_shuffle_i64(exchanged_1.Last_.at[i_2].Place_, lane_1);
+						exchanged_1.Last_.at[i_2].Place_ = result_10;
+					}
+					struct40_bc762b80 result_10 = exchanged_1;
+					if (lower_1) {
+						y_1 = result_10;
+					} else {
+						x_1 = result_10;
+					}
+					struct40_bc762b80 a_1 = x_1;
+					struct40_bc762b80 b_1 = y_1;
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+						i8 count_1 = b_1.Counts_.at[i_2];
+						a_1.Counts_.at[i_2] = ADD(i8, a_1.Counts_.at[i_2], count_1);
+					}
+					struct8_e2a248b5 f_1 = a_1.Map_;
+					u32 result_Scale_1 = b_1.Map_.Scale_ * f_1.Scale_;
+					u32 result_Shift_1 = (b_1.Map_.Scale_ * f_1.Shift_) + b_1.Map_.Shift_;
+					struct16_8c72c3cb z_1 = a_1.Sum_;
+					b8 value_1 = !(a_1.Odd_ == b_1.Odd_);
+					f64 value_real_1 = z_1.real_ + b_1.Sum_.real_;
+					f64 value_imag_1 = z_1.imag_ + b_1.Sum_.imag_;
+					a_1.Odd_ = value_1;
+					a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+					a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+					a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, b_1.Last_.at[0ll].Place_);
+					struct40_bc762b80 result_11 = a_1;
+					v_2 = result_11;
+				}
+			}
+			struct40_bc762b80 result_5 = v_2;
+			struct40_bc762b80 a_1 = total_2;
+			UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+				i8 count_1 = result_5.Counts_.at[i_2];
+				a_1.Counts_.at[i_2] = ADD(i8, a_1.Counts_.at[i_2], count_1);
+			}
+			struct8_e2a248b5 f_1 = a_1.Map_;
+			u32 result_Scale_1 = result_5.Map_.Scale_ * f_1.Scale_;
+			u32 result_Shift_1 = (result_5.Map_.Scale_ * f_1.Shift_) + result_5.Map_.Shift_;
+			struct16_8c72c3cb z_1 = a_1.Sum_;
+			b8 value_1 = !(a_1.Odd_ == result_5.Odd_);
+			f64 value_real_1 = z_1.real_ + result_5.Sum_.real_;
+			f64 value_imag_1 = z_1.imag_ + result_5.Sum_.imag_;
+			a_1.Odd_ = value_1;
+			a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+			a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+			a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, result_5.Last_.at[0ll].Place_);
+			struct40_bc762b80 result_6 = a_1;
+			total_2 = result_6;
+			first_1 = ADD(i64, first_1, 32ll);
+		}
+	} reduceAll_done_1:;
+	struct40_bc762b80 result_5 = total_2;
+	total_1 = result_5;
+	struct40_bc762b80 v_1 = total_1;
+	ix result_6 = (ix)(suri_threads >> 5ull);
+	struct40_bc762b80 exchanged_1 = v_1;
+	u32 result_7 = suri_block_gather_u32((u32)exchanged_1.Odd_, (u32)exchanged_1.Odd_);
+	exchanged_1.Odd_ = result_7 != 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+		i8 result_8 = suri_block_gather_i8(exchanged_1.Counts_.at[i_1], exchanged_1.Counts_.at[i_1]);
+		exchanged_1.Counts_.at[i_1] = result_8;
+	}
+	f64 result_8 = suri_block_gather_f64(exchanged_1.Sum_.real_, exchanged_1.Sum_.real_);
+	exchanged_1.Sum_.real_ = result_8;
+	f64 result_9 = suri_block_gather_f64(exchanged_1.Sum_.imag_, exchanged_1.Sum_.imag_);
+	exchanged_1.Sum_.imag_ = result_9;
+	u32 result_10 = suri_block_gather_u32(exchanged_1.Map_.Scale_, exchanged_1.Map_.Scale_);
+	exchanged_1.Map_.Scale_ = result_10;
+	u32 result_11 = suri_block_gather_u32(exchanged_1.Map_.Shift_, exchanged_1.Map_.Shift_);
+	exchanged_1.Map_.Shift_ = result_11;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+		i64 result_12 = suri_block_gather_i64(exchanged_1.Last_.at[i_1].Place_, exchanged_1.Last_.at[i_1].Place_);
+		exchanged_1.Last_.at[i_1].Place_ = result_12;
+	}
+	struct40_bc762b80 result_12 = exchanged_1;
+	struct40_bc762b80 v_2 = result_12;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_6)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			struct40_bc762b80 exchanged_2 = v_2;
+			u32 result_13 = suri_shuffle_u32((u32)exchanged_2.Odd_, lane_1);
+			exchanged_2.Odd_ = result_13 != 0u;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+				i8 result_14 = suri_shuffle_i8(exchanged_2.Counts_.at[i_1], lane_1);
+				exchanged_2.Counts_.at[i_1] = result_14;
+			}
+			f64 result_14 = suri_shuffle_f64(exchanged_2.Sum_.real_, lane_1);
+			exchanged_2.Sum_.real_ = result_14;
+			f64 result_15 = suri_shuffle_f64(exchanged_2.Sum_.imag_, lane_1);
+			exchanged_2.Sum_.imag_ = result_15;
+			u32 result_16 = suri_shuffle_u32(exchanged_2.Map_.Scale_, lane_1);
+			exchanged_2.Map_.Scale_ = result_16;
+			u32 result_17 = suri_shuffle_u32(exchanged_2.Map_.Shift_, lane_1);
+			exchanged_2.Map_.Shift_ = result_17;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+				i64 result_18 = suri_shuffle_i64(exchanged_2.Last_.at[i_1].Place_, lane_1);
+				exchanged_2.Last_.at[i_1].Place_ = result_18;
+			}
+			struct40_bc762b80 result_18 = exchanged_2;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				struct40_bc762b80 a_1 = result_18;
+				struct40_bc762b80 b_1 = v_2;
+				UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+					i8 count_1 = b_1.Counts_.at[i_1];
+					a_1.Counts_.at[i_1] = ADD(i8, a_1.Counts_.at[i_1], count_1);
+				}
+				struct8_e2a248b5 f_1 = a_1.Map_;
+				u32 result_Scale_1 = b_1.Map_.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (b_1.Map_.Scale_ * f_1.Shift_) + b_1.Map_.Shift_;
+				struct16_8c72c3cb z_1 = a_1.Sum_;
+				b8 value_1 = !(a_1.Odd_ == b_1.Odd_);
+				f64 value_real_1 = z_1.real_ + b_1.Sum_.real_;
+				f64 value_imag_1 = z_1.imag_ + b_1.Sum_.imag_;
+				a_1.Odd_ = value_1;
+				a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+				a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, b_1.Last_.at[0ll].Place_);
+				struct40_bc762b80 result_19 = a_1;
+				v_2 = result_19;
+			}
+		}
+	}
+	struct40_bc762b80 result_13 = v_2;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	struct40_bc762b80 exchanged_2 = result_13;
+	u32 result_14 = suri_shuffle_u32((u32)exchanged_2.Odd_, (i64)lane_1);
+	exchanged_2.Odd_ = result_14 != 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+		i8 result_15 = suri_shuffle_i8(exchanged_2.Counts_.at[i_1], (i64)lane_1);
+		exchanged_2.Counts_.at[i_1] = result_15;
+	}
+	f64 result_15 = suri_shuffle_f64(exchanged_2.Sum_.real_, (i64)lane_1);
+	exchanged_2.Sum_.real_ = result_15;
+	f64 result_16 = suri_shuffle_f64(exchanged_2.Sum_.imag_, (i64)lane_1);
+	exchanged_2.Sum_.imag_ = result_16;
+	u32 result_17 = suri_shuffle_u32(exchanged_2.Map_.Scale_, (i64)lane_1);
+	exchanged_2.Map_.Scale_ = result_17;
+	u32 result_18 = suri_shuffle_u32(exchanged_2.Map_.Shift_, (i64)lane_1);
+	exchanged_2.Map_.Shift_ = result_18;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+		i64 result_19 = suri_shuffle_i64(exchanged_2.Last_.at[i_1].Place_, (i64)lane_1);
+		exchanged_2.Last_.at[i_1].Place_ = result_19;
+	}
+	struct40_bc762b80 result_19 = exchanged_2;
+	struct40_bc762b80 result_20 = ZERO(struct40_bc762b80);
+	b8 result_21 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 3);
+			args.suriWorkspace_.data[suri_block] = result_19;
+		}
+		b8 result_22 = suri_sync_last(suri_blocks);
+		if (!result_22) {
+			result_20 = args.identity_;
+			result_21 = (b8)0;
+			goto reduceAll_done_2;
+		}
+		ix lo_2 = 0;
+		ix result_23 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_24 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(5)) CHECK_NE((i64)result_24, 0ll, 0);
+		ix run_2 = ADD(ix, suri_quotient(SUB(ix, result_23, 1), result_24), 1);
+		ix unit_2 = 32;
+		if (MUL(ix, 8, unit_2) < run_2) { unit_2 = MUL(ix, unit_2, 8); }
+		run_2 = SUB(ix, ADD(ix, run_2, unit_2), 1) & (SUB(ix, unit_2, 1) ^ (-1));
+		lo_2 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_2), 0);
+		ix result_25 = lo_2;
+		ix result_26 = suri_min_ix(ADD(ix, lo_2, run_2), (ix)suri_blocks);
+		struct40_bc762b80 total_3 = args.identity_;
+		ix done_2 = 0;
+		i64 first_2 = (i64)ADD(ix, result_25, done_2);
+		{
+			for (;;) {
+				if (!(first_2 < ((i64)result_26))) { goto reduceAll_done_3; }
+				struct40_bc762b80 v_3 = args.identity_;
+				i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_26)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 3);
+					struct40_bc762b80 result_27 = args.suriWorkspace_.data[i_1];
+					v_3 = result_27;
+				}
+				struct40_bc762b80 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						struct40_bc762b80 x_1 = v_4;
+						struct40_bc762b80 y_1 = v_4;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						struct40_bc762b80 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						struct40_bc762b80 exchanged_3 = sent_1;
+						u32 result_27 = suri_shuffle_u32((u32)exchanged_3.Odd_, lane_2);
+						exchanged_3.Odd_ = result_27 != 0u;
+						UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+							i8 result_28 = suri_shuffle_i8(exchanged_3.Counts_.at[i_2], lane_2);
+							exchanged_3.Counts_.at[i_2] = result_28;
+						}
+						f64 result_28 = suri_shuffle_f64(exchanged_3.Sum_.real_, lane_2);
+						exchanged_3.Sum_.real_ = result_28;
+						f64 result_29 = suri_shuffle_f64(exchanged_3.Sum_.imag_, lane_2);
+						exchanged_3.Sum_.imag_ = result_29;
+						u32 result_30 = suri_shuffle_u32(exchanged_3.Map_.Scale_, lane_2);
+						exchanged_3.Map_.Scale_ = result_30;
+						u32 result_31 = suri_shuffle_u32(exchanged_3.Map_.Shift_, lane_2);
+						exchanged_3.Map_.Shift_ = result_31;
+						UNROLL() for (i64 i_2 = 0ll; i_2 < 1ll; i_2++) {
+							i64 result_32 = suri_shuffle_i64(exchanged_3.Last_.at[i_2].Place_, lane_2);
+							exchanged_3.Last_.at[i_2].Place_ = result_32;
+						}
+						struct40_bc762b80 result_32 = exchanged_3;
+						if (lower_1) {
+							y_1 = result_32;
+						} else {
+							x_1 = result_32;
+						}
+						struct40_bc762b80 a_1 = x_1;
+						struct40_bc762b80 b_1 = y_1;
+						UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+							i8 count_1 = b_1.Counts_.at[i_2];
+							a_1.Counts_.at[i_2] = ADD(i8, a_1.Counts_.at[i_2], count_1);
+						}
+						struct8_e2a248b5 f_1 = a_1.Map_;
+						u32 result_Scale_1 = b_1.Map_.Scale_ * f_1.Scale_;
+						u32 result_Shift_1 = (b_1.Map_.Scale_ * f_1.Shift_) + b_1.Map_.Shift_;
+						struct16_8c72c3cb z_1 = a_1.Sum_;
+						b8 value_1 = !(a_1.Odd_ == b_1.Odd_);
+						f64 value_real_1 = z_1.real_ + b_1.Sum_.real_;
+						f64 value_imag_1 = z_1.imag_ + b_1.Sum_.imag_;
+						a_1.Odd_ = value_1;
+						a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+						a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+						a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, b_1.Last_.at[0ll].Place_);
+						struct40_bc762b80 result_33 = a_1;
+						v_4 = result_33;
+					}
+				}
+				struct40_bc762b80 result_27 = v_4;
+				struct40_bc762b80 a_1 = total_3;
+				UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+					i8 count_1 = result_27.Counts_.at[i_2];
+					a_1.Counts_.at[i_2] = ADD(i8, a_1.Counts_.at[i_2], count_1);
+				}
+				struct8_e2a248b5 f_1 = a_1.Map_;
+				u32 result_Scale_1 = result_27.Map_.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (result_27.Map_.Scale_ * f_1.Shift_) + result_27.Map_.Shift_;
+				struct16_8c72c3cb z_1 = a_1.Sum_;
+				b8 value_1 = !(a_1.Odd_ == result_27.Odd_);
+				f64 value_real_1 = z_1.real_ + result_27.Sum_.real_;
+				f64 value_imag_1 = z_1.imag_ + result_27.Sum_.imag_;
+				a_1.Odd_ = value_1;
+				a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+				a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, result_27.Last_.at[0ll].Place_);
+				struct40_bc762b80 result_28 = a_1;
+				total_3 = result_28;
+				first_2 = ADD(i64, first_2, 32ll);
+			}
+		} reduceAll_done_3:;
+		struct40_bc762b80 result_27 = total_3;
+		ix result_28 = (ix)(suri_threads >> 5ull);
+		struct40_bc762b80 exchanged_3 = result_27;
+		u32 result_29 = suri_block_gather_u32((u32)exchanged_3.Odd_, (u32)exchanged_3.Odd_);
+		exchanged_3.Odd_ = result_29 != 0u;
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+			i8 result_30 = suri_block_gather_i8(exchanged_3.Counts_.at[i_1], exchanged_3.Counts_.at[i_1]);
+			exchanged_3.Counts_.at[i_1] = result_30;
+		}
+		f64 result_30 = suri_block_gather_f64(exchanged_3.Sum_.real_, exchanged_3.Sum_.real_);
+		exchanged_3.Sum_.real_ = result_30;
+		f64 result_31 = suri_block_gather_f64(exchanged_3.Sum_.imag_, exchanged_3.Sum_.imag_);
+		exchanged_3.Sum_.imag_ = result_31;
+		u32 result_32 = suri_block_gather_u32(exchanged_3.Map_.Scale_, exchanged_3.Map_.Scale_);
+		exchanged_3.Map_.Scale_ = result_32;
+		u32 result_33 = suri_block_gather_u32(exchanged_3.Map_.Shift_, exchanged_3.Map_.Shift_);
+		exchanged_3.Map_.Shift_ = result_33;
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+			i64 result_34 = suri_block_gather_i64(exchanged_3.Last_.at[i_1].Place_, exchanged_3.Last_.at[i_1].Place_);
+			exchanged_3.Last_.at[i_1].Place_ = result_34;
+		}
+		struct40_bc762b80 result_34 = exchanged_3;
+		struct40_bc762b80 v_3 = result_34;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_28)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct40_bc762b80 exchanged_4 = v_3;
+				u32 result_35 = suri_shuffle_u32((u32)exchanged_4.Odd_, lane_2);
+				exchanged_4.Odd_ = result_35 != 0u;
+				UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+					i8 result_36 = suri_shuffle_i8(exchanged_4.Counts_.at[i_1], lane_2);
+					exchanged_4.Counts_.at[i_1] = result_36;
+				}
+				f64 result_36 = suri_shuffle_f64(exchanged_4.Sum_.real_, lane_2);
+				exchanged_4.Sum_.real_ = result_36;
+				f64 result_37 = suri_shuffle_f64(exchanged_4.Sum_.imag_, lane_2);
+				exchanged_4.Sum_.imag_ = result_37;
+				u32 result_38 = suri_shuffle_u32(exchanged_4.Map_.Scale_, lane_2);
+				exchanged_4.Map_.Scale_ = result_38;
+				u32 result_39 = suri_shuffle_u32(exchanged_4.Map_.Shift_, lane_2);
+				exchanged_4.Map_.Shift_ = result_39;
+				UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+					i64 result_40 = suri_shuffle_i64(exchanged_4.Last_.at[i_1].Place_, lane_2);
+					exchanged_4.Last_.at[i_1].Place_ = result_40;
+				}
+				struct40_bc762b80 result_40 = exchanged_4;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct40_bc762b80 a_1 = result_40;
+					struct40_bc762b80 b_1 = v_3;
+					UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+						i8 count_1 = b_1.Counts_.at[i_1];
+						a_1.Counts_.at[i_1] = ADD(i8, a_1.Counts_.at[i_1], count_1);
+					}
+					struct8_e2a248b5 f_1 = a_1.Map_;
+					u32 result_Scale_1 = b_1.Map_.Scale_ * f_1.Scale_;
+					u32 result_Shift_1 = (b_1.Map_.Scale_ * f_1.Shift_) + b_1.Map_.Shift_;
+					struct16_8c72c3cb z_1 = a_1.Sum_;
+					b8 value_1 = !(a_1.Odd_ == b_1.Odd_);
+					f64 value_real_1 = z_1.real_ + b_1.Sum_.real_;
+					f64 value_imag_1 = z_1.imag_ + b_1.Sum_.imag_;
+					a_1.Odd_ = value_1;
+					a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+					a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+					a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, b_1.Last_.at[0ll].Place_);
+					struct40_bc762b80 result_41 = a_1;
+					v_3 = result_41;
+				}
+			}
+		}
+		struct40_bc762b80 result_35 = v_3;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		struct40_bc762b80 exchanged_4 = result_35;
+		u32 result_36 = suri_shuffle_u32((u32)exchanged_4.Odd_, (i64)lane_2);
+		exchanged_4.Odd_ = result_36 != 0u;
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+			i8 result_37 = suri_shuffle_i8(exchanged_4.Counts_.at[i_1], (i64)lane_2);
+			exchanged_4.Counts_.at[i_1] = result_37;
+		}
+		f64 result_37 = suri_shuffle_f64(exchanged_4.Sum_.real_, (i64)lane_2);
+		exchanged_4.Sum_.real_ = result_37;
+		f64 result_38 = suri_shuffle_f64(exchanged_4.Sum_.imag_, (i64)lane_2);
+		exchanged_4.Sum_.imag_ = result_38;
+		u32 result_39 = suri_shuffle_u32(exchanged_4.Map_.Scale_, (i64)lane_2);
+		exchanged_4.Map_.Scale_ = result_39;
+		u32 result_40 = suri_shuffle_u32(exchanged_4.Map_.Shift_, (i64)lane_2);
+		exchanged_4.Map_.Shift_ = result_40;
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+			i64 result_41 = suri_shuffle_i64(exchanged_4.Last_.at[i_1].Place_, (i64)lane_2);
+			exchanged_4.Last_.at[i_1].Place_ = result_41;
+		}
+		struct40_bc762b80 result_41 = exchanged_4;
+		b8 result_42 = ((ix)suri_thread) == 0;
+		result_20 = result_41;
+		result_21 = result_42;
+	} reduceAll_done_2:;
+	struct40_bc762b80 result_22 = result_20;
+	if (result_21) {
+		if (!suri_assumed(6)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 4);
+		*args.out_.data = result_22;
+		if (!suri_assumed(7)) CHECK_LT(0ll, (i64)((ix)args.results_.len), 5);
+		*args.results_.data = ADD(i32, *args.results_.data, 1);
+		if (!(suri_assumed(8) || (1ull < ((u64)((ix)args.results_.len))))) {
+			ROLLED for (ix i_1 = 0; i_1 < ((ix)args.calls_.len); i_1++) {
+				if (!suri_assumed(8)) CHECK_LT(1ll, (i64)((ix)args.results_.len), 6);
+			}
+		}
+		for (ix i_1 = 0; i_1 < ((ix)args.calls_.len); i_1++) {
+			i32 count_1 = args.calls_.data[i_1];
+			args.results_.data[1ll] = ADD(i32, args.results_.data[1ll], count_1);
+		}
+	}
+}
+// Lines: reduceAll 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 2 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 joinLanes 61 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 reduceAll 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 scanLanes 69 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 joinLanes 61 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 reduceAll 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 scanLanes 69 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 5 6 6 7 7 7 8 9 9 9 8 8 9 9 9 0
+
+// Kernel device_test.reduceAll[totals]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct152_b558b93a> suri_launch) {
+	SURI_BEGIN
+	ptr_struct32_ec7c6426 SURI_RESTRICT buffer_1 = args.in_.data;
+	struct32_ec7c6426 total_1 = ZERO(struct32_ec7c6426);
+	struct32_ec7c6426 total_2 = args.identity_;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.in_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.in_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.calls_.len)))))) {
+					array4_i32 loaded_1 = ZERO(array4_i32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = args.calls_.data[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i32 loaded_2 = loaded_1.at[round_1];
+						args.calls_.data[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = ADD(i32, loaded_2, 1);
+						struct32_ec7c6426 result_1 = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						total_2.Sums_.at[0ll] = ADD(i32, total_2.Sums_.at[0ll], result_1.Sums_.at[0ll]);
+						total_2.Sums_.at[1ll] = ADD(i32, total_2.Sums_.at[1ll], result_1.Sums_.at[1ll]);
+						total_2.Wave_.real_ = total_2.Wave_.real_ + result_1.Wave_.real_;
+						total_2.Wave_.imag_ = total_2.Wave_.imag_ + result_1.Wave_.imag_;
+						total_2.Least_ = suri_min_f64(total_2.Least_, result_1.Least_);
+						total_2.Parity_ = (u8)(total_2.Parity_ ^ result_1.Parity_);
+					}
+					goto reduceAll_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.in_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.calls_.len), 0);
+					args.calls_.data[i_1] = ADD(i32, args.calls_.data[i_1], 1);
+					struct32_ec7c6426 result_1 = buffer_1[i_1];
+					total_2.Sums_.at[0ll] = ADD(i32, total_2.Sums_.at[0ll], result_1.Sums_.at[0ll]);
+					total_2.Sums_.at[1ll] = ADD(i32, total_2.Sums_.at[1ll], result_1.Sums_.at[1ll]);
+					total_2.Wave_.real_ = total_2.Wave_.real_ + result_1.Wave_.real_;
+					total_2.Wave_.imag_ = total_2.Wave_.imag_ + result_1.Wave_.imag_;
+					total_2.Least_ = suri_min_f64(total_2.Least_, result_1.Least_);
+					total_2.Parity_ = (u8)(total_2.Parity_ ^ result_1.Parity_);
+				}
+			} reduceAll_done_2:;
+			if (suri_assumed(9)) { goto reduceAll_done_1; }
+		}
+	} reduceAll_done_1:;
+	struct32_ec7c6426 result_1 = total_2;
+	struct32_ec7c6426 v_1 = result_1;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			struct32_ec7c6426 x_1 = v_1;
+			struct32_ec7c6426 y_1 = v_1;
+			b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+			struct32_ec7c6426 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+			struct32_ec7c6426 exchanged_1 = sent_1;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				i32 result_2 = suri_shuffle_i32(exchanged_1.Sums_.at[i_1], lane_1);
+				exchanged_1.Sums_.at[i_1] = result_2;
+			}
+			f32 result_2 = suri_shuffle_f32(exchanged_1.Wave_.real_, lane_1);
+			exchanged_1.Wave_.real_ = result_2;
+			f32 result_3 = suri_shuffle_f32(exchanged_1.Wave_.imag_, lane_1);
+			exchanged_1.Wave_.imag_ = result_3;
+			f64 result_4 = suri_shuffle_f64(exchanged_1.Least_, lane_1);
+			exchanged_1.Least_ = result_4;
+			u8 result_5 = suri_shuffle_u8(exchanged_1.Parity_, lane_1);
+			exchanged_1.Parity_ = result_5;
+			struct32_ec7c6426 result_6 = exchanged_1;
+			if (lower_1) {
+				y_1 = result_6;
+			} else {
+				x_1 = result_6;
+			}
+			struct32_ec7c6426 a_1 = x_1;
+			struct32_ec7c6426 b_1 = y_1;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				a_1.Sums_.at[i_1] = ADD(i32, a_1.Sums_.at[i_1], b_1.Sums_.at[i_1]);
+			}
+			struct8_acf51bf5 z_1 = a_1.Wave_;
+			array2_i32 result_Sums_1 = a_1.Sums_;
+			f32 result_Wave_real_1 = b_1.Wave_.real_ + z_1.real_;
+			f32 result_Wave_imag_1 = b_1.Wave_.imag_ + z_1.imag_;
+			f64 result_Least_1 = suri_min_f64(a_1.Least_, b_1.Least_);
+			u8 result_Parity_1 = (u8)(a_1.Parity_ ^ b_1.Parity_);
+			v_1 = MAKE(struct32_ec7c6426, result_Sums_1, {result_Wave_real_1, result_Wave_imag_1}, result_Least_1, result_Parity_1);
+		}
+	}
+	struct32_ec7c6426 result_2 = v_1;
+	total_1 = result_2;
+	struct32_ec7c6426 v_2 = total_1;
+	ix result_3 = (ix)(suri_threads >> 5ull);
+	struct32_ec7c6426 exchanged_1 = v_2;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+		i32 result_4 = suri_block_gather_i32(exchanged_1.Sums_.at[i_1], exchanged_1.Sums_.at[i_1]);
+		exchanged_1.Sums_.at[i_1] = result_4;
+	}
+	f32 result_4 = suri_block_gather_f32(exchanged_1.Wave_.real_, exchanged_1.Wave_.real_);
+	exchanged_1.Wave_.real_ = result_4;
+	f32 result_5 = suri_block_gather_f32(exchanged_1.Wave_.imag_, exchanged_1.Wave_.imag_);
+	exchanged_1.Wave_.imag_ = result_5;
+	f64 result_6 = suri_block_gather_f64(exchanged_1.Least_, exchanged_1.Least_);
+	exchanged_1.Least_ = result_6;
+	u8 result_7 = suri_block_gather_u8(exchanged_1.Parity_, exchanged_1.Parity_);
+	exchanged_1.Parity_ = result_7;
+	struct32_ec7c6426 result_8 = exchanged_1;
+	struct32_ec7c6426 v_3 = result_8;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_3)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			struct32_ec7c6426 exchanged_2 = v_3;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				i32 result_9 = suri_shuffle_i32(exchanged_2.Sums_.at[i_1], lane_1);
+				exchanged_2.Sums_.at[i_1] = result_9;
+			}
+			f32 result_9 = suri_shuffle_f32(exchanged_2.Wave_.real_, lane_1);
+			exchanged_2.Wave_.real_ = result_9;
+			f32 result_10 = suri_shuffle_f32(exchanged_2.Wave_.imag_, lane_1);
+			exchanged_2.Wave_.imag_ = result_10;
+			f64 result_11 = suri_shuffle_f64(exchanged_2.Least_, lane_1);
+			exchanged_2.Least_ = result_11;
+			u8 result_12 = suri_shuffle_u8(exchanged_2.Parity_, lane_1);
+			exchanged_2.Parity_ = result_12;
+			struct32_ec7c6426 result_13 = exchanged_2;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				struct32_ec7c6426 a_1 = result_13;
+				struct32_ec7c6426 b_1 = v_3;
+				UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+					a_1.Sums_.at[i_1] = ADD(i32, a_1.Sums_.at[i_1], b_1.Sums_.at[i_1]);
+				}
+				struct8_acf51bf5 z_1 = a_1.Wave_;
+				array2_i32 result_Sums_1 = a_1.Sums_;
+				f32 result_Wave_real_1 = b_1.Wave_.real_ + z_1.real_;
+				f32 result_Wave_imag_1 = b_1.Wave_.imag_ + z_1.imag_;
+				f64 result_Least_1 = suri_min_f64(a_1.Least_, b_1.Least_);
+				u8 result_Parity_1 = (u8)(a_1.Parity_ ^ b_1.Parity_);
+				v_3 = MAKE(struct32_ec7c6426, result_Sums_1, {result_Wave_real_1, result_Wave_imag_1}, result_Least_1, result_Parity_1);
+			}
+		}
+	}
+	struct32_ec7c6426 result_9 = v_3;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	struct32_ec7c6426 exchanged_2 = result_9;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+		i32 result_10 = suri_shuffle_i32(exchanged_2.Sums_.at[i_1], (i64)lane_1);
+		exchanged_2.Sums_.at[i_1] = result_10;
+	}
+	f32 result_10 = suri_shuffle_f32(exchanged_2.Wave_.real_, (i64)lane_1);
+	exchanged_2.Wave_.real_ = result_10;
+	f32 result_11 = suri_shuffle_f32(exchanged_2.Wave_.imag_, (i64)lane_1);
+	exchanged_2.Wave_.imag_ = result_11;
+	f64 result_12 = suri_shuffle_f64(exchanged_2.Least_, (i64)lane_1);
+	exchanged_2.Least_ = result_12;
+	u8 result_13 = suri_shuffle_u8(exchanged_2.Parity_, (i64)lane_1);
+	exchanged_2.Parity_ = result_13;
+	struct32_ec7c6426 result_14 = exchanged_2;
+	struct32_ec7c6426 result_15 = ZERO(struct32_ec7c6426);
+	b8 result_16 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(3)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 1);
+			args.suriWorkspace_.data[suri_block] = result_14;
+		}
+		b8 result_17 = suri_sync_last(suri_blocks);
+		if (!result_17) {
+			result_15 = args.identity_;
+			result_16 = (b8)0;
+			goto reduceAll_done_3;
+		}
+		ix lo_1 = 0;
+		ix result_18 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_19 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(4)) CHECK_NE((i64)result_19, 0ll, 5);
+		ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_18, 1), result_19), 1);
+		ix unit_1 = 32;
+		if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+		run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+		lo_1 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_1), 0);
+		ix result_20 = lo_1;
+		ix result_21 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)suri_blocks);
+		struct32_ec7c6426 total_3 = args.identity_;
+		ix done_1 = 0;
+		ix batches_1 = suri_max_ix(SUB(ix, result_21, result_20), 0) >> 8ull;
+		if (!(((suri_assumed(5) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_20, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, result_20, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+				ix first_1 = ADD(ix, result_20, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 1);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_20, MUL(ix, k_1, 256));
+			array8_struct32_ec7c6426 v_4 = ZERO(array8_struct32_ec7c6426);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				struct32_ec7c6426 result_22 = args.suriWorkspace_.data[i_1];
+				v_4.at[round_1] = result_22;
+			}
+			struct32_ec7c6426 x_1 = v_4.at[0ll];
+			struct32_ec7c6426 y_1 = v_4.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct32_ec7c6426 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			struct32_ec7c6426 exchanged_3 = sent_1;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				i32 result_22 = suri_shuffle_i32(exchanged_3.Sums_.at[i_1], (i64)lane_2);
+				exchanged_3.Sums_.at[i_1] = result_22;
+			}
+			f32 result_22 = suri_shuffle_f32(exchanged_3.Wave_.real_, (i64)lane_2);
+			exchanged_3.Wave_.real_ = result_22;
+			f32 result_23 = suri_shuffle_f32(exchanged_3.Wave_.imag_, (i64)lane_2);
+			exchanged_3.Wave_.imag_ = result_23;
+			f64 result_24 = suri_shuffle_f64(exchanged_3.Least_, (i64)lane_2);
+			exchanged_3.Least_ = result_24;
+			u8 result_25 = suri_shuffle_u8(exchanged_3.Parity_, (i64)lane_2);
+			exchanged_3.Parity_ = result_25;
+			struct32_ec7c6426 result_26 = exchanged_3;
+			if (lower_1) {
+				y_1 = result_26;
+			} else {
+				x_1 = result_26;
+			}
+			struct32_ec7c6426 a_1 = x_1;
+			struct32_ec7c6426 b_1 = y_1;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				a_1.Sums_.at[i_1] = ADD(i32, a_1.Sums_.at[i_1], b_1.Sums_.at[i_1]);
+			}
+			struct8_acf51bf5 z_1 = a_1.Wave_;
+			array2_i32 result_Sums_1 = a_1.Sums_;
+			f32 result_Wave_real_1 = b_1.Wave_.real_ + z_1.real_;
+			f32 result_Wave_imag_1 = b_1.Wave_.imag_ + z_1.imag_;
+			f64 result_Least_1 = suri_min_f64(a_1.Least_, b_1.Least_);
+			u8 result_Parity_1 = (u8)(a_1.Parity_ ^ b_1.Parity_);
+			struct32_ec7c6426 x_2 = v_4.at[2ll];
+			struct32_ec7c6426 y_2 = v_4.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct32_ec7c6426 sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			struct32_ec7c6426 exchanged_4 = sent_2;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				i32 result_27 = suri_shuffle_i32(exchanged_4.Sums_.at[i_1], (i64)lane_3);
+				exchanged_4.Sums_.at[i_1] = result_27;
+			}
+			f32 result_27 = suri_shuffle_f32(exchanged_4.Wave_.real_, (i64)lane_3);
+			exchanged_4.Wave_.real_ = result_27;
+			f32 result_28 = suri_shuffle_f32(exchanged_4.Wave_.imag_, (i64)lane_3);
+			exchanged_4.Wave_.imag_ = result_28;
+			f64 result_29 = suri_shuffle_f64(exchanged_4.Least_, (i64)lane_3);
+			exchanged_4.Least_ = result_29;
+			u8 result_30 = suri_shuffle_u8(exchanged_4.Parity_, (i64)lane_3);
+			exchanged_4.Parity_ = result_30;
+			struct32_ec7c6426 result_31 = exchanged_4;
+			if (lower_2) {
+				y_2 = result_31;
+			} else {
+				x_2 = result_31;
+			}
+			struct32_ec7c6426 a_2 = x_2;
+			struct32_ec7c6426 b_2 = y_2;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				a_2.Sums_.at[i_1] = ADD(i32, a_2.Sums_.at[i_1], b_2.Sums_.at[i_1]);
+			}
+			struct8_acf51bf5 z_2 = a_2.Wave_;
+			array2_i32 result_Sums_2 = a_2.Sums_;
+			f32 result_Wave_real_2 = b_2.Wave_.real_ + z_2.real_;
+			f32 result_Wave_imag_2 = b_2.Wave_.imag_ + z_2.imag_;
+			f64 result_Least_2 = suri_min_f64(a_2.Least_, b_2.Least_);
+			u8 result_Parity_2 = (u8)(a_2.Parity_ ^ b_2.Parity_);
+			struct32_ec7c6426 x_3 = MAKE(struct32_ec7c6426, result_Sums_1, {result_Wave_real_1, result_Wave_imag_1}, result_Least_1, result_Parity_1);
+			struct32_ec7c6426 y_3 = MAKE(struct32_ec7c6426, result_Sums_2, {result_Wave_real_2, result_Wave_imag_2}, result_Least_2, result_Parity_2);
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct32_ec7c6426 sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			struct32_ec7c6426 exchanged_5 = sent_3;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				i32 result_32 = suri_shuffle_i32(exchanged_5.Sums_.at[i_1], (i64)lane_4);
+				exchanged_5.Sums_.at[i_1] = result_32;
+			}
+			f32 result_32 = suri_shuffle_f32(exchanged_5.Wave_.real_, (i64)lane_4);
+			exchanged_5.Wave_.real_ = result_32;
+			f32 result_33 = suri_shuffle_f32(exchanged_5.Wave_.imag_, (i64)lane_4);
+			exchanged_5.Wave_.imag_ = result_33;
+			f64 result_34 = suri_shuffle_f64(exchanged_5.Least_, (i64)lane_4);
+			exchanged_5.Least_ = result_34;
+			u8 result_35 = suri_shuffle_u8(exchanged_5.Parity_, (i64)lane_4);
+			exchanged_5.Parity_ = result_35;
+			struct32_ec7c6426 result_36 = exchanged_5;
+			if (lower_3) {
+				y_3 = result_36;
+			} else {
+				x_3 = result_36;
+			}
+			struct32_ec7c6426 a_3 = x_3;
+			struct32_ec7c6426 b_3 = y_3;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				a_3.Sums_.at[i_1] = ADD(i32, a_3.Sums_.at[i_1], b_3.Sums_.at[i_1]);
+			}
+			struct8_acf51bf5 z_3 = a_3.Wave_;
+			array2_i32 result_Sums_3 = a_3.Sums_;
+			f32 result_Wave_real_3 = b_3.Wave_.real_ + z_3.real_;
+			f32 result_Wave_imag_3 = b_3.Wave_.imag_ + z_3.imag_;
+			f64 result_Least_3 = suri_min_f64(a_3.Least_, b_3.Least_);
+			u8 result_Parity_3 = (u8)(a_3.Parity_ ^ b_3.Parity_);
+			struct32_ec7c6426 x_4 = v_4.at[4ll];
+			struct32_ec7c6426 y_4 = v_4.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct32_ec7c6426 sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			struct32_ec7c6426 exchanged_6 = sent_4;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				i32 result_37 = suri_shuffle_i32(exchanged_6.Sums_.at[i_1], (i64)lane_5);
+				exchanged_6.Sums_.at[i_1] = result_37;
+			}
+			f32 result_37 = suri_shuffle_f32(exchanged_6.Wave_.real_, (i64)lane_5);
+			exchanged_6.Wave_.real_ = result_37;
+			f32 result_38 = suri_shuffle_f32(exchanged_6.Wave_.imag_, (i64)lane_5);
+			exchanged_6.Wave_.imag_ = result_38;
+			f64 result_39 = suri_shuffle_f64(exchanged_6.Least_, (i64)lane_5);
+			exchanged_6.Least_ = result_39;
+			u8 result_40 = suri_shuffle_u8(exchanged_6.Parity_, (i64)lane_5);
+			exchanged_6.Parity_ = result_40;
+			struct32_ec7c6426 result_41 = exchanged_6;
+			if (lower_4) {
+				y_4 = result_41;
+			} else {
+				x_4 = result_41;
+			}
+			struct32_ec7c6426 a_4 = x_4;
+			struct32_ec7c6426 b_4 = y_4;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				a_4.Sums_.at[i_1] = ADD(i32, a_4.Sums_.at[i_1], b_4.Sums_.at[i_1]);
+			}
+			struct8_acf51bf5 z_4 = a_4.Wave_;
+			array2_i32 result_Sums_4 = a_4.Sums_;
+			f32 result_Wave_real_4 = b_4.Wave_.real_ + z_4.real_;
+			f32 result_Wave_imag_4 = b_4.Wave_.imag_ + z_4.imag_;
+			f64 result_Least_4 = suri_min_f64(a_4.Least_, b_4.Least_);
+			u8 result_Parity_4 = (u8)(a_4.Parity_ ^ b_4.Parity_);
+			struct32_ec7c6426 x_5 = v_4.at[6ll];
+			struct32_ec7c6426 y_5 = v_4.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct32_ec7c6426 sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			struct32_ec7c6426 exchanged_7 = sent_5;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				i32 result_42 = suri_shuffle_i32(exchanged_7.Sums_.at[i_1], (i64)lane_6);
+				exchanged_7.Sums_.at[i_1] = result_42;
+			}
+			f32 result_42 = suri_shuffle_f32(exchanged_7.Wave_.real_, (i64)lane_6);
+			exchanged_7.Wave_.real_ = result_42;
+			f32 result_43 = suri_shuffle_f32(exchanged_7.Wave_.imag_, (i64)lane_6);
+			exchanged_7.Wave_.imag_ = result_43;
+			f64 result_44 = suri_shuffle_f64(exchanged_7.Least_, (i64)lane_6);
+			exchanged_7.Least_ = result_44;
+			u8 result_45 = suri_shuffle_u8(exchanged_7.Parity_, (i64)lane_6);
+			exchanged_7.Parity_ = result_45;
+			struct32_ec7c6426 result_46 = exchanged_7;
+			if (lower_5) {
+				y_5 = result_46;
+			} else {
+				x_5 = result_46;
+			}
+			struct32_ec7c6426 a_5 = x_5;
+			struct32_ec7c6426 b_5 = y_5;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				a_5.Sums_.at[i_1] = ADD(i32, a_5.Sums_.at[i_1], b_5.Sums_.at[i_1]);
+			}
+			struct8_acf51bf5 z_5 = a_5.Wave_;
+			array2_i32 result_Sums_5 = a_5.Sums_;
+			f32 result_Wave_real_5 = b_5.Wave_.real_ + z_5.real_;
+			f32 result_Wave_imag_5 = b_5.Wave_.imag_ + z_5.imag_;
+			f64 result_Least_5 = suri_min_f64(a_5.Least_, b_5.Least_);
+			u8 result_Parity_5 = (u8)(a_5.Parity_ ^ b_5.Parity_);
+			struct32_ec7c6426 x_6 = MAKE(struct32_ec7c6426, result_Sums_4, {result_Wave_real_4, result_Wave_imag_4}, result_Least_4, result_Parity_4);
+			struct32_ec7c6426 y_6 = MAKE(struct32_ec7c6426, result_Sums_5, {result_Wave_real_5, result_Wave_imag_5}, result_Least_5, result_Parity_5);
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct32_ec7c6426 sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			struct32_ec7c6426 exchanged_8 = sent_6;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				i32 result_47 = suri_shuffle_i32(exchanged_8.Sums_.at[i_1], (i64)lane_7);
+				exchanged_8.Sums_.at[i_1] = result_47;
+			}
+			f32 result_47 = suri_shuffle_f32(exchanged_8.Wave_.real_, (i64)lane_7);
+			exchanged_8.Wave_.real_ = result_47;
+			f32 result_48 = suri_shuffle_f32(exchanged_8.Wave_.imag_, (i64)lane_7);
+			exchanged_8.Wave_.imag_ = result_48;
+			f64 result_49 = suri_shuffle_f64(exchanged_8.Least_, (i64)lane_7);
+			exchanged_8.Least_ = result_49;
+			u8 result_50 = suri_shuffle_u8(exchanged_8.Parity_, (i64)lane_7);
+			exchanged_8.Parity_ = result_50;
+			struct32_ec7c6426 result_51 = exchanged_8;
+			if (lower_6) {
+				y_6 = result_51;
+			} else {
+				x_6 = result_51;
+			}
+			struct32_ec7c6426 a_6 = x_6;
+			struct32_ec7c6426 b_6 = y_6;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				a_6.Sums_.at[i_1] = ADD(i32, a_6.Sums_.at[i_1], b_6.Sums_.at[i_1]);
+			}
+			struct8_acf51bf5 z_6 = a_6.Wave_;
+			array2_i32 result_Sums_6 = a_6.Sums_;
+			f32 result_Wave_real_6 = b_6.Wave_.real_ + z_6.real_;
+			f32 result_Wave_imag_6 = b_6.Wave_.imag_ + z_6.imag_;
+			f64 result_Least_6 = suri_min_f64(a_6.Least_, b_6.Least_);
+			u8 result_Parity_6 = (u8)(a_6.Parity_ ^ b_6.Parity_);
+			struct32_ec7c6426 x_7 = MAKE(struct32_ec7c6426, result_Sums_3, {result_Wave_real_3, result_Wave_imag_3}, result_Least_3, result_Parity_3);
+			struct32_ec7c6426 y_7 = MAKE(struct32_ec7c6426, result_Sums_6, {result_Wave_real_6, result_Wave_imag_6}, result_Least_6, result_Parity_6);
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			struct32_ec7c6426 sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			struct32_ec7c6426 exchanged_9 = sent_7;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				i32 result_52 = suri_shuffle_i32(exchanged_9.Sums_.at[i_1], (i64)lane_8);
+				exchanged_9.Sums_.at[i_1] = result_52;
+			}
+			f32 result_52 = suri_shuffle_f32(exchanged_9.Wave_.real_, (i64)lane_8);
+			exchanged_9.Wave_.real_ = result_52;
+			f32 result_53 = suri_shuffle_f32(exchanged_9.Wave_.imag_, (i64)lane_8);
+			exchanged_9.Wave_.imag_ = result_53;
+			f64 result_54 = suri_shuffle_f64(exchanged_9.Least_, (i64)lane_8);
+			exchanged_9.Least_ = result_54;
+			u8 result_55 = suri_shuffle_u8(exchanged_9.Parity_, (i64)lane_8);
+			exchanged_9.Parity_ = result_55;
+			struct32_ec7c6426 result_56 = exchanged_9;
+			if (lower_7) {
+				y_7 = result_56;
+			} else {
+				x_7 = result_56;
+			}
+			struct32_ec7c6426 a_7 = x_7;
+			struct32_ec7c6426 b_7 = y_7;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				a_7.Sums_.at[i_1] = ADD(i32, a_7.Sums_.at[i_1], b_7.Sums_.at[i_1]);
+			}
+			struct8_acf51bf5 z_7 = a_7.Wave_;
+			array2_i32 result_Sums_7 = a_7.Sums_;
+			f32 result_Wave_real_7 = b_7.Wave_.real_ + z_7.real_;
+			f32 result_Wave_imag_7 = b_7.Wave_.imag_ + z_7.imag_;
+			f64 result_Least_7 = suri_min_f64(a_7.Least_, b_7.Least_);
+			u8 result_Parity_7 = (u8)(a_7.Parity_ ^ b_7.Parity_);
+			struct32_ec7c6426 part_1 = MAKE(struct32_ec7c6426, result_Sums_7, {result_Wave_real_7, result_Wave_imag_7}, result_Least_7, result_Parity_7);
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					struct32_ec7c6426 exchanged_10 = part_1;
+					UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+						i32 result_57 = suri_shuffle_i32(exchanged_10.Sums_.at[i_1], lane_9);
+						exchanged_10.Sums_.at[i_1] = result_57;
+					}
+					f32 result_57 = suri_shuffle_f32(exchanged_10.Wave_.real_, lane_9);
+					exchanged_10.Wave_.real_ = result_57;
+					f32 result_58 = suri_shuffle_f32(exchanged_10.Wave_.imag_, lane_9);
+					exchanged_10.Wave_.imag_ = result_58;
+					f64 result_59 = suri_shuffle_f64(exchanged_10.Least_, lane_9);
+					exchanged_10.Least_ = result_59;
+					u8 result_60 = suri_shuffle_u8(exchanged_10.Parity_, lane_9);
+					exchanged_10.Parity_ = result_60;
+					struct32_ec7c6426 result_61 = exchanged_10;
+					struct32_ec7c6426 a_8 = part_1;
+					UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+						a_8.Sums_.at[i_1] = ADD(i32, a_8.Sums_.at[i_1], result_61.Sums_.at[i_1]);
+					}
+					struct8_acf51bf5 z_8 = a_8.Wave_;
+					array2_i32 result_Sums_8 = a_8.Sums_;
+					f32 result_Wave_real_8 = result_61.Wave_.real_ + z_8.real_;
+					f32 result_Wave_imag_8 = result_61.Wave_.imag_ + z_8.imag_;
+					f64 result_Least_8 = suri_min_f64(a_8.Least_, result_61.Least_);
+					u8 result_Parity_8 = (u8)(a_8.Parity_ ^ result_61.Parity_);
+					part_1 = MAKE(struct32_ec7c6426, result_Sums_8, {result_Wave_real_8, result_Wave_imag_8}, result_Least_8, result_Parity_8);
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				struct32_ec7c6426 exchanged_10 = part_1;
+				UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+					i32 result_57 = suri_shuffle_i32(exchanged_10.Sums_.at[i_1], lane_9);
+					exchanged_10.Sums_.at[i_1] = result_57;
+				}
+				f32 result_57 = suri_shuffle_f32(exchanged_10.Wave_.real_, lane_9);
+				exchanged_10.Wave_.real_ = result_57;
+				f32 result_58 = suri_shuffle_f32(exchanged_10.Wave_.imag_, lane_9);
+				exchanged_10.Wave_.imag_ = result_58;
+				f64 result_59 = suri_shuffle_f64(exchanged_10.Least_, lane_9);
+				exchanged_10.Least_ = result_59;
+				u8 result_60 = suri_shuffle_u8(exchanged_10.Parity_, lane_9);
+				exchanged_10.Parity_ = result_60;
+				struct32_ec7c6426 result_61 = exchanged_10;
+				struct32_ec7c6426 a_8 = part_1;
+				UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+					a_8.Sums_.at[i_1] = ADD(i32, a_8.Sums_.at[i_1], result_61.Sums_.at[i_1]);
+				}
+				struct8_acf51bf5 z_8 = a_8.Wave_;
+				array2_i32 result_Sums_8 = a_8.Sums_;
+				f32 result_Wave_real_8 = result_61.Wave_.real_ + z_8.real_;
+				f32 result_Wave_imag_8 = result_61.Wave_.imag_ + z_8.imag_;
+				f64 result_Least_8 = suri_min_f64(a_8.Least_, result_61.Least_);
+				u8 result_Parity_8 = (u8)(a_8.Parity_ ^ result_61.Parity_);
+				part_1 = MAKE(struct32_ec7c6426, result_Sums_8, {result_Wave_real_8, result_Wave_imag_8}, result_Least_8, result_Parity_8);
+			}
+			struct32_ec7c6426 result_57 = part_1;
+			struct32_ec7c6426 a_8 = total_3;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+				a_8.Sums_.at[i_1] = ADD(i32, a_8.Sums_.at[i_1], result_57.Sums_.at[i_1]);
+			}
+			struct8_acf51bf5 z_8 = a_8.Wave_;
+			array2_i32 result_Sums_8 = a_8.Sums_;
+			f32 result_Wave_real_8 = result_57.Wave_.real_ + z_8.real_;
+			f32 result_Wave_imag_8 = result_57.Wave_.imag_ + z_8.imag_;
+			f64 result_Least_8 = suri_min_f64(a_8.Least_, result_57.Least_);
+			u8 result_Parity_8 = (u8)(a_8.Parity_ ^ result_57.Parity_);
+			total_3 = MAKE(struct32_ec7c6426, result_Sums_8, {result_Wave_real_8, result_Wave_imag_8}, result_Least_8, result_Parity_8);
+		}
+		struct32_ec7c6426 exchanged_3 = total_3;
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+			i32 result_22 = suri_shuffle_i32(exchanged_3.Sums_.at[i_1], 0ll);
+			exchanged_3.Sums_.at[i_1] = result_22;
+		}
+		f32 result_22 = suri_shuffle_f32(exchanged_3.Wave_.real_, 0ll);
+		exchanged_3.Wave_.real_ = result_22;
+		f32 result_23 = suri_shuffle_f32(exchanged_3.Wave_.imag_, 0ll);
+		exchanged_3.Wave_.imag_ = result_23;
+		f64 result_24 = suri_shuffle_f64(exchanged_3.Least_, 0ll);
+		exchanged_3.Least_ = result_24;
+		u8 result_25 = suri_shuffle_u8(exchanged_3.Parity_, 0ll);
+		exchanged_3.Parity_ = result_25;
+		struct32_ec7c6426 result_26 = exchanged_3;
+		ix value_1 = MUL(ix, batches_1, 256);
+		total_3 = result_26;
+		done_1 = value_1;
+		i64 first_1 = (i64)ADD(ix, result_20, done_1);
+		{
+			for (;;) {
+				if (!(first_1 < ((i64)result_21))) { goto reduceAll_done_4; }
+				struct32_ec7c6426 v_4 = args.identity_;
+				i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_21)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 1);
+					struct32_ec7c6426 result_27 = args.suriWorkspace_.data[i_1];
+					v_4 = result_27;
+				}
+				struct32_ec7c6426 v_5 = v_4;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						struct32_ec7c6426 x_1 = v_5;
+						struct32_ec7c6426 y_1 = v_5;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						struct32_ec7c6426 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						struct32_ec7c6426 exchanged_4 = sent_1;
+						UNROLL() for (i64 i_2 = 0ll; i_2 < 2ll; i_2++) {
+							i32 result_27 = suri_shuffle_i32(exchanged_4.Sums_.at[i_2], lane_2);
+							exchanged_4.Sums_.at[i_2] = result_27;
+						}
+						f32 result_27 = suri_shuffle_f32(exchanged_4.Wave_.real_, lane_2);
+						exchanged_4.Wave_.real_ = result_27;
+						f32 result_28 = suri_shuffle_f32(exchanged_4.Wave_.imag_, lane_2);
+						exchanged_4.Wave_.imag_ = result_28;
+						f64 result_29 = suri_shuffle_f64(exchanged_4.Least_, lane_2);
+						exchanged_4.Least_ = result_29;
+						u8 result_30 = suri_shuffle_u8(exchanged_4.Parity_, lane_2);
+						exchanged_4.Parity_ = result_30;
+						struct32_ec7c6426 result_31 = exchanged_4;
+						if (lower_1) {
+							y_1 = result_31;
+						} else {
+							x_1 = result_31;
+						}
+						struct32_ec7c6426 a_1 = x_1;
+						struct32_ec7c6426 b_1 = y_1;
+						UNROLL() for (i64 i_2 = 0ll; i_2 < 2ll; i_2++) {
+							a_1.Sums_.at[i_2] = ADD(i32, a_1.Sums_.at[i_2], b_1.Sums_.at[i_2]);
+						}
+						struct8_acf51bf5 z_1 = a_1.Wave_;
+						array2_i32 result_Sums_1 = a_1.Sums_;
+						f32 result_Wave_real_1 = b_1.Wave_.real_ + z_1.real_;
+						f32 result_Wave_imag_1 = b_1.Wave_.imag_ + z_1.imag_;
+						f64 result_Least_1 = suri_min_f64(a_1.Least_, b_1.Least_);
+						u8 result_Parity_1 = (u8)(a_1.Parity_ ^ b_1.Parity_);
+						v_5 = MAKE(struct32_ec7c6426, result_Sums_1, {result_Wave_real_1, result_Wave_imag_1}, result_Least_1, result_Parity_1);
+					}
+				}
+				struct32_ec7c6426 result_27 = v_5;
+				struct32_ec7c6426 a_1 = total_3;
+				UNROLL() for (i64 i_2 = 0ll; i_2 < 2ll; i_2++) {
+					a_1.Sums_.at[i_2] = ADD(i32, a_1.Sums_.at[i_2], result_27.Sums_.at[i_2]);
+				}
+				struct8_acf51bf5 z_1 = a_1.Wave_;
+				array2_i32 result_Sums_1 = a_1.Sums_;
+				f32 result_Wave_real_1 = result_27.Wave_.real_ + z_1.real_;
+				f32 result_Wave_imag_1 = result_27.Wave_.imag_ + z_1.imag_;
+				f64 result_Least_1 = suri_min_f64(a_1.Least_, result_27.Least_);
+				u8 result_Parity_1 = (u8)(a_1.Parity_ ^ result_27.Parity_);
+				total_3 = MAKE(struct32_ec7c6426, result_Sums_1, {result_Wave_real_1, result_Wave_imag_1}, result_Least_1, result_Parity_1);
+				first_1 = ADD(i64, first_1, 32ll);
+			}
+		} reduceAll_done_4:;
+		struct32_ec7c6426 result_27 = total_3;
+		ix result_28 = (ix)(suri_threads >> 5ull);
+		struct32_ec7c6426 exchanged_4 = result_27;
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+			i32 result_29 = suri_block_gather_i32(exchanged_4.Sums_.at[i_1], exchanged_4.Sums_.at[i_1]);
+			exchanged_4.Sums_.at[i_1] = result_29;
+		}
+		f32 result_29 = suri_block_gather_f32(exchanged_4.Wave_.real_, exchanged_4.Wave_.real_);
+		exchanged_4.Wave_.real_ = result_29;
+		f32 result_30 = suri_block_gather_f32(exchanged_4.Wave_.imag_, exchanged_4.Wave_.imag_);
+		exchanged_4.Wave_.imag_ = result_30;
+		f64 result_31 = suri_block_gather_f64(exchanged_4.Least_, exchanged_4.Least_);
+		exchanged_4.Least_ = result_31;
+		u8 result_32 = suri_block_gather_u8(exchanged_4.Parity_, exchanged_4.Parity_);
+		exchanged_4.Parity_ = result_32;
+		struct32_ec7c6426 result_33 = exchanged_4;
+		struct32_ec7c6426 v_4 = result_33;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_28)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct32_ec7c6426 exchanged_5 = v_4;
+				UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+					i32 result_34 = suri_shuffle_i32(exchanged_5.Sums_.at[i_1], lane_2);
+					exchanged_5.Sums_.at[i_1] = result_34;
+				}
+				f32 result_34 = suri_shuffle_f32(exchanged_5.Wave_.real_, lane_2);
+				exchanged_5.Wave_.real_ = result_34;
+				f32 result_35 = suri_shuffle_f32(exchanged_5.Wave_.imag_, lane_2);
+				exchanged_5.Wave_.imag_ = result_35;
+				f64 result_36 = suri_shuffle_f64(exchanged_5.Least_, lane_2);
+				exchanged_5.Least_ = result_36;
+				u8 result_37 = suri_shuffle_u8(exchanged_5.Parity_, lane_2);
+				exchanged_5.Parity_ = result_37;
+				struct32_ec7c6426 result_38 = exchanged_5;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct32_ec7c6426 a_1 = result_38;
+					struct32_ec7c6426 b_1 = v_4;
+					UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+						a_1.Sums_.at[i_1] = ADD(i32, a_1.Sums_.at[i_1], b_1.Sums_.at[i_1]);
+					}
+					struct8_acf51bf5 z_1 = a_1.Wave_;
+					array2_i32 result_Sums_1 = a_1.Sums_;
+					f32 result_Wave_real_1 = b_1.Wave_.real_ + z_1.real_;
+					f32 result_Wave_imag_1 = b_1.Wave_.imag_ + z_1.imag_;
+					f64 result_Least_1 = suri_min_f64(a_1.Least_, b_1.Least_);
+					u8 result_Parity_1 = (u8)(a_1.Parity_ ^ b_1.Parity_);
+					v_4 = MAKE(struct32_ec7c6426, result_Sums_1, {result_Wave_real_1, result_Wave_imag_1}, result_Least_1, result_Parity_1);
+				}
+			}
+		}
+		struct32_ec7c6426 result_34 = v_4;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		struct32_ec7c6426 exchanged_5 = result_34;
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
+			i32 result_35 = suri_shuffle_i32(exchanged_5.Sums_.at[i_1], (i64)lane_2);
+			exchanged_5.Sums_.at[i_1] = result_35;
+		}
+		f32 result_35 = suri_shuffle_f32(exchanged_5.Wave_.real_, (i64)lane_2);
+		exchanged_5.Wave_.real_ = result_35;
+		f32 result_36 = suri_shuffle_f32(exchanged_5.Wave_.imag_, (i64)lane_2);
+		exchanged_5.Wave_.imag_ = result_36;
+		f64 result_37 = suri_shuffle_f64(exchanged_5.Least_, (i64)lane_2);
+		exchanged_5.Least_ = result_37;
+		u8 result_38 = suri_shuffle_u8(exchanged_5.Parity_, (i64)lane_2);
+		exchanged_5.Parity_ = result_38;
+		struct32_ec7c6426 result_39 = exchanged_5;
+		b8 result_40 = ((ix)suri_thread) == 0;
+		result_15 = result_39;
+		result_16 = result_40;
+	} reduceAll_done_3:;
+	struct32_ec7c6426 result_17 = result_15;
+	if (result_16) {
+		if (!suri_assumed(6)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 2);
+		*args.out_.data = result_17;
+		if (!suri_assumed(7)) CHECK_LT(0ll, (i64)((ix)args.results_.len), 3);
+		*args.results_.data = ADD(i32, *args.results_.data, 1);
+		if (!(suri_assumed(8) || (1ull < ((u64)((ix)args.results_.len))))) {
+			ROLLED for (ix i_1 = 0; i_1 < ((ix)args.calls_.len); i_1++) {
+				if (!suri_assumed(8)) CHECK_LT(1ll, (i64)((ix)args.results_.len), 4);
+			}
+		}
+		for (ix i_1 = 0; i_1 < ((ix)args.calls_.len); i_1++) {
+			i32 count_1 = args.calls_.data[i_1];
+			args.results_.data[1ll] = ADD(i32, args.results_.data[1ll], count_1);
+		}
+	}
+}
+// Lines: reduceAll 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 2 3 1 1 1 1 1 1 1 1 1 1 2 2 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 joinLanes 61 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 scanLanes 69 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 joinLanes 61 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 joinLanes 61 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 joinLanes 61 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 joinLanes 61 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 joinLanes 61 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 joinLanes 61 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 joinLanes 61 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 totals.then 0 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 joinLanes 61 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 totals.then 0 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 totals.then 0 scanLanes 69 totals.then 1 2 2 4 4 4 4 4 4 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 5 6 6 7 7 7 8 9 9 9 8 8 9 9 9 0
+
+// Kernel device_test.scanAll[affine]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_f1e29df6> suri_launch) {
+	SURI_BEGIN
+	struct8_e2a248b5 total_1 = ZERO(struct8_e2a248b5);
+	b8 ok_1 = (b8)0;
+	{
+		for (ix k_1 = (ix)suri_block; k_1 < ((ix)suri_blocks); k_1 += (ix)suri_blocks) {
+			i64 result_1 = suri_ticket(suri_blocks);
+			i64 lo_1 = 0ll;
+			ix result_2 = suri_max_ix((ix)args.items_.len, 1);
+			ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+			if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+			ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_2, 1), divisor_1), 1);
+			ix unit_1 = 32;
+			if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+			run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+			ix result_3 = (ix)(suri_threads >> 5ull);
+			lo_1 = suri_max_i64(MUL(i64, ADD(i64, MUL(i64, result_1, (i64)result_3), (i64)(((ix)suri_thread) >> 5ull)), (i64)run_1), 0ll);
+			i64 result_4 = lo_1;
+			i64 result_5 = suri_min_i64(ADD(i64, lo_1, (i64)run_1), args.items_.len);
+			struct8_e2a248b5 total_2 = args.identity_;
+			i64 done_1 = 0ll;
+			i64 batches_1 = suri_max_i64(SUB(i64, result_5, result_4), 0ll) >> 8ull;
+			if (!(((((u64)SUB(i64, batches_1, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_4, (i64)(((ix)suri_thread) & 31)), MUL(i64, 256ll, SUB(i64, batches_1, 1ll))), 224ll)) < ((u64)args.items_.len))) && (((u64)ADD(i64, result_4, (i64)(((ix)suri_thread) & 31))) < ((u64)args.items_.len)))) {
+				ROLLED for (i64 k_2 = 0ll; k_2 < batches_1; k_2++) {
+					i64 first_1 = ADD(i64, result_4, MUL(i64, k_2, 256ll));
+					ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+						i64 i_1 = ADD(i64, ADD(i64, first_1, (i64)MUL(ix, (ix)round_1, 32)), (i64)(((ix)suri_thread) & 31));
+						CHECK_LT(i_1, args.items_.len, 1);
+					}
+				}
+			}
+			for (i64 k_2 = 0ll; k_2 < batches_1; k_2++) {
+				i64 first_1 = ADD(i64, result_4, MUL(i64, k_2, 256ll));
+				array8_struct8_e2a248b5 v_1 = ZERO(array8_struct8_e2a248b5);
+				UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix result_6 = ((ix)suri_thread) & 31;
+					i64 i_1 = ADD(i64, ADD(i64, first_1, (i64)MUL(ix, (ix)round_1, 32)), (i64)result_6);
+					struct8_e2a248b5 result_7 = args.items_.data[(i64)((ix)(((((ux)result_4) + (((ux)k_2) * ((ux)256ll))) + (((ux)round_1) * ((ux)32ll))) + ((ux)((i64)result_6))))];
+					v_1.at[round_1] = result_7;
+				}
+				struct8_e2a248b5 x_1 = v_1.at[0ll];
+				struct8_e2a248b5 y_1 = v_1.at[1ll];
+				b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+				struct8_e2a248b5 sent_1 = x_1;
+				if (lower_1) { sent_1 = y_1; }
+				ix lane_1 = (((ix)suri_thread) & 31) ^ 1;
+				struct8_e2a248b5 exchanged_1 = sent_1;
+				u32 result_6 = suri_shuffle_u32(exchanged_1.Scale_, (i64)lane_1);
+				exchanged_1.Scale_ = result_6;
+				u32 result_7 = suri_shuffle_u32(exchanged_1.Shift_, (i64)lane_1);
+				exchanged_1.Shift_ = result_7;
+				struct8_e2a248b5 result_8 = exchanged_1;
+				if (lower_1) {
+					y_1 = result_8;
+				} else {
+					x_1 = result_8;
+				}
+				struct8_e2a248b5 f_1 = x_1;
+				struct8_e2a248b5 g_1 = y_1;
+				u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+				struct8_e2a248b5 x_2 = v_1.at[2ll];
+				struct8_e2a248b5 y_2 = v_1.at[3ll];
+				b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+				struct8_e2a248b5 sent_2 = x_2;
+				if (lower_2) { sent_2 = y_2; }
+				ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+				struct8_e2a248b5 exchanged_2 = sent_2;
+				u32 result_9 = suri_shuffle_u32(exchanged_2.Scale_, (i64)lane_2);
+				exchanged_2.Scale_ = result_9;
+				u32 result_10 = suri_shuffle_u32(exchanged_2.Shift_, (i64)lane_2);
+				exchanged_2.Shift_ = result_10;
+				struct8_e2a248b5 result_11 = exchanged_2;
+				if (lower_2) {
+					y_2 = result_11;
+				} else {
+					x_2 = result_11;
+				}
+				struct8_e2a248b5 f_2 = x_2;
+				struct8_e2a248b5 g_2 = y_2;
+				u32 result_Scale_2 = g_2.Scale_ * f_2.Scale_;
+				u32 result_Shift_2 = (g_2.Scale_ * f_2.Shift_) + g_2.Shift_;
+				struct8_e2a248b5 x_3 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				struct8_e2a248b5 y_3 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+				b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+				struct8_e2a248b5 sent_3 = x_3;
+				if (lower_3) { sent_3 = y_3; }
+				ix lane_3 = (((ix)suri_thread) & 31) ^ 2;
+				struct8_e2a248b5 exchanged_3 = sent_3;
+				u32 result_12 = suri_shuffle_u32(exchanged_3.Scale_, (i64)lane_3);
+				exchanged_3.Scale_ = result_12;
+				u32 result_13 = suri_shuffle_u32(exchanged_3.Shift_, (i64)lane_3);
+				exchanged_3.Shift_ = result_13;
+				struct8_e2a248b5 result_14 = exchanged_3;
+				if (lower_3) {
+					y_3 = result_14;
+				} else {
+					x_3 = result_14;
+				}
+				struct8_e2a248b5 f_3 = x_3;
+				struct8_e2a248b5 g_3 = y_3;
+				u32 result_Scale_3 = g_3.Scale_ * f_3.Scale_;
+				u32 result_Shift_3 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
+				struct8_e2a248b5 x_4 = v_1.at[4ll];
+				struct8_e2a248b5 y_4 = v_1.at[5ll];
+				b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+				struct8_e2a248b5 sent_4 = x_4;
+				if (lower_4) { sent_4 = y_4; }
+				ix lane_4 = (((ix)suri_thread) & 31) ^ 1;
+				struct8_e2a248b5 exchanged_4 = sent_4;
+				u32 result_15 = suri_shuffle_u32(exchanged_4.Scale_, (i64)lane_4);
+				exchanged_4.Scale_ = result_15;
+				u32 result_16 = suri_shuffle_u32(exchanged_4.Shift_, (i64)lane_4);
+				exchanged_4.Shift_ = result_16;
+				struct8_e2a248b5 result_17 = exchanged_4;
+				if (lower_4) {
+					y_4 = result_17;
+				} else {
+					x_4 = result_17;
+				}
+				struct8_e2a248b5 f_4 = x_4;
+				struct8_e2a248b5 g_4 = y_4;
+				u32 result_Scale_4 = g_4.Scale_ * f_4.Scale_;
+				u32 result_Shift_4 = (g_4.Scale_ * f_4.Shift_) + g_4.Shift_;
+				struct8_e2a248b5 x_5 = v_1.at[6ll];
+				struct8_e2a248b5 y_5 = v_1.at[7ll];
+				b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+				struct8_e2a248b5 sent_5 = x_5;
+				if (lower_5) { sent_5 = y_5; }
+				ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+				struct8_e2a248b5 exchanged_5 = sent_5;
+				u32 result_18 = suri_shuffle_u32(exchanged_5.Scale_, (i64)lane_5);
+				exchanged_5.Scale_ = result_18;
+				u32 result_19 = suri_shuffle_u32(exchanged_5.Shift_, (i64)lane_5);
+				exchanged_5.Shift_ = result_19;
+				struct8_e2a248b5 result_20 = exchanged_5;
+				if (lower_5) {
+					y_5 = result_20;
+				} else {
+					x_5 = result_20;
+				}
+				struct8_e2a248b5 f_5 = x_5;
+				struct8_e2a248b5 g_5 = y_5;
+				u32 result_Scale_5 = g_5.Scale_ * f_5.Scale_;
+				u32 result_Shift_5 = (g_5.Scale_ * f_5.Shift_) + g_5.Shift_;
+				struct8_e2a248b5 x_6 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+				struct8_e2a248b5 y_6 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+				b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+				struct8_e2a248b5 sent_6 = x_6;
+				if (lower_6) { sent_6 = y_6; }
+				ix lane_6 = (((ix)suri_thread) & 31) ^ 2;
+				struct8_e2a248b5 exchanged_6 = sent_6;
+				u32 result_21 = suri_shuffle_u32(exchanged_6.Scale_, (i64)lane_6);
+				exchanged_6.Scale_ = result_21;
+				u32 result_22 = suri_shuffle_u32(exchanged_6.Shift_, (i64)lane_6);
+				exchanged_6.Shift_ = result_22;
+				struct8_e2a248b5 result_23 = exchanged_6;
+				if (lower_6) {
+					y_6 = result_23;
+				} else {
+					x_6 = result_23;
+				}
+				struct8_e2a248b5 f_6 = x_6;
+				struct8_e2a248b5 g_6 = y_6;
+				u32 result_Scale_6 = g_6.Scale_ * f_6.Scale_;
+				u32 result_Shift_6 = (g_6.Scale_ * f_6.Shift_) + g_6.Shift_;
+				struct8_e2a248b5 x_7 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+				struct8_e2a248b5 y_7 = MAKE(struct8_e2a248b5, result_Scale_6, result_Shift_6);
+				b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+				struct8_e2a248b5 sent_7 = x_7;
+				if (lower_7) { sent_7 = y_7; }
+				ix lane_7 = (((ix)suri_thread) & 31) ^ 4;
+				struct8_e2a248b5 exchanged_7 = sent_7;
+				u32 result_24 = suri_shuffle_u32(exchanged_7.Scale_, (i64)lane_7);
+				exchanged_7.Scale_ = result_24;
+				u32 result_25 = suri_shuffle_u32(exchanged_7.Shift_, (i64)lane_7);
+				exchanged_7.Shift_ = result_25;
+				struct8_e2a248b5 result_26 = exchanged_7;
+				if (lower_7) {
+					y_7 = result_26;
+				} else {
+					x_7 = result_26;
+				}
+				struct8_e2a248b5 f_7 = x_7;
+				struct8_e2a248b5 g_7 = y_7;
+				u32 result_Scale_7 = g_7.Scale_ * f_7.Scale_;
+				u32 result_Shift_7 = (g_7.Scale_ * f_7.Shift_) + g_7.Shift_;
+				struct8_e2a248b5 part_1 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
+				for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+						struct8_e2a248b5 exchanged_8 = part_1;
+						u32 result_27 = suri_shuffle_u32(exchanged_8.Scale_, lane_8);
+						exchanged_8.Scale_ = result_27;
+						u32 result_28 = suri_shuffle_u32(exchanged_8.Shift_, lane_8);
+						exchanged_8.Shift_ = result_28;
+						struct8_e2a248b5 result_29 = exchanged_8;
+						struct8_e2a248b5 f_8 = part_1;
+						u32 result_Scale_8 = result_29.Scale_ * f_8.Scale_;
+						u32 result_Shift_8 = (result_29.Scale_ * f_8.Shift_) + result_29.Shift_;
+						part_1 = MAKE(struct8_e2a248b5, result_Scale_8, result_Shift_8);
+					}
+				}
+				for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+					i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					struct8_e2a248b5 exchanged_8 = part_1;
+					u32 result_27 = suri_shuffle_u32(exchanged_8.Scale_, lane_8);
+					exchanged_8.Scale_ = result_27;
+					u32 result_28 = suri_shuffle_u32(exchanged_8.Shift_, lane_8);
+					exchanged_8.Shift_ = result_28;
+					struct8_e2a248b5 result_29 = exchanged_8;
+					struct8_e2a248b5 f_8 = part_1;
+					u32 result_Scale_8 = result_29.Scale_ * f_8.Scale_;
+					u32 result_Shift_8 = (result_29.Scale_ * f_8.Shift_) + result_29.Shift_;
+					part_1 = MAKE(struct8_e2a248b5, result_Scale_8, result_Shift_8);
+				}
+				struct8_e2a248b5 result_27 = part_1;
+				struct8_e2a248b5 f_8 = total_2;
+				u32 result_Scale_8 = result_27.Scale_ * f_8.Scale_;
+				u32 result_Shift_8 = (result_27.Scale_ * f_8.Shift_) + result_27.Shift_;
+				total_2 = MAKE(struct8_e2a248b5, result_Scale_8, result_Shift_8);
+			}
+			struct8_e2a248b5 exchanged_1 = total_2;
+			u32 result_6 = suri_shuffle_u32(exchanged_1.Scale_, 0ll);
+			exchanged_1.Scale_ = result_6;
+			u32 result_7 = suri_shuffle_u32(exchanged_1.Shift_, 0ll);
+			exchanged_1.Shift_ = result_7;
+			struct8_e2a248b5 result_8 = exchanged_1;
+			i64 value_1 = MUL(i64, batches_1, 256ll);
+			total_2 = result_8;
+			done_1 = value_1;
+			i64 first_1 = ADD(i64, result_4, done_1);
+			{
+				for (;;) {
+					if (!(first_1 < result_5)) { goto scanAll_done_2; }
+					struct8_e2a248b5 v_1 = args.identity_;
+					i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+					if (i_1 < result_5) {
+						CHECK_LT(i_1, args.items_.len, 1);
+						struct8_e2a248b5 result_9 = args.items_.data[i_1];
+						v_1 = result_9;
+					}
+					struct8_e2a248b5 v_2 = v_1;
+					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+						if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+							i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+							struct8_e2a248b5 x_1 = v_2;
+							struct8_e2a248b5 y_1 = v_2;
+							b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+							struct8_e2a248b5 sent_1 = x_1;
+							if (lower_1) { sent_1 = y_1; }
+							i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+							struct8_e2a248b5 exchanged_2 = sent_1;
+							u32 result_9 = suri_shuffle_u32(exchanged_2.Scale_, lane_1);
+							exchanged_2.Scale_ = result_9;
+							u32 result_10 = suri_shuffle_u32(exchanged_2.Shift_, lane_1);
+							exchanged_2.Shift_ = result_10;
+							struct8_e2a248b5 result_11 = exchanged_2;
+							if (lower_1) {
+								y_1 = result_11;
+							} else {
+								x_1 = result_11;
+							}
+							struct8_e2a248b5 f_1 = x_1;
+							struct8_e2a248b5 g_1 = y_1;
+							u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+							u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+							v_2 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+						}
+					}
+					struct8_e2a248b5 result_9 = v_2;
+					struct8_e2a248b5 f_1 = total_2;
+					u32 result_Scale_1 = result_9.Scale_ * f_1.Scale_;
+					u32 result_Shift_1 = (result_9.Scale_ * f_1.Shift_) + result_9.Shift_;
+					total_2 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+					first_1 = ADD(i64, first_1, 32ll);
+				}
+			} scanAll_done_2:;
+			struct8_e2a248b5 result_9 = total_2;
+			struct8_e2a248b5 before_1 = ZERO(struct8_e2a248b5);
+			ix result_10 = (ix)(suri_threads >> 5ull);
+			struct8_e2a248b5 exchanged_2 = result_9;
+			u32 result_11 = suri_block_gather_u32(exchanged_2.Scale_, exchanged_2.Scale_);
+			exchanged_2.Scale_ = result_11;
+			u32 result_12 = suri_block_gather_u32(exchanged_2.Shift_, exchanged_2.Shift_);
+			exchanged_2.Shift_ = result_12;
+			struct8_e2a248b5 result_13 = exchanged_2;
+			struct8_e2a248b5 v_1 = result_13;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+				if (d_1 < ((i64)result_10)) {
+					i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+					struct8_e2a248b5 exchanged_3 = v_1;
+					u32 result_14 = suri_shuffle_u32(exchanged_3.Scale_, lane_1);
+					exchanged_3.Scale_ = result_14;
+					u32 result_15 = suri_shuffle_u32(exchanged_3.Shift_, lane_1);
+					exchanged_3.Shift_ = result_15;
+					struct8_e2a248b5 result_16 = exchanged_3;
+					if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+						struct8_e2a248b5 g_1 = v_1;
+						u32 result_Scale_1 = g_1.Scale_ * result_16.Scale_;
+						u32 result_Shift_1 = (g_1.Scale_ * result_16.Shift_) + g_1.Shift_;
+						v_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+					}
+				}
+			}
+			struct8_e2a248b5 result_14 = v_1;
+			ix lane_1 = SUB(ix, ((ix)suri_thread) >> 5ull, 1);
+			struct8_e2a248b5 exchanged_3 = result_14;
+			u32 result_15 = suri_shuffle_u32(exchanged_3.Scale_, (i64)lane_1);
+			exchanged_3.Scale_ = result_15;
+			u32 result_16 = suri_shuffle_u32(exchanged_3.Shift_, (i64)lane_1);
+			exchanged_3.Shift_ = result_16;
+			struct8_e2a248b5 result_17 = exchanged_3;
+			before_1 = result_17;
+			if ((((ix)suri_thread) >> 5ull) == 0) { before_1 = args.identity_; }
+			ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+			struct8_e2a248b5 exchanged_4 = result_14;
+			u32 result_18 = suri_shuffle_u32(exchanged_4.Scale_, (i64)lane_2);
+			exchanged_4.Scale_ = result_18;
+			u32 result_19 = suri_shuffle_u32(exchanged_4.Shift_, (i64)lane_2);
+			exchanged_4.Shift_ = result_19;
+			struct8_e2a248b5 result_20 = exchanged_4;
+			struct8_e2a248b5 result_21 = before_1;
+			struct8_e2a248b5 earlier_1 = args.identity_;
+			if ((((ix)suri_thread) >> 5ull) == 0) {
+				struct8_e2a248b5 earlier_2 = args.identity_;
+				b8 published_1 = (b8)0;
+				for (i64 level_1 = 0ll; level_1 < 5ll; level_1++) {
+					{
+						ix count_1 = MUL(ix, (ix)level_1, 5);
+						i64 size_1 = suri_shl_i64(1ll, (u64)((i64)count_1));
+						ix count_2 = MUL(ix, (ix)level_1, 5);
+						ix place_1 = (ix)(suri_shr_i64(result_1, (u64)((i64)count_2)) & 31ll);
+						if ((!published_1) && (place_1 < 31)) {
+							published_1 = (b8)1;
+							if ((((ix)suri_thread) & 31) == 0) {
+								struct8_e2a248b5 f_1 = earlier_2;
+								u32 result_Scale_1 = result_20.Scale_ * f_1.Scale_;
+								u32 result_Shift_1 = (result_20.Scale_ * f_1.Shift_) + result_20.Shift_;
+								CHECK_LT(result_1, args.suriWorkspace_.len, 3);
+								args.suriWorkspace_.data[result_1].value_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+								ptr_u32 p_1 = &args.suriWorkspace_.data[result_1].ready_;
+								suri_atomic_publish_u32(p_1, 1u);
+							}
+						}
+						if (place_1 == 0) { goto scanAll_done_3; }
+						struct8_e2a248b5 sum_1 = args.identity_;
+						for (ix j_1 = 0; j_1 < 32; j_1 += 32) {
+							ix i_1 = ADD(ix, j_1, ((ix)suri_thread) & 31);
+							struct8_e2a248b5 v_2 = args.identity_;
+							if (i_1 < place_1) {
+								i64 i_2 = SUB(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, (i64)ADD(ix, i_1, 1), size_1)), 1ll);
+								CHECK_LT(i_2, args.suriWorkspace_.len, 3);
+								ptr_struct12_e9ac7a47 s_1 = args.suriWorkspace_.data + i_2;
+								ptr_u32 p_1 = &(*s_1).ready_;
+								u32 result_22;
+								if (!suri_await_u32(suri_state, p_1, 0u, &result_22)) return;
+								v_2 = (*s_1).value_;
+							}
+							struct8_e2a248b5 v_3 = v_2;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+									i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+									struct8_e2a248b5 x_1 = v_3;
+									struct8_e2a248b5 y_1 = v_3;
+									b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+									struct8_e2a248b5 sent_1 = x_1;
+									if (lower_1) { sent_1 = y_1; }
+									i64 lane_3 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+									struct8_e2a248b5 exchanged_5 = sent_1;
+									u32 result_22 = suri_shuffle_u32(exchanged_5.Scale_, lane_3);
+									exchanged_5.Scale_ = result_22;
+									u32 result_23 = suri_shuffle_u32(exchanged_5.Shift_, lane_3);
+									exchanged_5.Shift_ = result_23;
+									struct8_e2a248b5 result_24 = exchanged_5;
+									if (lower_1) {
+										y_1 = result_24;
+									} else {
+										x_1 = result_24;
+									}
+									struct8_e2a248b5 f_1 = x_1;
+									struct8_e2a248b5 g_1 = y_1;
+									u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+									u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+									v_3 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+								}
+							}
+							struct8_e2a248b5 result_22 = v_3;
+							struct8_e2a248b5 f_1 = sum_1;
+							u32 result_Scale_1 = result_22.Scale_ * f_1.Scale_;
+							u32 result_Shift_1 = (result_22.Scale_ * f_1.Shift_) + result_22.Shift_;
+							sum_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+						}
+						struct8_e2a248b5 f_1 = sum_1;
+						struct8_e2a248b5 g_1 = earlier_2;
+						u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+						u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+						earlier_2 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+					} scanAll_done_3:;
+				}
+				struct8_e2a248b5 result_22 = earlier_2;
+				earlier_1 = result_22;
+			}
+			struct8_e2a248b5 exchanged_5 = earlier_1;
+			u32 result_22 = suri_block_gather_u32(exchanged_5.Scale_, exchanged_5.Scale_);
+			exchanged_5.Scale_ = result_22;
+			u32 result_23 = suri_block_gather_u32(exchanged_5.Shift_, exchanged_5.Shift_);
+			exchanged_5.Shift_ = result_23;
+			struct8_e2a248b5 result_24 = exchanged_5;
+			struct8_e2a248b5 exchanged_6 = result_24;
+			u32 result_25 = suri_shuffle_u32(exchanged_6.Scale_, 0ll);
+			exchanged_6.Scale_ = result_25;
+			u32 result_26 = suri_shuffle_u32(exchanged_6.Shift_, 0ll);
+			exchanged_6.Shift_ = result_26;
+			struct8_e2a248b5 result_27 = exchanged_6;
+			earlier_1 = result_27;
+			struct8_e2a248b5 f_1 = earlier_1;
+			u32 result_Scale_1 = result_21.Scale_ * f_1.Scale_;
+			u32 result_Shift_1 = (result_21.Scale_ * f_1.Shift_) + result_21.Shift_;
+			struct8_e2a248b5 start_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+			i64 first_2 = result_4;
+			{
+				for (;;) {
+					if (!(first_2 < result_5)) { goto scanAll_done_4; }
+					i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+					struct8_e2a248b5 v_2 = args.identity_;
+					if (i_1 < result_5) {
+						CHECK_LT(i_1, args.items_.len, 1);
+						struct8_e2a248b5 result_28 = args.items_.data[i_1];
+						v_2 = result_28;
+					}
+					struct8_e2a248b5 v_3 = v_2;
+					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						if (d_1 < 32ll) {
+							i64 lane_3 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+							struct8_e2a248b5 exchanged_7 = v_3;
+							u32 result_28 = suri_shuffle_u32(exchanged_7.Scale_, lane_3);
+							exchanged_7.Scale_ = result_28;
+							u32 result_29 = suri_shuffle_u32(exchanged_7.Shift_, lane_3);
+							exchanged_7.Shift_ = result_29;
+							struct8_e2a248b5 result_30 = exchanged_7;
+							if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+								struct8_e2a248b5 g_1 = v_3;
+								u32 result_Scale_2 = g_1.Scale_ * result_30.Scale_;
+								u32 result_Shift_2 = (g_1.Scale_ * result_30.Shift_) + g_1.Shift_;
+								v_3 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+							}
+						}
+					}
+					struct8_e2a248b5 result_28 = v_3;
+					struct8_e2a248b5 f_2 = start_1;
+					u32 result_Scale_2 = result_28.Scale_ * f_2.Scale_;
+					u32 result_Shift_2 = (result_28.Scale_ * f_2.Shift_) + result_28.Shift_;
+					ix lane_3 = SUB(ix, ((ix)suri_thread) & 31, 1);
+					struct8_e2a248b5 exchanged_7 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+					u32 result_29 = suri_shuffle_u32(exchanged_7.Scale_, (i64)lane_3);
+					exchanged_7.Scale_ = result_29;
+					u32 result_30 = suri_shuffle_u32(exchanged_7.Shift_, (i64)lane_3);
+					exchanged_7.Shift_ = result_30;
+					struct8_e2a248b5 result_31 = exchanged_7;
+					struct8_e2a248b5 before_2 = result_31;
+					if ((((ix)suri_thread) & 31) == 0) { before_2 = start_1; }
+					if (i_1 < result_5) {
+						struct8_e2a248b5 exclusive_1 = before_2;
+						CHECK_LT(i_1, args.before_.len, 4);
+						if (!suri_assumed(3)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.items_.len), 5);
+						ptr_struct8_e2a248b5 p_1 = args.before_.data + i_1;
+						ptr_struct8_e2a248b5 p_2 = args.items_.data + i_1;
+						*p_1 = exclusive_1;
+						*p_2 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+					}
+					struct8_e2a248b5 exchanged_8 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+					u32 result_32 = suri_shuffle_u32(exchanged_8.Scale_, 31ll);
+					exchanged_8.Scale_ = result_32;
+					u32 result_33 = suri_shuffle_u32(exchanged_8.Shift_, 31ll);
+					exchanged_8.Shift_ = result_33;
+					struct8_e2a248b5 result_34 = exchanged_8;
+					start_1 = result_34;
+					first_2 = ADD(i64, first_2, 32ll);
+				}
+			} scanAll_done_4:;
+			struct8_e2a248b5 f_2 = earlier_1;
+			u32 result_Scale_2 = result_20.Scale_ * f_2.Scale_;
+			u32 result_Shift_2 = (result_20.Scale_ * f_2.Shift_) + result_20.Shift_;
+			b8 truth_1 = result_1 == ((i64)SUB(ix, (ix)suri_blocks, 1));
+			if (truth_1) { truth_1 = ((ix)suri_thread) == 0; }
+			b8 result_28 = truth_1;
+			total_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+			ok_1 = result_28;
+			if (suri_assumed(5)) { goto scanAll_done_1; }
+		}
+	} scanAll_done_1:;
+	struct8_e2a248b5 result_1 = total_1;
+	if (ok_1) {
+		if (!suri_assumed(4)) CHECK_LT((i64)((ix)args.items_.len), (i64)((ix)args.before_.len), 6);
+		args.before_.data[args.items_.len] = result_1;
+	}
+}
+// Lines: scanAll 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 187 scanAll 1 1 1 1 1 1 1 1 1 reduceBatch 187 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 194 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 198 affine.then 0 0 scanAll 1 1 1 reduceRun 154 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 reduceRun 163 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 lookBack 116 affine.then 0 0 scanAll 1 1 lookBack 118 118 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 GridScan 76 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 scanRun 210 affine.then 0 0 0 scanAll 1 1 1 1 1 1 1 1 1 scanRun 216 scanAll 2 2 2 2 2 2 2 1 1 1 1 1 1 1 1 1 1 GridScan 77 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 4 5 5 5 0
+
+// Kernel device_test.scanAll[mixed]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_307a2486> suri_launch) {
+	SURI_BEGIN
+	struct40_bc762b80 total_1 = ZERO(struct40_bc762b80);
+	b8 ok_1 = (b8)0;
+	{
+		for (ix k_1 = (ix)suri_block; k_1 < ((ix)suri_blocks); k_1 += (ix)suri_blocks) {
+			i64 result_1 = suri_ticket(suri_blocks);
+			i64 lo_1 = 0ll;
+			ix result_2 = suri_max_ix((ix)args.items_.len, 1);
+			ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+			if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+			ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_2, 1), divisor_1), 1);
+			ix unit_1 = 32;
+			if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+			run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+			ix result_3 = (ix)(suri_threads >> 5ull);
+			lo_1 = suri_max_i64(MUL(i64, ADD(i64, MUL(i64, result_1, (i64)result_3), (i64)(((ix)suri_thread) >> 5ull)), (i64)run_1), 0ll);
+			i64 result_4 = lo_1;
+			i64 result_5 = suri_min_i64(ADD(i64, lo_1, (i64)run_1), args.items_.len);
+			struct40_bc762b80 total_2 = args.identity_;
+			ix done_1 = 0;
+			i64 first_1 = ADD(i64, result_4, (i64)done_1);
+			{
+				for (;;) {
+					if (!(first_1 < result_5)) { goto scanAll_done_2; }
+					struct40_bc762b80 v_1 = args.identity_;
+					i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+					if (i_1 < result_5) {
+						CHECK_LT(i_1, args.items_.len, 1);
+						struct40_bc762b80 result_6 = args.items_.data[i_1];
+						v_1 = result_6;
+					}
+					struct40_bc762b80 v_2 = v_1;
+					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+						if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+							i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+							struct40_bc762b80 x_1 = v_2;
+							struct40_bc762b80 y_1 = v_2;
+							b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+							struct40_bc762b80 sent_1 = x_1;
+							if (lower_1) { sent_1 = y_1; }
+							i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+							struct40_bc762b80 exchanged_1 = sent_1;
+							u32 result_6 = suri_shuffle_u32((u32)exchanged_1.Odd_, lane_1);
+							exchanged_1.Odd_ = result_6 != 0u;
+							UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+								i8 result_7 = suri_shuffle_i8(exchanged_1.Counts_.at[i_2], lane_1);
+								exchanged_1.Counts_.at[i_2] = result_7;
+							}
+							f64 result_7 = suri_shuffle_f64(exchanged_1.Sum_.real_, lane_1);
+							exchanged_1.Sum_.real_ = result_7;
+							f64 result_8 = suri_shuffle_f64(exchanged_1.Sum_.imag_, lane_1);
+							exchanged_1.Sum_.imag_ = result_8;
+							u32 result_9 = suri_shuffle_u32(exchanged_1.Map_.Scale_, lane_1);
+							exchanged_1.Map_.Scale_ = result_9;
+							u32 result_10 = suri_shuffle_u32(exchanged_1.Map_.Shift_, lane_1);
+							exchanged_1.Map_.Shift_ = result_10;
+							UNROLL() for (i64 i_2 = 0ll; i_2 < 1ll; i_2++) {
+								i64 result_11 = suri_shuffle_i64(exchanged_1.Last_.at[i_2].Place_, lane_1);
+								exchanged_1.Last_.at[i_2].Place_ = result_11;
+							}
+							struct40_bc762b80 result_11 = exchanged_1;
+							if (lower_1) {
+								y_1 = result_11;
+							} else {
+								x_1 = result_11;
+							}
+							struct40_bc762b80 a_1 = x_1;
+							struct40_bc762b80 b_1 = y_1;
+							UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+								i8 count_1 = b_1.Counts_.at[i_2];
+								a_1.Counts_.at[i_2] = ADD(i8, a_1.Counts_.at[i_2], count_1);
+							}
+							struct8_e2a248b5 f_1 = a_1.Map_;
+							u32 result_Scale_1 = b_1.Map_.Scale_ * f_1.Scale_;
+							u32 result_Shift_1 = (b_1.Map_.Scale_ * f_1.Shift_) + b_1.Map_.Shift_;
+							struct16_8c72c3cb z_1 = a_1.Sum_;
+							b8 value_1 = !(a_1.Odd_ == b_1.Odd_);
+							f64 value_real_1 = z_1.real_ + b_1.Sum_.real_;
+							f64 value_imag_1 = z_1.imag_ + b_1.Sum_.imag_;
+							a_1.Odd_ = value_1;
+							a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+							a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+							a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, b_1.Last_.at[0ll].Place_);
+							struct40_bc762b80 result_12 = a_1;
+							v_2 = result_12;
+						}
+					}
+					struct40_bc762b80 result_6 = v_2;
+					struct40_bc762b80 a_1 = total_2;
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+						i8 count_1 = result_6.Counts_.at[i_2];
+						a_1.Counts_.at[i_2] = ADD(i8, a_1.Counts_.at[i_2], count_1);
+					}
+					struct8_e2a248b5 f_1 = a_1.Map_;
+					u32 result_Scale_1 = result_6.Map_.Scale_ * f_1.Scale_;
+					u32 result_Shift_1 = (result_6.Map_.Scale_ * f_1.Shift_) + result_6.Map_.Shift_;
+					struct16_8c72c3cb z_1 = a_1.Sum_;
+					b8 value_1 = !(a_1.Odd_ == result_6.Odd_);
+					f64 value_real_1 = z_1.real_ + result_6.Sum_.real_;
+					f64 value_imag_1 = z_1.imag_ + result_6.Sum_.imag_;
+					a_1.Odd_ = value_1;
+					a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+					a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+					a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, result_6.Last_.at[0ll].Place_);
+					struct40_bc762b80 result_7 = a_1;
+					total_2 = result_7;
+					first_1 = ADD(i64, first_1, 32ll);
+				}
+			} scanAll_done_2:;
+			struct40_bc762b80 result_6 = total_2;
+			struct40_bc762b80 before_1 = ZERO(struct40_bc762b80);
+			ix result_7 = (ix)(suri_threads >> 5ull);
+			struct40_bc762b80 exchanged_1 = result_6;
+			u32 result_8 = suri_block_gather_u32((u32)exchanged_1.Odd_, (u32)exchanged_1.Odd_);
+			exchanged_1.Odd_ = result_8 != 0u;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+				i8 result_9 = suri_block_gather_i8(exchanged_1.Counts_.at[i_1], exchanged_1.Counts_.at[i_1]);
+				exchanged_1.Counts_.at[i_1] = result_9;
+			}
+			f64 result_9 = suri_block_gather_f64(exchanged_1.Sum_.real_, exchanged_1.Sum_.real_);
+			exchanged_1.Sum_.real_ = result_9;
+			f64 result_10 = suri_block_gather_f64(exchanged_1.Sum_.imag_, exchanged_1.Sum_.imag_);
+			exchanged_1.Sum_.imag_ = result_10;
+			u32 result_11 = suri_block_gather_u32(exchanged_1.Map_.Scale_, exchanged_1.Map_.Scale_);
+			exchanged_1.Map_.Scale_ = result_11;
+			u32 result_12 = suri_block_gather_u32(exchanged_1.Map_.Shift_, exchanged_1.Map_.Shift_);
+			exchanged_1.Map_.Shift_ = result_12;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+				i64 result_13 = suri_block_gather_i64(exchanged_1.Last_.at[i_1].Place_, exchanged_1.Last_.at[i_1].Place_);
+				exchanged_1.Last_.at[i_1].Place_ = result_13;
+			}
+			struct40_bc762b80 result_13 = exchanged_1;
+			struct40_bc762b80 v_1 = result_13;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+				if (d_1 < ((i64)result_7)) {
+					i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+					struct40_bc762b80 exchanged_2 = v_1;
+					u32 result_14 = suri_shuffle_u32((u32)exchanged_2.Odd_, lane_1);
+					exchanged_2.Odd_ = result_14 != 0u;
+					UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+						i8 result_15 = suri_shuffle_i8(exchanged_2.Counts_.at[i_1], lane_1);
+						exchanged_2.Counts_.at[i_1] = result_15;
+					}
+					f64 result_15 = suri_shuffle_f64(exchanged_2.Sum_.real_, lane_1);
+					exchanged_2.Sum_.real_ = result_15;
+					f64 result_16 = suri_shuffle_f64(exchanged_2.Sum_.imag_, lane_1);
+					exchanged_2.Sum_.imag_ = result_16;
+					u32 result_17 = suri_shuffle_u32(exchanged_2.Map_.Scale_, lane_1);
+					exchanged_2.Map_.Scale_ = result_17;
+					u32 result_18 = suri_shuffle_u32(exchanged_2.Map_.Shift_, lane_1);
+					exchanged_2.Map_.Shift_ = result_18;
+					UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+						i64 result_19 = suri_shuffle_i64(exchanged_2.Last_.at[i_1].Place_, lane_1);
+						exchanged_2.Last_.at[i_1].Place_ = result_19;
+					}
+					struct40_bc762b80 result_19 = exchanged_2;
+					if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+						struct40_bc762b80 a_1 = result_19;
+						struct40_bc762b80 b_1 = v_1;
+						UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+							i8 count_1 = b_1.Counts_.at[i_1];
+							a_1.Counts_.at[i_1] = ADD(i8, a_1.Counts_.at[i_1], count_1);
+						}
+						struct8_e2a248b5 f_1 = a_1.Map_;
+						u32 result_Scale_1 = b_1.Map_.Scale_ * f_1.Scale_;
+						u32 result_Shift_1 = (b_1.Map_.Scale_ * f_1.Shift_) + b_1.Map_.Shift_;
+						struct16_8c72c3cb z_1 = a_1.Sum_;
+						b8 value_1 = !(a_1.Odd_ == b_1.Odd_);
+						f64 value_real_1 = z_1.real_ + b_1.Sum_.real_;
+						f64 value_imag_1 = z_1.imag_ + b_1.Sum_.imag_;
+						a_1.Odd_ = value_1;
+						a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+						a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+						a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, b_1.Last_.at[0ll].Place_);
+						struct40_bc762b80 result_20 = a_1;
+						v_1 = result_20;
+					}
+				}
+			}
+			struct40_bc762b80 result_14 = v_1;
+			ix lane_1 = SUB(ix, ((ix)suri_thread) >> 5ull, 1);
+			struct40_bc762b80 exchanged_2 = result_14;
+			u32 result_15 = suri_shuffle_u32((u32)exchanged_2.Odd_, (i64)lane_1);
+			exchanged_2.Odd_ = result_15 != 0u;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+				i8 result_16 = suri_shuffle_i8(exchanged_2.Counts_.at[i_1], (i64)lane_1);
+				exchanged_2.Counts_.at[i_1] = result_16;
+			}
+			f64 result_16 = suri_shuffle_f64(exchanged_2.Sum_.real_, (i64)lane_1);
+			exchanged_2.Sum_.real_ = result_16;
+			f64 result_17 = suri_shuffle_f64(exchanged_2.Sum_.imag_, (i64)lane_1);
+			exchanged_2.Sum_.imag_ = result_17;
+			u32 result_18 = suri_shuffle_u32(exchanged_2.Map_.Scale_, (i64)lane_1);
+			exchanged_2.Map_.Scale_ = result_18;
+			u32 result_19 = suri_shuffle_u32(exchanged_2.Map_.Shift_, (i64)lane_1);
+			exchanged_2.Map_.Shift_ = result_19;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+				i64 result_20 = suri_shuffle_i64(exchanged_2.Last_.at[i_1].Place_, (i64)lane_1);
+				exchanged_2.Last_.at[i_1].Place_ = result_20;
+			}
+			struct40_bc762b80 result_20 = exchanged_2;
+			before_1 = result_20;
+			if ((((ix)suri_thread) >> 5ull) == 0) { before_1 = args.identity_; }
+			ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+			struct40_bc762b80 exchanged_3 = result_14;
+			u32 result_21 = suri_shuffle_u32((u32)exchanged_3.Odd_, (i64)lane_2);
+			exchanged_3.Odd_ = result_21 != 0u;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+				i8 result_22 = suri_shuffle_i8(exchanged_3.Counts_.at[i_1], (i64)lane_2);
+				exchanged_3.Counts_.at[i_1] = result_22;
+			}
+			f64 result_22 = suri_shuffle_f64(exchanged_3.Sum_.real_, (i64)lane_2);
+			exchanged_3.Sum_.real_ = result_22;
+			f64 result_23 = suri_shuffle_f64(exchanged_3.Sum_.imag_, (i64)lane_2);
+			exchanged_3.Sum_.imag_ = result_23;
+			u32 result_24 = suri_shuffle_u32(exchanged_3.Map_.Scale_, (i64)lane_2);
+			exchanged_3.Map_.Scale_ = result_24;
+			u32 result_25 = suri_shuffle_u32(exchanged_3.Map_.Shift_, (i64)lane_2);
+			exchanged_3.Map_.Shift_ = result_25;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+				i64 result_26 = suri_shuffle_i64(exchanged_3.Last_.at[i_1].Place_, (i64)lane_2);
+				exchanged_3.Last_.at[i_1].Place_ = result_26;
+			}
+			struct40_bc762b80 result_26 = exchanged_3;
+			struct40_bc762b80 result_27 = before_1;
+			struct40_bc762b80 earlier_1 = args.identity_;
+			if ((((ix)suri_thread) >> 5ull) == 0) {
+				struct40_bc762b80 earlier_2 = args.identity_;
+				b8 published_1 = (b8)0;
+				for (i64 level_1 = 0ll; level_1 < 5ll; level_1++) {
+					{
+						ix count_1 = MUL(ix, (ix)level_1, 5);
+						i64 size_1 = suri_shl_i64(1ll, (u64)((i64)count_1));
+						ix count_2 = MUL(ix, (ix)level_1, 5);
+						ix place_1 = (ix)(suri_shr_i64(result_1, (u64)((i64)count_2)) & 31ll);
+						if ((!published_1) && (place_1 < 31)) {
+							published_1 = (b8)1;
+							if ((((ix)suri_thread) & 31) == 0) {
+								struct40_bc762b80 a_1 = earlier_2;
+								UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+									i8 count_3 = result_26.Counts_.at[i_1];
+									a_1.Counts_.at[i_1] = ADD(i8, a_1.Counts_.at[i_1], count_3);
+								}
+								struct8_e2a248b5 f_1 = a_1.Map_;
+								u32 result_Scale_1 = result_26.Map_.Scale_ * f_1.Scale_;
+								u32 result_Shift_1 = (result_26.Map_.Scale_ * f_1.Shift_) + result_26.Map_.Shift_;
+								struct16_8c72c3cb z_1 = a_1.Sum_;
+								b8 value_1 = !(a_1.Odd_ == result_26.Odd_);
+								f64 value_real_1 = z_1.real_ + result_26.Sum_.real_;
+								f64 value_imag_1 = z_1.imag_ + result_26.Sum_.imag_;
+								a_1.Odd_ = value_1;
+								a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+								a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+								a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, result_26.Last_.at[0ll].Place_);
+								struct40_bc762b80 result_28 = a_1;
+								CHECK_LT(result_1, args.suriWorkspace_.len, 3);
+								args.suriWorkspace_.data[result_1].value_ = result_28;
+								ptr_u32 p_1 = &args.suriWorkspace_.data[result_1].ready_;
+								suri_atomic_publish_u32(p_1, 1u);
+							}
+						}
+						if (place_1 == 0) { goto scanAll_done_3; }
+						struct40_bc762b80 sum_1 = args.identity_;
+						for (ix j_1 = 0; j_1 < 32; j_1 += 32) {
+							ix i_1 = ADD(ix, j_1, ((ix)suri_thread) & 31);
+							struct40_bc762b80 v_2 = args.identity_;
+							if (i_1 < place_1) {
+								i64 i_2 = SUB(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, (i64)ADD(ix, i_1, 1), size_1)), 1ll);
+								CHECK_LT(i_2, args.suriWorkspace_.len, 3);
+								ptr_struct48_2b37de78 s_1 = args.suriWorkspace_.data + i_2;
+								ptr_u32 p_1 = &(*s_1).ready_;
+								u32 result_28;
+								if (!suri_await_u32(suri_state, p_1, 0u, &result_28)) return;
+								v_2 = (*s_1).value_;
+							}
+							struct40_bc762b80 v_3 = v_2;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+									i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+									struct40_bc762b80 x_1 = v_3;
+									struct40_bc762b80 y_1 = v_3;
+									b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+									struct40_bc762b80 sent_1 = x_1;
+									if (lower_1) { sent_1 = y_1; }
+									i64 lane_3 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+									struct40_bc762b80 exchanged_4 = sent_1;
+									u32 result_28 = suri_shuffle_u32((u32)exchanged_4.Odd_, lane_3);
+									exchanged_4.Odd_ = result_28 != 0u;
+									UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+										i8 result_29 = suri_shuffle_i8(exchanged_4.Counts_.at[i_2], lane_3);
+										exchanged_4.Counts_.at[i_2] = result_29;
+									}
+									f64 result_29 = suri_shuffle_f64(exchanged_4.Sum_.real_, lane_3);
+									exchanged_4.Sum_.real_ = result_29;
+									f64 result_30 = suri_shuffle_f64(exchanged_4.Sum_.imag_, lane_3);
+									exchanged_4.Sum_.imag_ = result_30;
+									u32 result_31 = suri_shuffle_u32(exchanged_4.Map_.Scale_, lane_3);
+									exchanged_4.Map_.Scale_ = result_31;
+									u32 result_32 = suri_shuffle_u32(exchanged_4.Map_.Shift_, lane_3);
+									exchanged_4.Map_.Shift_ = result_32;
+									UNROLL() for (i64 i_2 = 0ll; i_2 < 1ll; i_2++) {
+										i64 result_33 = suri_shuffle_i64(exchanged_4.Last_.at[i_2].Place_, lane_3);
+										exchanged_4.Last_.at[i_2].Place_ = result_33;
+									}
+									struct40_bc762b80 result_33 = exchanged_4;
+									if (lower_1) {
+										y_1 = result_33;
+									} else {
+										x_1 = result_33;
+									}
+									struct40_bc762b80 a_1 = x_1;
+									struct40_bc762b80 b_1 = y_1;
+									UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+										i8 count_3 = b_1.Counts_.at[i_2];
+										a_1.Counts_.at[i_2] = ADD(i8, a_1.Counts_.at[i_2], count_3);
+									}
+									struct8_e2a248b5 f_1 = a_1.Map_;
+									u32 result_Scale_1 = b_1.Map_.Scale_ * f_1.Scale_;
+									u32 result_Shift_1 = (b_1.Map_.Scale_ * f_1.Shift_) + b_1.Map_.Shift_;
+									struct16_8c72c3cb z_1 = a_1.Sum_;
+									b8 value_1 = !(a_1.Odd_ == b_1.Odd_);
+									f64 value_real_1 = z_1.real_ + b_1.Sum_.real_;
+									f64 value_imag_1 = z_1.imag_ + b_1.Sum_.imag_;
+									a_1.Odd_ = value_1;
+									a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+									a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+									a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, b_1.Last_.at[0ll].Place_);
+									struct40_bc762b80 result_34 = a_1;
+									v_3 = result_34;
+								}
+							}
+							struct40_bc762b80 result_28 = v_3;
+							struct40_bc762b80 a_1 = sum_1;
+							UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+								i8 count_3 = result_28.Counts_.at[i_2];
+								a_1.Counts_.at[i_2] = ADD(i8, a_1.Counts_.at[i_2], count_3);
+							}
+							struct8_e2a248b5 f_1 = a_1.Map_;
+							u32 result_Scale_1 = result_28.Map_.Scale_ * f_1.Scale_;
+							u32 result_Shift_1 = (result_28.Map_.Scale_ * f_1.Shift_) + result_28.Map_.Shift_;
+							struct16_8c72c3cb z_1 = a_1.Sum_;
+							b8 value_1 = !(a_1.Odd_ == result_28.Odd_);
+							f64 value_real_1 = z_1.real_ + result_28.Sum_.real_;
+							f64 value_imag_1 = z_1.imag_ + result_28.Sum_.imag_;
+							a_1.Odd_ = value_1;
+							a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+							a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+							a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, result_28.Last_.at[0ll].Place_);
+							struct40_bc762b80 result_29 = a_1;
+							sum_1 = result_29;
+						}
+						struct40_bc762b80 a_1 = sum_1;
+						struct40_bc762b80 b_1 = earlier_2;
+						UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+							i8 count_3 = b_1.Counts_.at[i_1];
+							a_1.Counts_.at[i_1] = ADD(i8, a_1.Counts_.at[i_1], count_3);
+						}
+						struct8_e2a248b5 f_1 = a_1.Map_;
+						u32 result_Scale_1 = b_1.Map_.Scale_ * f_1.Scale_;
+						u32 result_Shift_1 = (b_1.Map_.Scale_ * f_1.Shift_) + b_1.Map_.Shift_;
+						struct16_8c72c3cb z_1 = a_1.Sum_;
+						b8 value_1 = !(a_1.Odd_ == b_1.Odd_);
+						f64 value_real_1 = z_1.real_ + b_1.Sum_.real_;
+						f64 value_imag_1 = z_1.imag_ + b_1.Sum_.imag_;
+						a_1.Odd_ = value_1;
+						a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+						a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+						a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, b_1.Last_.at[0ll].Place_);
+						struct40_bc762b80 result_28 = a_1;
+						earlier_2 = result_28;
+					} scanAll_done_3:;
+				}
+				struct40_bc762b80 result_28 = earlier_2;
+				earlier_1 = result_28;
+			}
+			struct40_bc762b80 exchanged_4 = earlier_1;
+			u32 result_28 = suri_block_gather_u32((u32)exchanged_4.Odd_, (u32)exchanged_4.Odd_);
+			exchanged_4.Odd_ = result_28 != 0u;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+				i8 result_29 = suri_block_gather_i8(exchanged_4.Counts_.at[i_1], exchanged_4.Counts_.at[i_1]);
+				exchanged_4.Counts_.at[i_1] = result_29;
+			}
+			f64 result_29 = suri_block_gather_f64(exchanged_4.Sum_.real_, exchanged_4.Sum_.real_);
+			exchanged_4.Sum_.real_ = result_29;
+			f64 result_30 = suri_block_gather_f64(exchanged_4.Sum_.imag_, exchanged_4.Sum_.imag_);
+			exchanged_4.Sum_.imag_ = result_30;
+			u32 result_31 = suri_block_gather_u32(exchanged_4.Map_.Scale_, exchanged_4.Map_.Scale_);
+			exchanged_4.Map_.Scale_ = result_31;
+			u32 result_32 = suri_block_gather_u32(exchanged_4.Map_.Shift_, exchanged_4.Map_.Shift_);
+			exchanged_4.Map_.Shift_ = result_32;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+				i64 result_33 = suri_block_gather_i64(exchanged_4.Last_.at[i_1].Place_, exchanged_4.Last_.at[i_1].Place_);
+				exchanged_4.Last_.at[i_1].Place_ = result_33;
+			}
+			struct40_bc762b80 result_33 = exchanged_4;
+			struct40_bc762b80 exchanged_5 = result_33;
+			u32 result_34 = suri_shuffle_u32((u32)exchanged_5.Odd_, 0ll);
+			exchanged_5.Odd_ = result_34 != 0u;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+				i8 result_35 = suri_shuffle_i8(exchanged_5.Counts_.at[i_1], 0ll);
+				exchanged_5.Counts_.at[i_1] = result_35;
+			}
+			f64 result_35 = suri_shuffle_f64(exchanged_5.Sum_.real_, 0ll);
+			exchanged_5.Sum_.real_ = result_35;
+			f64 result_36 = suri_shuffle_f64(exchanged_5.Sum_.imag_, 0ll);
+			exchanged_5.Sum_.imag_ = result_36;
+			u32 result_37 = suri_shuffle_u32(exchanged_5.Map_.Scale_, 0ll);
+			exchanged_5.Map_.Scale_ = result_37;
+			u32 result_38 = suri_shuffle_u32(exchanged_5.Map_.Shift_, 0ll);
+			exchanged_5.Map_.Shift_ = result_38;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 1ll; i_1++) {
+				i64 result_39 = suri_shuffle_i64(exchanged_5.Last_.at[i_1].Place_, 0ll);
+				exchanged_5.Last_.at[i_1].Place_ = result_39;
+			}
+			struct40_bc762b80 result_39 = exchanged_5;
+			earlier_1 = result_39;
+			struct40_bc762b80 a_1 = earlier_1;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+				i8 count_1 = result_27.Counts_.at[i_1];
+				a_1.Counts_.at[i_1] = ADD(i8, a_1.Counts_.at[i_1], count_1);
+			}
+			struct8_e2a248b5 f_1 = a_1.Map_;
+			u32 result_Scale_1 = result_27.Map_.Scale_ * f_1.Scale_;
+			u32 result_Shift_1 = (result_27.Map_.Scale_ * f_1.Shift_) + result_27.Map_.Shift_;
+			struct16_8c72c3cb z_1 = a_1.Sum_;
+			b8 value_1 = !(a_1.Odd_ == result_27.Odd_);
+			f64 value_real_1 = z_1.real_ + result_27.Sum_.real_;
+			f64 value_imag_1 = z_1.imag_ + result_27.Sum_.imag_;
+			a_1.Odd_ = value_1;
+			a_1.Sum_ = MAKE(struct16_8c72c3cb, value_real_1, value_imag_1);
+			a_1.Map_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+			a_1.Last_.at[0ll].Place_ = suri_max_i64(a_1.Last_.at[0ll].Place_, result_27.Last_.at[0ll].Place_);
+			struct40_bc762b80 result_40 = a_1;
+			struct40_bc762b80 start_1 = result_40;
+			i64 first_2 = result_4;
+			{
+				for (;;) {
+					if (!(first_2 < result_5)) { goto scanAll_done_4; }
+					i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+					struct40_bc762b80 v_2 = args.identity_;
+					if (i_1 < result_5) {
+						CHECK_LT(i_1, args.items_.len, 1);
+						struct40_bc762b80 result_41 = args.items_.data[i_1];
+						v_2 = result_41;
+					}
+					struct40_bc762b80 v_3 = v_2;
+					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						if (d_1 < 32ll) {
+							i64 lane_3 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+							struct40_bc762b80 exchanged_6 = v_3;
+							u32 result_41 = suri_shuffle_u32((u32)exchanged_6.Odd_, lane_3);
+							exchanged_6.Odd_ = result_41 != 0u;
+							UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+								i8 result_42 = suri_shuffle_i8(exchanged_6.Counts_.at[i_2], lane_3);
+								exchanged_6.Counts_.at[i_2] = result_42;
+							}
+							f64 result_42 = suri_shuffle_f64(exchanged_6.Sum_.real_, lane_3);
+							exchanged_6.Sum_.real_ = result_42;
+							f64 result_43 = suri_shuffle_f64(exchanged_6.Sum_.imag_, lane_3);
+							exchanged_6.Sum_.imag_ = result_43;
+							u32 result_44 = suri_shuffle_u32(exchanged_6.Map_.Scale_, lane_3);
+							exchanged_6.Map_.Scale_ = result_44;
+							u32 result_45 = suri_shuffle_u32(exchanged_6.Map_.Shift_, lane_3);
+							exchanged_6.Map_.Shift_ = result_45;
+							UNROLL() for (i64 i_2 = 0ll; i_2 < 1ll; i_2++) {
+								i64 result_46 = suri_shuffle_i64(exchanged_6.Last_.at[i_2].Place_, lane_3);
+								exchanged_6.Last_.at[i_2].Place_ = result_46;
+							}
+							struct40_bc762b80 result_46 = exchanged_6;
+							if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+								struct40_bc762b80 a_2 = result_46;
+								struct40_bc762b80 b_1 = v_3;
+								UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+									i8 count_1 = b_1.Counts_.at[i_2];
+									a_2.Counts_.at[i_2] = ADD(i8, a_2.Counts_.at[i_2], count_1);
+								}
+								struct8_e2a248b5 f_2 = a_2.Map_;
+								u32 result_Scale_2 = b_1.Map_.Scale_ * f_2.Scale_;
+								u32 result_Shift_2 = (b_1.Map_.Scale_ * f_2.Shift_) + b_1.Map_.Shift_;
+								struct16_8c72c3cb z_2 = a_2.Sum_;
+								b8 value_2 = !(a_2.Odd_ == b_1.Odd_);
+								f64 value_real_2 = z_2.real_ + b_1.Sum_.real_;
+								f64 value_imag_2 = z_2.imag_ + b_1.Sum_.imag_;
+								a_2.Odd_ = value_2;
+								a_2.Sum_ = MAKE(struct16_8c72c3cb, value_real_2, value_imag_2);
+								a_2.Map_ = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+								a_2.Last_.at[0ll].Place_ = suri_max_i64(a_2.Last_.at[0ll].Place_, b_1.Last_.at[0ll].Place_);
+								struct40_bc762b80 result_47 = a_2;
+								v_3 = result_47;
+							}
+						}
+					}
+					struct40_bc762b80 result_41 = v_3;
+					struct40_bc762b80 a_2 = start_1;
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+						i8 count_1 = result_41.Counts_.at[i_2];
+						a_2.Counts_.at[i_2] = ADD(i8, a_2.Counts_.at[i_2], count_1);
+					}
+					struct8_e2a248b5 f_2 = a_2.Map_;
+					u32 result_Scale_2 = result_41.Map_.Scale_ * f_2.Scale_;
+					u32 result_Shift_2 = (result_41.Map_.Scale_ * f_2.Shift_) + result_41.Map_.Shift_;
+					struct16_8c72c3cb z_2 = a_2.Sum_;
+					b8 value_2 = !(a_2.Odd_ == result_41.Odd_);
+					f64 value_real_2 = z_2.real_ + result_41.Sum_.real_;
+					f64 value_imag_2 = z_2.imag_ + result_41.Sum_.imag_;
+					a_2.Odd_ = value_2;
+					a_2.Sum_ = MAKE(struct16_8c72c3cb, value_real_2, value_imag_2);
+					a_2.Map_ = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+					a_2.Last_.at[0ll].Place_ = suri_max_i64(a_2.Last_.at[0ll].Place_, result_41.Last_.at[0ll].Place_);
+					struct40_bc762b80 result_42 = a_2;
+					ix lane_3 = SUB(ix, ((ix)suri_thread) & 31, 1);
+					struct40_bc762b80 exchanged_6 = result_42;
+					u32 result_43 = suri_shuffle_u32((u32)exchanged_6.Odd_, (i64)lane_3);
+					exchanged_6.Odd_ = result_43 != 0u;
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+						i8 result_44 = suri_shuffle_i8(exchanged_6.Counts_.at[i_2], (i64)lane_3);
+						exchanged_6.Counts_.at[i_2] = result_44;
+					}
+					f64 result_44 = suri_shuffle_f64(exchanged_6.Sum_.real_, (i64)lane_3);
+					exchanged_6.Sum_.real_ = result_44;
+					f64 result_45 = suri_shuffle_f64(exchanged_6.Sum_.imag_, (i64)lane_3);
+					exchanged_6.Sum_.imag_ = result_45;
+					u32 result_46 = suri_shuffle_u32(exchanged_6.Map_.Scale_, (i64)lane_3);
+					exchanged_6.Map_.Scale_ = result_46;
+					u32 result_47 = suri_shuffle_u32(exchanged_6.Map_.Shift_, (i64)lane_3);
+					exchanged_6.Map_.Shift_ = result_47;
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 1ll; i_2++) {
+						i64 result_48 = suri_shuffle_i64(exchanged_6.Last_.at[i_2].Place_, (i64)lane_3);
+						exchanged_6.Last_.at[i_2].Place_ = result_48;
+					}
+					struct40_bc762b80 result_48 = exchanged_6;
+					struct40_bc762b80 before_2 = result_48;
+					if ((((ix)suri_thread) & 31) == 0) { before_2 = start_1; }
+					if (i_1 < result_5) {
+						struct40_bc762b80 exclusive_1 = before_2;
+						CHECK_LT(i_1, args.before_.len, 4);
+						if (!suri_assumed(3)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.items_.len), 5);
+						ptr_struct40_bc762b80 p_1 = args.before_.data + i_1;
+						ptr_struct40_bc762b80 p_2 = args.items_.data + i_1;
+						*p_1 = exclusive_1;
+						*p_2 = result_42;
+					}
+					struct40_bc762b80 exchanged_7 = result_42;
+					u32 result_49 = suri_shuffle_u32((u32)exchanged_7.Odd_, 31ll);
+					exchanged_7.Odd_ = result_49 != 0u;
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+						i8 result_50 = suri_shuffle_i8(exchanged_7.Counts_.at[i_2], 31ll);
+						exchanged_7.Counts_.at[i_2] = result_50;
+					}
+					f64 result_50 = suri_shuffle_f64(exchanged_7.Sum_.real_, 31ll);
+					exchanged_7.Sum_.real_ = result_50;
+					f64 result_51 = suri_shuffle_f64(exchanged_7.Sum_.imag_, 31ll);
+					exchanged_7.Sum_.imag_ = result_51;
+					u32 result_52 = suri_shuffle_u32(exchanged_7.Map_.Scale_, 31ll);
+					exchanged_7.Map_.Scale_ = result_52;
+					u32 result_53 = suri_shuffle_u32(exchanged_7.Map_.Shift_, 31ll);
+					exchanged_7.Map_.Shift_ = result_53;
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 1ll; i_2++) {
+						i64 result_54 = suri_shuffle_i64(exchanged_7.Last_.at[i_2].Place_, 31ll);
+						exchanged_7.Last_.at[i_2].Place_ = result_54;
+					}
+					struct40_bc762b80 result_54 = exchanged_7;
+					start_1 = result_54;
+					first_2 = ADD(i64, first_2, 32ll);
+				}
+			} scanAll_done_4:;
+			struct40_bc762b80 a_2 = earlier_1;
+			UNROLL() for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+				i8 count_1 = result_26.Counts_.at[i_1];
+				a_2.Counts_.at[i_1] = ADD(i8, a_2.Counts_.at[i_1], count_1);
+			}
+			struct8_e2a248b5 f_2 = a_2.Map_;
+			u32 result_Scale_2 = result_26.Map_.Scale_ * f_2.Scale_;
+			u32 result_Shift_2 = (result_26.Map_.Scale_ * f_2.Shift_) + result_26.Map_.Shift_;
+			struct16_8c72c3cb z_2 = a_2.Sum_;
+			b8 value_2 = !(a_2.Odd_ == result_26.Odd_);
+			f64 value_real_2 = z_2.real_ + result_26.Sum_.real_;
+			f64 value_imag_2 = z_2.imag_ + result_26.Sum_.imag_;
+			a_2.Odd_ = value_2;
+			a_2.Sum_ = MAKE(struct16_8c72c3cb, value_real_2, value_imag_2);
+			a_2.Map_ = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+			a_2.Last_.at[0ll].Place_ = suri_max_i64(a_2.Last_.at[0ll].Place_, result_26.Last_.at[0ll].Place_);
+			struct40_bc762b80 result_41 = a_2;
+			b8 truth_1 = result_1 == ((i64)SUB(ix, (ix)suri_blocks, 1));
+			if (truth_1) { truth_1 = ((ix)suri_thread) == 0; }
+			b8 result_42 = truth_1;
+			total_1 = result_41;
+			ok_1 = result_42;
+			if (suri_assumed(5)) { goto scanAll_done_1; }
+		}
+	} scanAll_done_1:;
+	struct40_bc762b80 result_1 = total_1;
+	if (ok_1) {
+		if (!suri_assumed(4)) CHECK_LT((i64)((ix)args.items_.len), (i64)((ix)args.before_.len), 6);
+		args.before_.data[args.items_.len] = result_1;
+	}
+}
+// Lines: scanAll 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 joinLanes 61 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 scanLanes 69 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 joinLanes 61 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 mixed.then 0 lookBack 118 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 scanLanes 69 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanRun 216 scanAll 2 2 2 2 2 2 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 4 5 5 5 0
+
+// Kernel device_test.sumAll
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_19c551ac> suri_launch) {
+	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.in_.data;
+	f32 total_1 = 0.0f;
+	f32 total_2 = 0.0f;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.in_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if (ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.in_.len)) {
+					array4_f32 loaded_1 = ZERO(array4_f32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f32 loaded_2 = loaded_1.at[round_1];
+						total_2 = total_2 + loaded_2;
+					}
+					goto sumAll_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.in_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					f32 result_1 = buffer_1[i_1];
+					total_2 = total_2 + result_1;
+				}
+			} sumAll_done_2:;
+			if (suri_assumed(6)) { goto sumAll_done_1; }
+		}
+	} sumAll_done_1:;
+	f32 v_1 = total_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			f32 x_1 = v_1;
+			f32 y_1 = v_1;
+			b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+			f32 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+			f32 exchanged_1 = sent_1;
+			f32 result_1 = suri_shuffle_f32(exchanged_1, lane_1);
+			exchanged_1 = result_1;
+			f32 result_2 = exchanged_1;
+			if (lower_1) {
+				y_1 = result_2;
+			} else {
+				x_1 = result_2;
+			}
+			f32 a_1 = x_1;
+			f32 b_1 = y_1;
+			v_1 = a_1 + b_1;
+		}
+	}
+	total_1 = v_1;
+	f32 v_2 = total_1;
+	ix result_1 = (ix)(suri_threads >> 5ull);
+	f32 exchanged_1 = v_2;
+	f32 result_2 = suri_block_gather_f32(exchanged_1, exchanged_1);
+	exchanged_1 = result_2;
+	f32 v_3 = exchanged_1;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_1)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			f32 exchanged_2 = v_3;
+			f32 result_3 = suri_shuffle_f32(exchanged_2, lane_1);
+			exchanged_2 = result_3;
+			f32 result_4 = exchanged_2;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				f32 b_1 = v_3;
+				v_3 = result_4 + b_1;
+			}
+		}
+	}
+	f32 result_3 = v_3;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	f32 exchanged_2 = result_3;
+	f32 result_4 = suri_shuffle_f32(exchanged_2, (i64)lane_1);
+	exchanged_2 = result_4;
+	f32 result_5 = exchanged_2;
+	f32 result_6 = 0.0f;
+	b8 result_7 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(2)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 0);
+			args.suriWorkspace_.data[suri_block] = result_5;
+		}
+		b8 result_8 = suri_sync_last(suri_blocks);
+		if (!result_8) {
+			result_6 = 0.0f;
+			result_7 = (b8)0;
+			goto sumAll_done_3;
+		}
+		ix lo_1 = 0;
+		ix result_9 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_10 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(3)) CHECK_NE((i64)result_10, 0ll, 2);
+		ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_9, 1), result_10), 1);
+		ix unit_1 = 32;
+		if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+		run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+		lo_1 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_1), 0);
+		ix result_11 = lo_1;
+		ix result_12 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)suri_blocks);
+		f32 total_3 = 0.0f;
+		ix done_1 = 0;
+		ix batches_1 = suri_max_ix(SUB(ix, result_12, result_11), 0) >> 8ull;
+		if (!(((suri_assumed(4) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_11, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, result_11, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+				ix first_1 = ADD(ix, result_11, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 0);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_11, MUL(ix, k_1, 256));
+			array8_f32 v_4 = ZERO(array8_f32);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				f32 result_13 = args.suriWorkspace_.data[i_1];
+				v_4.at[round_1] = result_13;
+			}
+			f32 x_1 = v_4.at[0ll];
+			f32 y_1 = v_4.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f32 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			f32 exchanged_3 = sent_1;
+			f32 result_13 = suri_shuffle_f32(exchanged_3, (i64)lane_2);
+			exchanged_3 = result_13;
+			f32 result_14 = exchanged_3;
+			if (lower_1) {
+				y_1 = result_14;
+			} else {
+				x_1 = result_14;
+			}
+			f32 a_1 = x_1;
+			f32 b_1 = y_1;
+			f32 result_15 = a_1 + b_1;
+			f32 x_2 = v_4.at[2ll];
+			f32 y_2 = v_4.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f32 sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			f32 exchanged_4 = sent_2;
+			f32 result_16 = suri_shuffle_f32(exchanged_4, (i64)lane_3);
+			exchanged_4 = result_16;
+			f32 result_17 = exchanged_4;
+			if (lower_2) {
+				y_2 = result_17;
+			} else {
+				x_2 = result_17;
+			}
+			f32 a_2 = x_2;
+			f32 b_2 = y_2;
+			f32 result_18 = a_2 + b_2;
+			f32 x_3 = result_15;
+			f32 y_3 = result_18;
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f32 sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			f32 exchanged_5 = sent_3;
+			f32 result_19 = suri_shuffle_f32(exchanged_5, (i64)lane_4);
+			exchanged_5 = result_19;
+			f32 result_20 = exchanged_5;
+			if (lower_3) {
+				y_3 = result_20;
+			} else {
+				x_3 = result_20;
+			}
+			f32 a_3 = x_3;
+			f32 b_3 = y_3;
+			f32 result_21 = a_3 + b_3;
+			f32 x_4 = v_4.at[4ll];
+			f32 y_4 = v_4.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f32 sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			f32 exchanged_6 = sent_4;
+			f32 result_22 = suri_shuffle_f32(exchanged_6, (i64)lane_5);
+			exchanged_6 = result_22;
+			f32 result_23 = exchanged_6;
+			if (lower_4) {
+				y_4 = result_23;
+			} else {
+				x_4 = result_23;
+			}
+			f32 a_4 = x_4;
+			f32 b_4 = y_4;
+			f32 result_24 = a_4 + b_4;
+			f32 x_5 = v_4.at[6ll];
+			f32 y_5 = v_4.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f32 sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			f32 exchanged_7 = sent_5;
+			f32 result_25 = suri_shuffle_f32(exchanged_7, (i64)lane_6);
+			exchanged_7 = result_25;
+			f32 result_26 = exchanged_7;
+			if (lower_5) {
+				y_5 = result_26;
+			} else {
+				x_5 = result_26;
+			}
+			f32 a_5 = x_5;
+			f32 b_5 = y_5;
+			f32 result_27 = a_5 + b_5;
+			f32 x_6 = result_24;
+			f32 y_6 = result_27;
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f32 sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			f32 exchanged_8 = sent_6;
+			f32 result_28 = suri_shuffle_f32(exchanged_8, (i64)lane_7);
+			exchanged_8 = result_28;
+			f32 result_29 = exchanged_8;
+			if (lower_6) {
+				y_6 = result_29;
+			} else {
+				x_6 = result_29;
+			}
+			f32 a_6 = x_6;
+			f32 b_6 = y_6;
+			f32 result_30 = a_6 + b_6;
+			f32 x_7 = result_21;
+			f32 y_7 = result_30;
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			f32 sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			f32 exchanged_9 = sent_7;
+			f32 result_31 = suri_shuffle_f32(exchanged_9, (i64)lane_8);
+			exchanged_9 = result_31;
+			f32 result_32 = exchanged_9;
+			if (lower_7) {
+				y_7 = result_32;
+			} else {
+				x_7 = result_32;
+			}
+			f32 a_7 = x_7;
+			f32 b_7 = y_7;
+			f32 part_1 = a_7 + b_7;
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					f32 exchanged_10 = part_1;
+					f32 result_33 = suri_shuffle_f32(exchanged_10, lane_9);
+					exchanged_10 = result_33;
+					f32 result_34 = exchanged_10;
+					f32 a_8 = part_1;
+					part_1 = a_8 + result_34;
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				f32 exchanged_10 = part_1;
+				f32 result_33 = suri_shuffle_f32(exchanged_10, lane_9);
+				exchanged_10 = result_33;
+				f32 result_34 = exchanged_10;
+				f32 a_8 = part_1;
+				part_1 = a_8 + result_34;
+			}
+			f32 result_33 = part_1;
+			f32 a_8 = total_3;
+			total_3 = a_8 + result_33;
+		}
+		f32 exchanged_3 = total_3;
+		f32 result_13 = suri_shuffle_f32(exchanged_3, 0ll);
+		exchanged_3 = result_13;
+		f32 result_14 = exchanged_3;
+		ix value_1 = MUL(ix, batches_1, 256);
+		total_3 = result_14;
+		done_1 = value_1;
+		i64 first_1 = (i64)ADD(ix, result_11, done_1);
+		{
+			for (;;) {
+				if (!(first_1 < ((i64)result_12))) { goto sumAll_done_4; }
+				f32 v_4 = 0.0f;
+				i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_12)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 0);
+					f32 result_15 = args.suriWorkspace_.data[i_1];
+					v_4 = result_15;
+				}
+				f32 v_5 = v_4;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						f32 x_1 = v_5;
+						f32 y_1 = v_5;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						f32 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						f32 exchanged_4 = sent_1;
+						f32 result_15 = suri_shuffle_f32(exchanged_4, lane_2);
+						exchanged_4 = result_15;
+						f32 result_16 = exchanged_4;
+						if (lower_1) {
+							y_1 = result_16;
+						} else {
+							x_1 = result_16;
+						}
+						f32 a_1 = x_1;
+						f32 b_1 = y_1;
+						v_5 = a_1 + b_1;
+					}
+				}
+				f32 result_15 = v_5;
+				f32 a_1 = total_3;
+				total_3 = a_1 + result_15;
+				first_1 = ADD(i64, first_1, 32ll);
+			}
+		} sumAll_done_4:;
+		f32 result_15 = total_3;
+		ix result_16 = (ix)(suri_threads >> 5ull);
+		f32 exchanged_4 = result_15;
+		f32 result_17 = suri_block_gather_f32(exchanged_4, exchanged_4);
+		exchanged_4 = result_17;
+		f32 v_4 = exchanged_4;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_16)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				f32 exchanged_5 = v_4;
+				f32 result_18 = suri_shuffle_f32(exchanged_5, lane_2);
+				exchanged_5 = result_18;
+				f32 result_19 = exchanged_5;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					f32 b_1 = v_4;
+					v_4 = result_19 + b_1;
+				}
+			}
+		}
+		f32 result_18 = v_4;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		f32 exchanged_5 = result_18;
+		f32 result_19 = suri_shuffle_f32(exchanged_5, (i64)lane_2);
+		exchanged_5 = result_19;
+		f32 result_20 = exchanged_5;
+		b8 result_21 = ((ix)suri_thread) == 0;
+		result_6 = result_20;
+		result_7 = result_21;
+	} sumAll_done_3:;
+	f32 result_8 = result_6;
+	if (result_7) {
+		if (!suri_assumed(5)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 1);
+		*args.out_.data = result_8;
+	}
+}
+// Lines: sumAll 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 0
 
 // Kernel device_test.dealAll
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_4819327e> suri_launch) {

@@ -162,7 +162,31 @@ SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b 
 
 SURI_PURE u64 suri_rem_u64(u64 a, u64 b) { return b == 0 ? a : (u64)(a % b); }
 
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
+// The total of 16 partial sums, as a tree.
+SURI_FN f64 suri_total_f64(const f64 *part) {
+	f64 half[8], quarter[4];
+	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
+	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
+	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
+}
+
+SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
+
+#define suri_sync_last(n) ((i64)__atomic_add_fetch(&suri_state->ticket, 1, __ATOMIC_ACQ_REL) == (n))
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+
 #define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
+
+SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
+
+SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
+
+SURI_FN void suri_atomic_publish_u32(u32 *p, u32 v) { __atomic_store_n(p, v, __ATOMIC_RELEASE); }
 
 // Spins for a moment, and after that gives up the core each time round.
 SURI_FN void suri_pause(u64 spins) {
@@ -186,30 +210,14 @@ SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 	return 1;
 }
 
-SURI_FN void suri_atomic_publish_u32(u32 *p, u32 v) { __atomic_store_n(p, v, __ATOMIC_RELEASE); }
-
 SURI_FN i64 suri_trailing_zeros64(u64 x) { return x ? __builtin_ctzll(x) : 64; }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
 #define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-// The total of 16 partial sums, as a tree.
-SURI_FN f64 suri_total_f64(const f64 *part) {
-	f64 half[8], quarter[4];
-	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
-	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
-	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-}
 
 // Replaces *p by next, an expression in old, and returns old.
 #define suri_update(p, next) \
@@ -239,11 +247,23 @@ SURI_FN f32 suri_max_f32(f32 a, f32 b) {
 	return a != a ? a : greatest;
 }
 
+SURI_FN f64 suri_min_f64(f64 a, f64 b) {
+	f64 least = a < b ? a : b; // a NaN in b comes through
+	least = a == b ? suri_from_bits_f64(suri_bits_f64(a) | suri_bits_f64(b)) : least;
+	return a != a ? a : least;
+}
+
+// The total of 16 partial sums, as a tree.
+SURI_FN f32 suri_total_f32(const f32 *part) {
+	f32 half[8], quarter[4];
+	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
+	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
+	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
+}
+
 SURI_PURE u32 suri_choose_u32(b8 first, u32 a, u32 b) { return first ? a : b; }
 
 SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
-
-SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
 SURI_FN u32 suri_atomic_and_u32(u32 *p, u32 v) { return __atomic_fetch_and(p, v, __ATOMIC_RELAXED); }
 
@@ -279,15 +299,7 @@ SURI_FN u64 suri_atomic_min_u64(u64 *p, u64 v) { suri_update(p, suri_min_u64(old
 
 SURI_FN f32 suri_atomic_min_f32(f32 *p, f32 v) { suri_update(p, suri_min_f32(old, v)); }
 
-SURI_FN f64 suri_min_f64(f64 a, f64 b) {
-	f64 least = a < b ? a : b; // a NaN in b comes through
-	least = a == b ? suri_from_bits_f64(suri_bits_f64(a) | suri_bits_f64(b)) : least;
-	return a != a ? a : least;
-}
-
 SURI_FN f64 suri_atomic_min_f64(f64 *p, f64 v) { suri_update(p, suri_min_f64(old, v)); }
-
-SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
 SURI_FN i32 suri_atomic_max_i32(i32 *p, i32 v) { suri_update(p, suri_max_i32(old, v)); }
 

@@ -2,7 +2,7 @@
 
 //go:build !(cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64))
 
-package surigentest
+package surigen
 
 import "unsafe"
 

@@ -2,14 +2,14 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-package surigentest
+package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_93ed944d9504a18a(int kernel, int level);
+// void *suri_entry_01f4be1d6f822ba6(int kernel, int level);
 // static void *suri_find(int kernel, int level) {
 // 	void *entry = 0;
-// 	if (!entry) entry = suri_entry_93ed944d9504a18a(kernel, level);
+// 	if (!entry) entry = suri_entry_01f4be1d6f822ba6(kernel, level);
 // 	return entry;
 // }
 import "C"

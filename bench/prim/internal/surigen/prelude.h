@@ -114,29 +114,6 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
-SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
-
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }
-
-// This is a kernel.Log, whose address follows the control block.
-struct suri_log {
-	u64 count;
-	u64 lines[4096][17];
-};
-
-SURI_FN u64 suri_atomic_add_u64(u64 *p, u64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN void suri_log_line(suri_control *c, const u64 *words, int n) {
-	struct suri_log *to = *(struct suri_log **)(c + 1);
-	u64 line = suri_atomic_add_u64(&to->count, 1);
-	if (line >= sizeof to->lines / sizeof *to->lines) return;
-	for (int i = 0; i < n; i++) to->lines[line][i] = words[i];
-}
-
-#define suri_println(...) do { const u64 words[] = {__VA_ARGS__}; suri_log_line(suri_state, words, sizeof words / 8); } while (0)
-
-SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
-
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
@@ -147,12 +124,22 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
-// Replaces *p by next, an expression in old, and returns old.
-#define suri_update(p, next) \
-	__typeof__(*p) old, wanted; \
-	__atomic_load(p, &old, __ATOMIC_RELAXED); \
-	do wanted = next; \
-	while (!__atomic_compare_exchange(p, &old, &wanted, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
-	return old
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
-SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { suri_update(p, old + v); }
+// The total of 16 partial sums, as a tree.
+SURI_FN f32 suri_total_f32(const f32 *part) {
+	f32 half[8], quarter[4];
+	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
+	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
+	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
+}
+
+SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
+
+#define suri_sync_last(n) ((i64)__atomic_add_fetch(&suri_state->ticket, 1, __ATOMIC_ACQ_REL) == (n))
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
+
+SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
