@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/auto"
 )
@@ -29,4 +30,15 @@ func TestDevicesBeginWithTheOneThatOpens(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, a.Info(), devices[0])
 	require.Equal(t, "cpu", devices[len(devices)-1].Backend)
+}
+
+func TestProcessesTakeTheDevicesInTurn(t *testing.T) {
+	devices, err := auto.Devices()
+	require.NoError(t, err)
+	gpus := max(1, len(devices)-1)
+	a := acctest.Open(t, acctest.Target{Open: func() (acc.Accelerator, error) { return auto.OpenNth(gpus + 1) }})
+	require.Equal(t, devices[1%gpus], a.Info())
+
+	_, err = auto.OpenNth(-1)
+	require.ErrorIs(t, err, acc.ErrArgument)
 }

@@ -7,6 +7,6 @@ import (
 	"github.com/suri/suri/acc/cpu"
 )
 
-func open() (acc.Accelerator, error) { return cpu.Open() }
+func open(int) (acc.Accelerator, error) { return cpu.Open() }
 
 func gpus() ([]acc.Info, error) { return nil, nil }

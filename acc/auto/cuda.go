@@ -7,6 +7,15 @@ import (
 	"github.com/suri/suri/acc/cuda"
 )
 
-func open() (acc.Accelerator, error) { return cuda.Open(0) }
+func open(n int) (acc.Accelerator, error) {
+	if n == 0 {
+		return cuda.Open(0)
+	}
+	devices, err := cuda.Devices()
+	if err != nil {
+		return nil, err
+	}
+	return cuda.Open(n % max(1, len(devices)))
+}
 
 func gpus() ([]acc.Info, error) { return cuda.Devices() }
