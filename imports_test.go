@@ -30,7 +30,7 @@ var parts = []part{
 	{"cuda-tooling", "internal/cuda", "runtime"},
 	{"compiler", "internal/compile", "runtime"},
 	{"back-ends", "acc/cpu acc/cuda acc/auto", "runtime cuda-tooling"},
-	{"libraries", "acc/views kernels embedding/internal/pebbleopt embedding/store embedding", "runtime"},
+	{"libraries", "acc/views kernels comm/internal comm comm/world embedding/internal/pebbleopt embedding/store embedding", "runtime"},
 	{"programs", "cmd/surigen cmd/suri/internal cmd/suri examples", "runtime cuda-tooling compiler back-ends libraries"},
 	{"test-support", `acc/acctest acc/internal embedding/store/storetest internal/testing
 		internal/compile/testmod internal/compile/differential`, "runtime cuda-tooling compiler back-ends libraries"},
@@ -91,6 +91,7 @@ func TestImportsPointOneWay(t *testing.T) {
 	for path, unwanted := range map[string][]string{
 		"acc/auto":    {"pebble", "valkey", "x/tools"},
 		"kernels":     {"pebble", "valkey", "x/tools", "acc/cpu", "acc/cuda"},
+		"comm":        {"x/tools", "acc/cpu", "acc/cuda"},
 		"embedding":   {"pebble", "valkey", "x/tools", "acc/cpu", "acc/cuda"},
 		"cmd/surigen": {"pebble", "valkey", "gorgonia"},
 	} {
