@@ -58,6 +58,22 @@ func Wrap[T any](a Accelerator, xs []T) (Buffer[T], error) {
 	})
 }
 
+// WrapPointer returns a buffer over n elements that another library has
+// allocated, without copying them or waiting. On the CPU that is C's memory. On
+// CUDA it is memory of a's GPU, managed memory or pinned host memory, and the
+// driver is asked whether the pointer and its length are such. For Go's own
+// memory use [Wrap].
+//
+// The memory stays its owner's to free. Release, if not nil, says when: it is
+// called once, on a goroutine of its own, after the buffer has been freed and
+// queued work is done with it. Closing a waits for it. After an error it is not
+// called.
+func WrapPointer[T any](a Accelerator, pointer uintptr, n int, release func()) (Buffer[T], error) {
+	return alloc[T]("acc.WrapPointer", n, func(size int) (engine.Region, error) {
+		return engine.DeviceOf(a).Borrow(pointer, size, reflect.TypeFor[T]().Align(), release)
+	})
+}
+
 func alloc[T any](name string, n int, get func(size int) (engine.Region, error)) (Buffer[T], error) {
 	var r engine.Region
 	size, err := bytesOf[T](n)

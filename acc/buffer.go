@@ -35,9 +35,10 @@ func (b Buffer[T]) Slice(lo, hi int) Buffer[T] {
 	return bufferIn[T](b.region().Sub(lo*sizeOf[T](), (hi-lo)*sizeOf[T]()))
 }
 
-// Host returns the elements of a buffer from [AllocPinned], and nil for any
-// other. The slice is valid until the buffer is freed or its accelerator closed.
-// Events order the host's use of it with that of kernels and copies.
+// Host returns the elements of a buffer in pinned memory, such as one from
+// [AllocPinned], and nil for any other. The slice is valid until the buffer is
+// freed or its accelerator closed. Events order the host's use of it with that
+// of kernels and copies.
 func (b Buffer[T]) Host() []T {
 	address := b.region().Address()
 	if address.Space != driver.Pinned {

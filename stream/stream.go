@@ -43,6 +43,15 @@ type Stream interface {
 	// goes on.
 	Sync(ctx context.Context) error
 
+	// Flush parks until all earlier work has been handed to the device. On a
+	// GPU that is at once, unless work is held on the host, as it is behind a
+	// gate or a host function. On the CPU it is the same as Sync.
+	//
+	// It is for sharing a stream or memory with another library: call it before
+	// that library goes on. If the stream is known to have failed, it returns as
+	// Sync does. If ctx ends first, some work may yet be handed over.
+	Flush(ctx context.Context) error
+
 	// Err returns the failure known so far, without waiting. Work that is
 	// still queued may yet supply an earlier cause; Sync has the last word.
 	Err() error

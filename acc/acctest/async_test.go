@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 	"unsafe"
 
@@ -107,9 +108,34 @@ func (q *asyncQueue) Capture(record func(driver.Queue) error) (driver.Graph, err
 	return g, record(&asyncQueue{inner: q.inner, submit: func(f func() error) { g.steps = append(g.steps, f) }})
 }
 
-func (q *asyncQueue) Native(f func(uintptr) error) error { return f(0) }
-func (q *asyncQueue) Interrupt()                         {}
-func (q *asyncQueue) Close() error                       { q.stop(); return q.inner.Close() }
+// handles holds, for as long as a Native call lasts, the queue that its handle stands for.
+var handles sync.Map
+
+func (q *asyncQueue) Native(f func(uintptr) error) error {
+	handle := uintptr(unsafe.Pointer(q))
+	handles.Store(handle, q)
+	defer handles.Delete(handle)
+	return f(handle)
+}
+
+// borrow returns a queue whose work runs in turn with that of the one with the handle.
+func (d *asyncDevice) borrow(handle uintptr) (driver.Queue, error) {
+	stored, _ := handles.Load(handle)
+	owner, _ := stored.(*asyncQueue)
+	inner, err := d.Device.NewQueue(driver.Normal)
+	q := &asyncQueue{inner: inner, stop: func() {}}
+	q.submit = func(f func() error) {
+		owner.submit(func() error {
+			err := f()
+			q.fault = cmp.Or(q.fault, err)
+			return nil
+		})
+	}
+	return q, err
+}
+
+func (q *asyncQueue) Interrupt()   {}
+func (q *asyncQueue) Close() error { q.stop(); return q.inner.Close() }
 
 type asyncMark struct {
 	reached  chan struct{}

@@ -66,6 +66,11 @@ func (m *memory) Wrap(p unsafe.Pointer) driver.Allocation {
 	return a
 }
 
+// Locate takes the caller's word, since nothing says what lies behind a host pointer.
+func (m *memory) Locate(pointer uintptr, _ int) (driver.Address, error) {
+	return driver.Address{Host: *(*unsafe.Pointer)(unsafe.Pointer(&pointer)), Device: uint64(pointer)}, nil
+}
+
 // charge adds to the bytes in use, or takes from them.
 func (m *memory) charge(size int64) error {
 	m.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/internal/runtime/driver"
 	"github.com/suri/suri/internal/runtime/engine"
 	"github.com/suri/suri/stream"
 )
@@ -24,6 +25,33 @@ func Devices() ([]acc.Info, error) {
 		return nil, fmt.Errorf("cuda: %w", err)
 	}
 	return infos, nil
+}
+
+// WrapStream returns a stream of a whose work goes to a CUstream (or
+// cudaStream_t) of another library, which must be in the primary context of a's
+// GPU. The handle 0 is the legacy default stream. The CUDA stream keeps its own
+// priority.
+//
+// Work enqueued on the result runs after all that the library has put on the
+// CUDA stream before, and events and host functions wait for that too. In the
+// other direction, call Flush before the library goes on: until then work may
+// still be held on the host.
+//
+// The CUDA stream stays its owner's to destroy, after the result is closed.
+func WrapStream(a acc.Accelerator, handle uintptr, options ...stream.Option) (stream.Stream, error) {
+	const name = "cuda.WrapStream"
+	device := engine.DeviceOf(a)
+	gpu, ok := device.Driver().(interface {
+		borrowQueue(handle uintptr) (driver.Queue, error)
+	})
+	if !ok {
+		return nil, fmt.Errorf("%s: %w: the accelerator is %v", name, acc.ErrArgument, a.Info())
+	}
+	s, err := device.BorrowStream(engine.Configure(options), func() (driver.Queue, error) { return gpu.borrowQueue(handle) })
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return s, nil
 }
 
 // A Pointer names a buffer for [Call].

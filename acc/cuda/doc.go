@@ -13,5 +13,6 @@
 // with "libcuda.so.1: cannot open shared object file", or the same for libnvrtc.
 //
 // Accelerators use the device's primary context, which they share with the CUDA
-// runtime and its libraries, and which lasts until the process ends.
+// runtime and its libraries, and which lasts until the process ends. [Call],
+// [WrapStream] and acc.WrapPointer share streams and memory with them.
 package cuda

@@ -37,3 +37,25 @@ func TestCallRefusesACPUStream(t *testing.T) {
 	cuda.Call(s, func(uintptr, []uintptr) error { return nil })
 	require.ErrorIs(t, s.Sync(t.Context()), acc.ErrArgument)
 }
+
+// A function that C calls with its own stream and memory. A real one would keep the stream.
+func ExampleWrapStream() {
+	var handle, pointer uintptr // a cudaStream_t, and 1000 floats from cudaMalloc
+	a, err := cuda.Open(0)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer a.Close()
+	s, _ := cuda.WrapStream(a, handle)
+	x, err := acc.WrapPointer[float32](a, pointer, 1000, nil)
+	s.Fail(err)
+	defer x.Free()
+
+	acc.Fill(s, x, 1)
+	fmt.Println(s.Flush(context.Background())) // C's next kernel will see the ones
+}
+
+func TestWrapStreamRefusesTheCPU(t *testing.T) {
+	_, err := cuda.WrapStream(acctest.Open(t, acctest.Targets()[0]), 0)
+	require.ErrorIs(t, err, acc.ErrArgument)
+}

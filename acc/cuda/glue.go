@@ -14,22 +14,35 @@ package cuda
 #include <cuda.h>
 #include <stdint.h>
 
-static CUresult suri_enter(uintptr_t context) {
+typedef struct {
+	CUresult result;
+	uintptr_t displaced; // the thread's own context, if it had another
+} suri_entry;
+
+static suri_entry suri_enter(uintptr_t context) {
 	CUcontext current = 0;
 	cuCtxGetCurrent(&current);
-	return current == (CUcontext)context ? CUDA_SUCCESS : cuCtxSetCurrent((CUcontext)context);
+	if (current == (CUcontext)context) return (suri_entry){CUDA_SUCCESS, 0};
+	return (suri_entry){cuCtxSetCurrent((CUcontext)context), (uintptr_t)current};
+}
+
+static CUresult suri_leave(suri_entry entry) {
+	if (entry.displaced) cuCtxSetCurrent((CUcontext)entry.displaced);
+	return entry.result;
 }
 
 static CUresult suri_launch(uintptr_t context, uintptr_t stream, uintptr_t function,
 		unsigned x, unsigned y, unsigned z, unsigned threads, unsigned shared, uint64_t *params) {
 	void *args[] = {params};
-	CUresult r = suri_enter(context);
-	return r ? r : cuLaunchKernel((CUfunction)function, x, y, z, threads, 1, 1, shared, (CUstream)stream, args, 0);
+	suri_entry e = suri_enter(context);
+	if (!e.result) e.result = cuLaunchKernel((CUfunction)function, x, y, z, threads, 1, 1, shared, (CUstream)stream, args, 0);
+	return suri_leave(e);
 }
 
 static CUresult suri_replay(uintptr_t context, uintptr_t stream, CUgraphExec graph) {
-	CUresult r = suri_enter(context);
-	return r ? r : cuGraphLaunch(graph, (CUstream)stream);
+	suri_entry e = suri_enter(context);
+	if (!e.result) e.result = cuGraphLaunch(graph, (CUstream)stream);
+	return suri_leave(e);
 }
 
 static CUresult suri_new_pool(int device, cuuint64_t keep, CUmemoryPool *pool) {
@@ -126,6 +139,18 @@ func handle[T cu.CUContext | cu.Stream | cu.Function](v T) C.uintptr_t {
 }
 
 func cStream(s cu.Stream) C.CUstream { return C.CUstream(unsafe.Pointer(s.C())) }
+
+// within calls f with context current on the thread, to which the caller is locked.
+func within(context cu.CUContext, f func() error) error {
+	entry := C.suri_enter(handle(context))
+	if entry.displaced != 0 {
+		defer C.suri_leave(entry)
+	}
+	if err := check(entry.result); err != nil {
+		return err
+	}
+	return f()
+}
 
 // These two set the context themselves. The rest must be called through gpu.do.
 

@@ -97,15 +97,12 @@ func (g *gpu) retainContext() error {
 }
 
 // do calls f with the context current. That is a property of a thread, and
-// goroutines move between threads.
+// goroutines move between threads. The thread may be a C program's, for which
+// the context selects the device, so one that had another context gets it back.
 func (g *gpu) do(f func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	err := cu.SetCurrentContext(g.context)
-	if err == nil {
-		err = f()
-	}
-	return explain(err)
+	return explain(within(g.context, f))
 }
 
 // A variant is a kernel as it is compiled for some launches.

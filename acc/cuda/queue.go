@@ -16,12 +16,13 @@ import (
 const maxFunctions = 4096
 
 // queue implements [driver.AsyncQueue] with a CUDA stream that the null stream
-// does not synchronise with.
+// does not synchronise with, or with one of another library's.
 type queue struct {
-	device  *device
-	stream  cu.Stream
-	control *control // of the launches since the last mark, if there were any
-	stages  [2]*stage
+	device   *device
+	stream   cu.Stream
+	borrowed bool     // the stream is another library's
+	control  *control // of the launches since the last mark, if there were any
+	stages   [2]*stage
 
 	recording bool // a graph
 	prints    bool // a kernel that it has recorded can
@@ -96,6 +97,11 @@ func (q *queue) needControl() (err error) {
 }
 
 func (q *queue) Mark(timed bool) (driver.Mark, error) {
+	if q.borrowed {
+		if err := q.device.do(q.checkNotCapturing); err != nil {
+			return nil, err
+		}
+	}
 	var m *mark
 	err := q.device.do(func() (err error) {
 		m, err = q.device.mark(q.stream, timed)
@@ -126,6 +132,9 @@ func (q *queue) Close() error {
 			s.release()
 			q.device.stages.put(s)
 		}
+	}
+	if q.borrowed {
+		return nil
 	}
 	return q.device.do(q.stream.Destroy)
 }

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -59,16 +60,23 @@ func TestWithoutTheToolkitsSettings(t *testing.T) {
 	fails(t, `CUDA 13 needs a compatibility header.*surigen -env`, []string{"CGO_CPPFLAGS=-I" + headers}, build...)
 }
 
-func TestWithoutAWorkingDriver(t *testing.T) {
+// withStub returns a new folder in which the loader finds the toolkit's stub as the driver.
+func withStub(t *testing.T) string {
+	t.Helper()
 	stubs := regexp.MustCompile(`-L(\S+/stubs)`).FindStringSubmatch(os.Getenv("CGO_LDFLAGS"))
 	if stubs == nil {
 		t.Skip("the toolkit has no stub of the driver")
 	}
 	dir := t.TempDir()
+	require.NoError(t, os.Symlink(filepath.Join(stubs[1], "libcuda.so"), filepath.Join(dir, "libcuda.so.1")))
+	return dir
+}
+
+func TestWithoutAWorkingDriver(t *testing.T) {
+	dir := withStub(t)
 	program, driver := filepath.Join(dir, "open"), filepath.Join(dir, "driver.so")
 	succeeds(t, nil, "go", "build", "-tags", "cuda", "-o", program, "./testdata/open")
 	succeeds(t, nil, "cc", "-shared", "-fPIC", "-o", driver, "testdata/driver.c")
-	require.NoError(t, os.Symlink(filepath.Join(stubs[1], "libcuda.so"), filepath.Join(dir, "libcuda.so.1")))
 
 	if _, err := exec.LookPath("nvidia-smi"); err != nil {
 		fails(t, "libcuda.so.1: cannot open shared object file", []string{"LD_LIBRARY_PATH="}, program)
@@ -84,4 +92,13 @@ func TestWithoutAWorkingDriver(t *testing.T) {
 	}
 	fails(t, `compute capability 1\.1, but Suri's kernels need 7\.0 or later`,
 		[]string{"LD_LIBRARY_PATH=" + dir, "LD_PRELOAD=" + driver, "INIT_RESULT=0", "NEW_DRIVER=1"}, program)
+}
+
+func TestSharingMemoryAndStreamsWithAStandInDriver(t *testing.T) {
+	dir := withStub(t)
+	tests, driver := filepath.Join(dir, "tests"), filepath.Join(dir, "driver.so")
+	succeeds(t, nil, "go", "test", "-tags", "cuda", "-c", "-o", tests, "../../../acc/cuda")
+	succeeds(t, nil, append([]string{"cc", "-shared", "-fPIC", "-o", driver, "testdata/working.c"}, strings.Fields(os.Getenv("CGO_CPPFLAGS"))...)...)
+	out := succeeds(t, []string{"LD_LIBRARY_PATH=" + dir, "LD_PRELOAD=" + driver}, tests, "-test.run=^TestWrap", "-test.v", "-test.timeout=1m")
+	assert.Contains(t, out, "PASS: TestWrapRefusesWhatIsOnAnotherGPU")
 }

@@ -1,6 +1,8 @@
 package backend
 
 import (
+	"fmt"
+
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/internal/runtime/driver"
 	"github.com/suri/suri/internal/runtime/engine"
@@ -22,13 +24,9 @@ func New(d driver.Device, info acc.Info) acc.Accelerator {
 func (a *accelerator) Info() acc.Info { return a.info }
 
 func (a *accelerator) NewStream(options ...stream.Option) (stream.Stream, error) {
-	config := engine.StreamConfig{Depth: engine.DefaultDepth}
-	for _, option := range options {
-		engine.StreamOption(option).Apply(&config)
-	}
-	s, err := a.OpenStream(config)
+	s, err := a.OpenStream(engine.Configure(options))
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("NewStream: %w", err)
 	}
 	return s, nil
 }

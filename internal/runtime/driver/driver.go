@@ -10,6 +10,9 @@ import (
 // ErrOutOfMemory is wrapped by the error of an allocation that does not fit.
 var ErrOutOfMemory = errors.New("out of memory")
 
+// Alignment is the bytes to which every allocation is aligned.
+const Alignment = 64
+
 // Priority is a queue's urgency.
 type Priority int
 
@@ -24,13 +27,17 @@ const (
 type Device interface {
 	NewQueue(Priority) (Queue, error)
 
-	// Alloc returns at least size bytes, aligned to 64, that every queue may
-	// use at once. The space is Global or Pinned.
+	// Alloc returns at least size bytes, at a multiple of Alignment, that every
+	// queue may use at once. The space is Global or Pinned.
 	Alloc(size int, space Space, zeroed bool) (Allocation, error)
 
 	// Reserve returns the address of size Global bytes, which take no room
 	// until they are committed.
 	Reserve(size int) (Reservation, error)
+
+	// Locate returns the address of size bytes, at least one, that another library
+	// has allocated, or says why the device's kernels cannot use them.
+	Locate(pointer uintptr, size int) (Address, error)
 
 	// Peer reports whether the device's queues can copy to and from the Global
 	// memory of another device.

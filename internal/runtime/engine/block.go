@@ -23,6 +23,7 @@ type block struct {
 	free    func()
 
 	deferral *deferral // nil if it had memory from the start
+	borrowed bool      // it is another library's, and takes none of the device's room
 
 	refs      atomic.Int64
 	disowned  sync.Once // a second caller waits, so the memory is back when it returns
@@ -112,12 +113,17 @@ func (b *block) release() bool {
 		return false
 	}
 	d := b.device
-	if b.address.Space == driver.Pinned {
+	switch {
+	case b.borrowed:
+		d.mu.Lock()
+		d.onLoan = slices.DeleteFunc(d.onLoan, func(other *block) bool { return other == b })
+		d.mu.Unlock()
+	case b.address.Space == driver.Pinned:
 		d.mu.Lock()
 		i, _ := d.findPinned(b.address.Host)
 		d.pinned = slices.Delete(d.pinned, i, i+1)
 		d.mu.Unlock()
-	} else {
+	default:
 		d.bytes.Add(-int64(b.size))
 	}
 	b.free()
@@ -162,6 +168,21 @@ func (d *Device) freeAll() {
 	for len(d.blocks) > 0 {
 		d.emptied.Wait()
 	}
+}
+
+// retainPinned returns a pinned block that holds the size bytes at p, with a new reference, or else nil.
+func (d *Device) retainPinned(p unsafe.Pointer, size int) *block {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if i, found := d.findPinned(p); found && d.pinned[i].retain() {
+		return d.pinned[i]
+	}
+	for _, b := range d.onLoan {
+		if size <= b.size && uintptr(p)-uintptr(b.address.Host) <= uintptr(b.size-size) && b.retain() {
+			return b
+		}
+	}
+	return nil
 }
 
 // findPinned returns the index of the pinned block that holds p, or where one

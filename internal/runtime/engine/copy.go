@@ -17,14 +17,21 @@ func (s *Stream) Copy(name string, dst, src Region, rows Rows) {
 	to, dstErr := op.local(dst)
 	from, srcErr := op.local(src)
 	err := cmp.Or(dstErr, srcErr)
-	if err == nil && dst.memory == src.memory {
-		if dst.offset == src.offset && rows.DstPitch == rows.SrcPitch {
+	if err == nil && mayAlias(dst, src) {
+		if to.Device == from.Device && rows.DstPitch == rows.SrcPitch {
 			rows.Count = 0
-		} else if rows.overlap(dst.offset, src.offset) {
+		} else if rows.overlap(int(to.Device-from.Device), 0) {
 			err = fmt.Errorf("%w: the source and the destination overlap", ErrArgument)
 		}
 	}
 	s.enqueueCopy(name, op, to, from, rows, err)
+}
+
+// mayAlias reports whether two regions of one device can have bytes in common. Memory can be
+// borrowed more than once.
+func mayAlias(a, b Region) bool {
+	return a.memory != nil && b.memory != nil && a.memory.block.device == b.memory.block.device &&
+		(a.memory == b.memory || (a.memory.block.borrowed || b.memory.block.borrowed) && a.Overlaps(b))
 }
 
 // overlap reports whether a row that starts at dst meets one that starts at src.
@@ -62,11 +69,8 @@ func (s *Stream) Download(name string, dst unsafe.Pointer, src Region) {
 // hostOperand returns the address of a host slice. One that lies in a pinned
 // buffer stands for that buffer, which kernels may still be writing.
 func (op *Op) hostOperand(p unsafe.Pointer, size int) driver.Address {
-	if d := op.stream.device; size > 0 {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if i, found := d.findPinned(p); found && d.pinned[i].retain() {
-			b := d.pinned[i]
+	if size > 0 {
+		if b := op.stream.device.retainPinned(p, size); b != nil {
 			op.blocks = append(op.blocks, b)
 			return b.address.Add(int(uintptr(p) - uintptr(b.address.Host)))
 		}
@@ -76,7 +80,7 @@ func (op *Op) hostOperand(p unsafe.Pointer, size int) driver.Address {
 
 // Transfer copies between regions of equal size, which may belong to any devices.
 func (s *Stream) Transfer(name string, dst, src Region) {
-	if dst.memory == src.memory && dst.memory != nil && dst.memory.block.device == s.device {
+	if mayAlias(dst, src) && dst.memory.block.device == s.device {
 		s.Copy(name, dst, src, Rows{Count: 1, Width: dst.size})
 		return
 	}

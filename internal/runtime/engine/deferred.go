@@ -59,7 +59,7 @@ func (d *Device) owed() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for b := range d.blocks {
-		if b.size > 0 && b.ownerless.Load() {
+		if b.size > 0 && !b.borrowed && b.ownerless.Load() {
 			return true
 		}
 	}

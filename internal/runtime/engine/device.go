@@ -40,8 +40,11 @@ type Device struct {
 	streams  map[*Stream]struct{}
 	blocks   map[*block]struct{}
 	pinned   []*block // by host address
+	onLoan   []*block // borrowed pinned memory, in no order, since its ranges may overlap
 	programs map[*program]struct{}
 	using    sync.WaitGroup // calls of the driver that Close must wait for
+
+	returning sync.WaitGroup // owners being told that their memory is unused
 
 	closing closing
 }
@@ -82,21 +85,25 @@ func (d *Device) enter() error {
 
 // OpenStream returns a new stream.
 func (d *Device) OpenStream(config StreamConfig) (*Stream, error) {
+	return d.openStream(config, false, d.driver.NewQueue)
+}
+
+func (d *Device) openStream(config StreamConfig, borrowed bool, open func(driver.Priority) (driver.Queue, error)) (*Stream, error) {
 	switch {
 	case config.Priority < driver.Low || config.Priority > driver.High:
-		return nil, fmt.Errorf("NewStream: %w: priority %d is none of Low, Normal and High", ErrArgument, config.Priority)
+		return nil, fmt.Errorf("%w: priority %d is none of Low, Normal and High", ErrArgument, config.Priority)
 	case config.Depth < 1:
-		return nil, fmt.Errorf("NewStream: %w: the depth is %d, but must be at least 1", ErrArgument, config.Depth)
+		return nil, fmt.Errorf("%w: the depth is %d, but must be at least 1", ErrArgument, config.Depth)
 	}
 	if err := d.enter(); err != nil {
-		return nil, fmt.Errorf("NewStream: %w", err)
+		return nil, err
 	}
 	defer d.using.Done()
-	queue, err := d.driver.NewQueue(config.Priority)
+	queue, err := open(config.Priority)
 	if err != nil {
-		return nil, fmt.Errorf("NewStream: %w", err)
+		return nil, err
 	}
-	s := &Stream{config: config, id: lastID.Add(1), device: d, queue: queue, closing: closing{done: make(chan struct{})}}
+	s := &Stream{config: config, id: lastID.Add(1), device: d, queue: queue, borrowed: borrowed, closing: closing{done: make(chan struct{})}}
 	s.async, _ = queue.(driver.AsyncQueue)
 	s.ctx, s.cancel = context.WithCancelCause(context.Background())
 	s.pumpNeeded.L, s.reaperNeeded.L = &s.mu, &s.mu
@@ -187,5 +194,6 @@ func (d *Device) close() {
 		}
 	}
 	d.freeAll()
+	d.returning.Wait()
 	d.closing.err = errors.Join(append(dropped, d.driver.Close())...)
 }

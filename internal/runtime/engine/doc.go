@@ -17,6 +17,10 @@
 // operands and completes the event. A synchronous device retires each operation
 // as it returns.
 //
+// A borrowed queue also gets work from another library, which the engine cannot
+// see. So every fence on it is a mark, and Flush tells that library when nothing
+// is left on the host.
+//
 // Errors become the stream's as operations retire, hence in stream order. An
 // idle stream's goroutines are parked.
 package engine

@@ -30,7 +30,7 @@ func (s *Stream) fence(op *Op) {
 	s.mu.Unlock()
 
 	op.covers, s.open = s.open, nil
-	s.settled = s.settled || !ahead && op.covers == nil
+	s.settled = !s.borrowed && (s.settled || !ahead && op.covers == nil)
 	if timed := op.timed(); timed || !s.settled {
 		mark, err := s.async.Mark(timed)
 		op.mark, op.err = mark, cmp.Or(op.err, err)
@@ -80,7 +80,9 @@ func (s *Stream) drain() {
 	if s.async == nil {
 		return
 	}
-	s.flush()
+	if s.open != nil || s.borrowed {
+		s.fence(s.newOp(opFence))
+	}
 	s.mu.Lock()
 	for s.fences.len > 0 {
 		s.pumpNeeded.Wait()

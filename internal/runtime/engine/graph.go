@@ -85,7 +85,7 @@ func (p *program) add(op *Op) {
 	case opFence, opHost, opWait:
 		s := op.stream
 		if op.err == nil {
-			op.err = errRecording(map[opKind]string{opFence: "Record or Sync", opHost: "HostFunc", opWait: "Wait"}[op.kind])
+			op.err = errRecording(map[opKind]string{opFence: "Record, Flush or Sync", opHost: "HostFunc", opWait: "Wait"}[op.kind])
 		}
 		if s.err == nil {
 			s.err = op.err

@@ -18,6 +18,7 @@ type Memory struct {
 	cleanup runtime.Cleanup
 	freed   atomic.Bool
 	cause   error // of a placeholder: why there is no memory
+	skew    int   // how far borrowed memory starts past a multiple of driver.Alignment
 
 	home   *Stream     // of a stream-ordered allocation
 	shared atomic.Bool // a stream other than home has used it
@@ -97,8 +98,13 @@ func (e Elements[T]) Region() Region { return e.region }
 // Size returns the bytes in r.
 func (r Region) Size() int { return r.size }
 
-// Offset returns how far r lies from the aligned start of its buffer.
-func (r Region) Offset() int { return r.offset }
+// Offset returns how far r lies from an aligned address at or before the start of its buffer.
+func (r Region) Offset() int {
+	if r.memory == nil {
+		return r.offset
+	}
+	return r.memory.skew + r.offset
+}
 
 // Sub returns size bytes of r from offset on. The caller has checked both.
 func (r Region) Sub(offset, size int) Region { return Region{r.memory, r.offset + offset, size} }
@@ -116,7 +122,7 @@ func (r Region) Address() driver.Address {
 }
 
 // Aligned reports whether r starts at a multiple of n bytes, in its buffer and in memory.
-func (r Region) Aligned(n int) bool { return (uint64(r.offset)|r.Address().Device)%uint64(n) == 0 }
+func (r Region) Aligned(n int) bool { return (uint64(r.Offset())|r.Address().Device)%uint64(n) == 0 }
 
 // Overlaps reports whether two regions of one device have a byte in common.
 func (r Region) Overlaps(other Region) bool {

@@ -23,6 +23,7 @@ const (
 	opHost
 	opWait
 	opCommit // does nothing but commit its operand
+	opFlush  // replies once the work before it is with the device
 )
 
 // An Op is one operation on its way through a stream.
@@ -43,7 +44,7 @@ type Op struct {
 	event   *completion.Event // completed by a fence, awaited by a wait
 	reply   chan<- error      // a fence's other way of completing
 	held    bool              // the device does the waiting
-	asks    bool              // a fence that only a Sync waits for, which is no work
+	asks    bool              // only a Sync or a Flush waits for it, and it is no work
 	foreign bool              // it retains a block of another device
 	commits bool              // an operand had no memory when it was enqueued
 

@@ -100,6 +100,12 @@ func (s *Stream) execute(op *Op) {
 		s.fence(op)
 		return
 	}
+	if op.kind == opFlush {
+		s.flush()
+		op.reply <- nil
+		op.release()
+		return
+	}
 	if op.kind == opHost || op.commits && slices.ContainsFunc(op.blocks, (*block).uncommitted) {
 		s.drain()
 	}

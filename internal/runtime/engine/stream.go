@@ -34,6 +34,7 @@ type Stream struct {
 	device    *Device
 	queue     driver.Queue
 	async     driver.AsyncQueue // queue, if it is one
+	borrowed  bool              // another library also gives work to the queue, which is thus never known to be idle
 	recording *program          // in place of a queue, while a graph is built
 	spare     spareBlocks
 	workspace workspace
@@ -94,7 +95,7 @@ func (s *Stream) enqueue(op *Op) (last *completion.Event) {
 		s.mu.Lock()
 	}
 	if last = s.last; last != nil {
-		s.dropped = s.dropped || op.kind != opFence
+		s.dropped = s.dropped || op.kind != opFence && op.kind != opFlush
 		s.mu.Unlock()
 		op.release()
 		return last

@@ -23,8 +23,23 @@ func (s *Stream) record(op *Op, timed bool) *completion.Event {
 	return cmp.Or(s.enqueue(op), e)
 }
 
-// Sync implements stream.Stream. It does without an event, so as to allocate nothing.
-func (s *Stream) Sync(ctx context.Context) error {
+// Sync implements stream.Stream.
+func (s *Stream) Sync(ctx context.Context) error { return s.ask(ctx, opFence) }
+
+// Flush implements stream.Stream.
+func (s *Stream) Flush(ctx context.Context) error {
+	if s.async != nil {
+		if err := s.ask(ctx, opFlush); err != nil || !s.stopped.Load() {
+			return err
+		}
+		// Work may have been skipped, and the cause is known only once it retires.
+	}
+	return s.Sync(ctx)
+}
+
+// ask enqueues an operation that replies, and returns the reply. It does without an event, so as to
+// allocate nothing.
+func (s *Stream) ask(ctx context.Context, kind opKind) error {
 	if completion.Holds(ctx, s) {
 		return completion.ErrSelfWait
 	}
@@ -32,7 +47,7 @@ func (s *Stream) Sync(ctx context.Context) error {
 	if reply == nil {
 		reply = new(make(chan error, 1))
 	}
-	op := s.newOp(opFence)
+	op := s.newOp(kind)
 	op.reply, op.asks = *reply, true
 	if last := s.enqueue(op); last != nil {
 		return last.Wait(ctx)
