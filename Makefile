@@ -6,11 +6,11 @@ go := scripts/go-with-tags '$(TAGS)'
 
 .PHONY: run build test bench generate lint dist clean help
 
-run: ## Train a recommender, on generated ratings unless ARGS names a file
-	$(go) run ./cmd/suri train $(ARGS)
+run: build ## Train a recommender, on generated ratings unless ARGS names a file
+	bin/suri train $(ARGS)
 
 build: ## Build bin/suri
-	$(go) build -o bin/suri ./cmd/suri
+	@scripts/build-suri '$(TAGS)'
 
 test: ## Run the tests with and without the race detector, then the code in the docs
 	$(go) test ./...
