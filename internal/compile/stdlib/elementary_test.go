@@ -22,16 +22,16 @@ var elementary = []struct {
 	{"CPUExp", CPUExp[float64], exact.exp, 1e-3, 709, true, 2},
 	{"CPUExp", func(x float64) float64 { return CPUExp(-x) }, func(x exact) exact { return one.over(x.exp()) }, 700, 760, false, 2},
 	{"CPUExp2", CPUExp2[float64], func(x exact) exact { return x.times(two.log()).exp() }, 1e-3, 1023, true, 2},
-	{"CPUExpm1", CPUExpm1[float64], func(x exact) exact { return x.exp().minus(one) }, 1e-3, 700, true, 2},
-	{"CPUSinh", CPUSinh[float64], func(x exact) exact { return x.exp().minus(one.over(x.exp())).over(two) }, 1e-3, 700, true, 2},
-	{"CPUCosh", CPUCosh[float64], func(x exact) exact { return x.exp().plus(one.over(x.exp())).over(two) }, 1e-3, 700, true, 2},
+	{"CPUExpm1", CPUExpm1, func(x exact) exact { return x.exp().minus(one) }, 1e-3, 700, true, 2},
+	{"CPUSinh", CPUSinh, func(x exact) exact { return x.exp().minus(one.over(x.exp())).over(two) }, 1e-3, 700, true, 2},
+	{"CPUCosh", CPUCosh, func(x exact) exact { return x.exp().plus(one.over(x.exp())).over(two) }, 1e-3, 700, true, 2},
 	{"CPUTanh", CPUTanh[float64], func(x exact) exact { return one.minus(two.over(x.plus(x).exp().plus(one))) }, 1e-3, 30, true, 2},
 	{"CPULog", CPULog[float64], exact.log, 0.1, 1e4, false, 2},
 	{"CPULog", CPULog[float64], exact.log, 1e-300, 1e300, false, 2},
-	{"CPULog1p", CPULog1p[float64], func(x exact) exact { return x.plus(one).log() }, 1e-18, 1e3, false, 2},
+	{"CPULog1p", CPULog1p, func(x exact) exact { return x.plus(one).log() }, 1e-18, 1e3, false, 2},
 	{"CPULog2", CPULog2[float64], func(x exact) exact { return x.log().over(two.log()) }, 0.1, 10, false, 2},
-	{"CPULog10", CPULog10[float64], func(x exact) exact { return x.log().over(exactly(10).log()) }, 0.1, 100, false, 2},
-	{"CPUCbrt", CPUCbrt[float64], func(x exact) exact { return x.log().over(exactly(3)).exp() }, 1e-300, 1e300, false, 2},
+	{"CPULog10", CPULog10, func(x exact) exact { return x.log().over(exactly(10).log()) }, 0.1, 100, false, 2},
+	{"CPUCbrt", CPUCbrt, func(x exact) exact { return x.log().over(exactly(3)).exp() }, 1e-300, 1e300, false, 2},
 	{"CPUPow", func(x float64) float64 { return CPUPow(x, 2000) }, func(x exact) exact { return x.log().times(exactly(2000)).exp() }, 0.71, 1.42, false, 1},
 	{"CPUPow", func(x float64) float64 { return CPUPow(x, x) }, func(x exact) exact { return x.log().times(x).exp() }, 1e-3, 140, false, 1},
 	{"PowHalf", PowHalf[float64], exact.sqrt, 1e-300, 1e300, false, 0.5},
@@ -39,12 +39,12 @@ var elementary = []struct {
 	{"CPUSin", CPUSin[float64], exact.sin, 1e-3, 1e6, true, 2},
 	{"CPUCos", CPUCos[float64], exact.cos, 1e-3, 1e6, true, 2},
 	{"CPUTan", CPUTan, exact.tan, 1e-3, 1e6, true, 2},
-	{"CPUAtan", CPUAtan[float64], exact.atan, 1e-2, 1e2, true, 2},
+	{"CPUAtan", CPUAtan, exact.atan, 1e-2, 1e2, true, 2},
 	{"CPUAtan2", func(x float64) float64 { return CPUAtan2(3, x) }, func(x exact) exact { return pi.over(two).minus(x.over(exactly(3)).atan()) }, 0.1, 1e2, true, 2},
-	{"CPUAsin", CPUAsin[float64], exact.asin, 0.05, 1, true, 2},
-	{"CPUAcos", CPUAcos[float64], func(x exact) exact { return pi.over(two).minus(x.asin()) }, 0.05, 1, true, 2},
+	{"CPUAsin", CPUAsin, exact.asin, 0.05, 1, true, 2},
+	{"CPUAcos", CPUAcos, func(x exact) exact { return pi.over(two).minus(x.asin()) }, 0.05, 1, true, 2},
 	{"CPUErf", CPUErf[float64], exact.erf, 1e-2, 7, true, 2},
-	{"CPUErfc", CPUErfc[float64], func(x exact) exact { return one.minus(x.erf()) }, 1e-2, 12, true, 5},
+	{"CPUErfc", CPUErfc, func(x exact) exact { return one.minus(x.erf()) }, 1e-2, 12, true, 5},
 }
 
 func ulpsFrom(got float64, want exact) float64 {
@@ -94,7 +94,6 @@ func TestResultsThatCanBeExactAre(t *testing.T) {
 	}
 	for n := range 23 {
 		require.Exactly(t, float64(n), CPULog10(math.Pow10(n)))
-		require.Exactly(t, float32(n), CPULog10(float32(math.Pow10(n))))
 	}
 	assert.Exactly(t, math.Pi, 4*CPUAtan(1.0))
 	assert.Exactly(t, math.Pi, CPUAcos(-1.0))

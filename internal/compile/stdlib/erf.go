@@ -1,7 +1,5 @@
 package stdlib
 
-import "math"
-
 // erfNear returns erf x, for |x| ≤ 1. Its polynomial is erf(x)/x - 1.
 func erfNear[T Float](x T) T {
 	z := x * x
@@ -41,18 +39,15 @@ func CPUErf[T Float](x T) T {
 }
 
 // CPUErfc is math.Erfc.
-func CPUErfc[T Float](x T) T {
+func CPUErfc(x float64) float64 {
 	a := abs(x)
-	if limit := by[T](11, 28); a > limit {
-		a = limit
+	if a > 28 {
+		a = 28
 	}
-	var y T
-	switch {
-	case !wide[T]():
-		y = T(erfcSingle(float64(a)))
-	case a > 0.5:
-		y = T(erfcDouble(float64(a)))
-	default:
+	var y float64
+	if a > 0.5 {
+		y = erfcFar(a)
+	} else {
 		y = 1 - erfNear(a)
 	}
 	if x < 0 {
@@ -61,18 +56,8 @@ func CPUErfc[T Float](x T) T {
 	return y
 }
 
-// erfcSingle returns erfc a to some 26 bits, for 0 ≤ a ≤ 11. Its polynomial is erfc(a)·exp(a²) / t.
-func erfcSingle(a float64) float64 {
-	t := 1 / (a + 3)
-	power, _ := exp2Single(-math.Log2E * a * a)
-	return power * t * poly9(t,
-		0.5641357033699282, 1.6963786647874923, 4.677963200869807, 14.780200486358407,
-		7.438864610703737, 240.95013794938666, -722.6151447859917, 2777.358376736771,
-		poly3(t, -4311.154969130799, 1662.7035982161187, 810.7335777547648))
-}
-
-// erfcDouble returns erfc a, for 1/2 ≤ a ≤ 28, as exp(-a²)·(1+p) / (1+2a).
-func erfcDouble(a float64) float64 {
+// erfcFar returns erfc a, for 1/2 ≤ a ≤ 28, as exp(-a²)·(1+p) / (1+2a).
+func erfcFar(a float64) float64 {
 	t := (a - 4) / (a + 4)
 	p := 0.2329951186255525 + t*(-0.1396211168405625+t*(0.015379652102622736+t*poly9(t,
 		0.06809705425469079, -0.1010390660364523, 0.09373283499841963, -0.06633036580943062,

@@ -71,7 +71,7 @@ func exp2Tail[T Float](r T) T {
 }
 
 // CPUExpm1 is math.Expm1.
-func CPUExpm1[T Float](x T) T {
+func CPUExpm1(x float64) float64 {
 	bounded := x
 	if x < -40 {
 		bounded = -40
@@ -79,46 +79,41 @@ func CPUExpm1[T Float](x T) T {
 	k, hi, lo := reduceExp(bounded)
 	power := k.scale(1)
 	y := timesSign(abs((power-1+power*hi)+power*(expTail(hi-lo)-lo)), x)
-	if !below(x, by[T](88, 709)) {
-		y = T(math.Expm1(float64(x)))
+	if !below(x, 709) {
+		y = math.Expm1(x)
 	}
 	return y
 }
 
 // hyperbolic returns sinh x and cosh x, by the formulas for the sum k·log 2 + r.
-func hyperbolic[T Float](x T) (sinh, cosh T) {
+func hyperbolic(x float64) (sinh, cosh float64) {
 	k, hi, lo := reduceExp(x)
 	r := hi - lo
 	z := r * r
-	var odd, even T // sinh r - hi, and cosh r - 1
-	if wide[T]() {
-		odd = r*z*poly5(z,
-			0.16666666666666677, 0.008333333333321376, 0.0001984126988686108, 2.7557243391045e-06,
-			2.5109346721374284e-08) - lo
-		even = z * (0.5 + z*poly4(z, 0.04166666666660255, 0.0013888888927385688, 2.4801507924916497e-05, 2.762549301561503e-07))
-	} else {
-		odd = r*z*poly3(z, 0.16666667, 0.008333175, 0.00019974033) - lo
-		even = z * poly3(z, 0.5, 0.04166646, 0.0013935447)
-	}
+	odd := r*z*poly5(z, // sinh r - hi
+		0.16666666666666677, 0.008333333333321376, 0.0001984126988686108, 2.7557243391045e-06,
+		2.5109346721374284e-08) - lo
+	even := z * (0.5 + z*poly4(z, // cosh r - 1
+		0.04166666666660255, 0.0013888888927385688, 2.4801507924916497e-05, 2.762549301561503e-07))
 	up, down := k.scale(0.5), 0.5*k.inverse()
 	return (up - down + (up+down)*hi) + ((up-down)*even + (up+down)*odd), up + (down + ((up-down)*hi + ((up+down)*even + (up-down)*odd)))
 }
 
 // CPUSinh is math.Sinh.
-func CPUSinh[T Float](x T) T {
+func CPUSinh(x float64) float64 {
 	y, _ := hyperbolic(abs(x))
 	y = timesSign(y, x)
-	if !below(abs(x), by[T](86, 707)) {
-		y = T(math.Sinh(float64(x)))
+	if !below(abs(x), 707) {
+		y = math.Sinh(x)
 	}
 	return y
 }
 
 // CPUCosh is math.Cosh.
-func CPUCosh[T Float](x T) T {
+func CPUCosh(x float64) float64 {
 	_, y := hyperbolic(abs(x))
-	if !below(abs(x), by[T](86, 707)) {
-		y = T(math.Cosh(float64(x)))
+	if !below(abs(x), 707) {
+		y = math.Cosh(x)
 	}
 	return y
 }

@@ -12,6 +12,8 @@ import (
 //   - A branch is short, or rarely taken. For rare arguments they call package math, which here means
 //     the C library.
 //
+// Those that have a namesake in package device are generic. The rest serve only float64.
+//
 // Each polynomial is the minimax one, by Remez's algorithm, for the function and interval in its
 // comment, weighted by what it adds to the relative error of the result. Its coefficients were rounded
 // one at a time, lowest first, and the rest fitted again.

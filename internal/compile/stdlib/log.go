@@ -43,14 +43,14 @@ func CPULog[T Float](x T) T {
 }
 
 // CPULog1p is math.Log1p.
-func CPULog1p[T Float](x T) T {
+func CPULog1p(x float64) float64 {
 	sum := 1 + x
 	e, m := reduceLog(sum)
-	hi, lo := ln2[T]()
+	hi, lo := ln2[float64]()
 	lost := (x - (sum - 1)) / sum
 	y := timesSign(abs((e*hi+(m-1))-(logTail(m-1)-(e*lo+lost))), x)
 	if !isNormal(sum) {
-		y = T(math.Log1p(float64(x)))
+		y = math.Log1p(x)
 	}
 	return y
 }
@@ -75,16 +75,16 @@ func CPULog2[T Float](x T) T {
 }
 
 // CPULog10 is math.Log10. It takes some care to be exact for powers of ten.
-func CPULog10[T Float](x T) T {
-	const single, double = 0x1.bccp-2, 0x1.bcb7b18p-2
-	const ofTwo, ofTwoSingle, ofTwoDouble = math.Ln2 / math.Ln10, 0x1.344p-2, 0x1.34413509f8p-2
+func CPULog10(x float64) float64 {
+	const ofEHi = 0x1.bcb7b18p-2
+	const ofTwo, ofTwoHi = math.Ln2 / math.Ln10, 0x1.34413509f8p-2
 	e, m := reduceLog(x)
-	hi, lo := logTimes(m, by[T](single, double), by[T](math.Log10E-single, math.Log10E-double))
-	first := e * by[T](ofTwoSingle, ofTwoDouble)
+	hi, lo := logTimes(m, ofEHi, math.Log10E-ofEHi)
+	first := e * ofTwoHi
 	sum := first + hi
-	y := sum + ((first - sum + hi) + (lo + e*by[T](ofTwo-ofTwoSingle, ofTwo-ofTwoDouble)))
+	y := sum + ((first - sum + hi) + (lo + e*(ofTwo-ofTwoHi)))
 	if !isNormal(x) {
-		y = T(math.Log10(float64(x)))
+		y = math.Log10(x)
 	}
 	return y
 }

@@ -72,7 +72,7 @@ func log2Extended(e, f float64) (hi, lo float64) {
 }
 
 // CPUCbrt is math.Cbrt.
-func CPUCbrt[T Float](x T) T {
+func CPUCbrt(x float64) float64 {
 	a := abs(x)
 	e, m := reduceLog(a)
 	k := nearest(e * (1.0 / 3))
@@ -80,23 +80,21 @@ func CPUCbrt[T Float](x T) T {
 	root := poly3(rest.n, 1, 0.233110262, 0.0268107879) * // ∛2 to that power
 		poly5(m, 0.45167255, 0.90479624, -0.5355976, 0.21691604, -0.03778297)
 	m = rest.scale(m)
-	if wide[T]() { // a step of Halley's method
-		cube := root * root * root
-		root *= (cube + m + m) / (cube + cube + m)
-	}
+	cube := root * root * root
+	root *= (cube + m + m) / (cube + cube + m) // a step of Halley's method
 	y := timesSign(k.scale(root-(root-m/(root*root))*(1.0/3)), x)
 	if !isNormal(a) {
-		y = T(math.Cbrt(float64(x)))
+		y = math.Cbrt(x)
 	}
 	return y
 }
 
 // CPUHypot is math.Hypot.
-func CPUHypot[T Float](x, y T) T {
+func CPUHypot(x, y float64) float64 {
 	sum := x*x + y*y
 	length := sqrt(sum)
-	if !within(sum, by[T](0x1p-100, 0x1p-960), largest[T]()) {
-		length = T(math.Hypot(float64(x), float64(y)))
+	if !within(sum, 0x1p-960, math.MaxFloat64) {
+		length = math.Hypot(x, y)
 	}
 	return length
 }

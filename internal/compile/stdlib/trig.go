@@ -56,7 +56,7 @@ func CPUCos[T Float](x T) T {
 	return y
 }
 
-// CPUTan is math.Tan, in double precision only.
+// CPUTan is math.Tan.
 func CPUTan(x float64) float64 {
 	k, hi, lo := reduceAngle(abs(x))
 	sin, cos := sinCosTails(hi, lo)
@@ -109,29 +109,26 @@ func CPUAtan2[T Float](y, x T) T {
 }
 
 // CPUAtan is math.Atan.
-func CPUAtan[T Float](x T) T { return CPUAtan2(x, 1) }
+func CPUAtan(x float64) float64 { return CPUAtan2(x, 1) }
 
 // reduceAsin returns asin s as s + tail. s is a, or for an a above 1/2 the sine of half of acos a.
-func reduceAsin[T Float](a T) (s, tail T) {
+func reduceAsin(a float64) (s, tail float64) {
 	s, z := a, a*a
 	if a > 0.5 {
 		z = 0.5 - 0.5*a
 		s = sqrt(z)
 	}
-	if wide[T]() {
-		return s, s * z * (0.16666666666665386 + z*poly9(z,
-			0.07500000000342268, 0.04464285682407977, 0.030381959308258346, 0.022371754042650707,
-			0.01735976365643514, 0.013884669108940288, 0.012172830746524317, 0.006512741410169549,
-			poly3(z, 0.019568851873785684, -0.016286284223247422, 0.03195370556170463)))
-	}
-	return s, s * z * (0.16666754 + z*poly4(z, 0.07495252, 0.045476083, 0.024151681, 0.0422128))
+	return s, s * z * (0.16666666666665386 + z*poly9(z,
+		0.07500000000342268, 0.04464285682407977, 0.030381959308258346, 0.022371754042650707,
+		0.01735976365643514, 0.013884669108940288, 0.012172830746524317, 0.006512741410169549,
+		poly3(z, 0.019568851873785684, -0.016286284223247422, 0.03195370556170463)))
 }
 
 // CPUAsin is math.Asin.
-func CPUAsin[T Float](x T) T {
+func CPUAsin(x float64) float64 {
 	s, tail := reduceAsin(abs(x))
 	y := s + tail
-	if hi, lo := quarterPi[T](); abs(x) > 0.5 {
+	if hi, lo := quarterPi[float64](); abs(x) > 0.5 {
 		half := hi - s
 		y = 2 * (half + (hi - half - s - (tail - lo)))
 	}
@@ -139,12 +136,12 @@ func CPUAsin[T Float](x T) T {
 }
 
 // CPUAcos is math.Acos.
-func CPUAcos[T Float](x T) T {
+func CPUAcos(x float64) float64 {
 	s, tail := reduceAsin(abs(x))
-	eighths, factor := T(2), timesSign(-1, x)
+	eighths, factor := 2.0, timesSign(-1, x)
 	if abs(x) > 0.5 {
 		eighths, factor = 2+2*factor, -2*factor
 	}
-	hi, lo := quarterPi[T]()
+	hi, lo := quarterPi[float64]()
 	return eighths*hi + (factor*s + (factor*tail + eighths*lo))
 }
