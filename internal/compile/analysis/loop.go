@@ -136,3 +136,8 @@ func Innermost(f *ir.For) bool {
 func Cooperates(body []ir.Stmt) bool {
 	return ir.Has(body, func(e *ir.Effect) bool { return e.Kind == ir.Collective || e.Kind == ir.Await })
 }
+
+// Prints reports whether body prints. No check may overtake that, or a fault would lose the line.
+func Prints(body []ir.Stmt) bool {
+	return ir.Has(body, func(e *ir.Effect) bool { return e.Kind == ir.Print })
+}

@@ -235,6 +235,8 @@ func (f *flattener) effect(e *ir.Effect) {
 		f.write(f.pointer(e.Args[0]), t, f.read(f.pointer(e.Args[1]), t))
 	case e.Atomic != nil && e.Kind == ir.Plain:
 		f.atomic(e)
+	case e.Kind == ir.Print:
+		refuse(f.pos, "prints")
 	default:
 		refuse(f.pos, "orders one block after another")
 	}

@@ -66,9 +66,9 @@ scan:
 	return append(group, &ir.If{Cond: ir.Negate(passes), Then: checks}), rest
 }
 
-// plainWork reports whether s is sure to end soon, without a jump, a fault or a wait.
+// plainWork reports whether s is sure to end soon, without a jump, a fault, a wait or a printed line.
 func plainWork(s ir.Stmt) bool {
 	list := []ir.Stmt{s}
-	return !leaves(s) && !analysis.Cooperates(list) &&
+	return !leaves(s) && !analysis.Cooperates(list) && !analysis.Prints(list) &&
 		ir.Count[*ir.Check](list)+ir.Count[*ir.Fault](list)+ir.Count[*ir.Loop](list)+ir.Count[*ir.For](list) == 0
 }

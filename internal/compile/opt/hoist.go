@@ -45,7 +45,7 @@ func (u *unit) mayVersion(f *ir.For, pointers analysis.PointsTo) bool {
 }
 
 // rehearsal returns a loop that does nothing but make the checks of f, in the same order, or nil if
-// data has a say in which are made.
+// data has a say in which are made, or f prints.
 func (h *hoister) rehearsal(f *ir.For) []ir.Stmt {
 	ok := ir.Count[*ir.Check](f.Body) > 0
 	list := ir.RemoveDead(ir.Map([]ir.Stmt{f}, func(s ir.Stmt) []ir.Stmt {
@@ -72,7 +72,7 @@ func (h *hoister) rehearsal(f *ir.For) []ir.Stmt {
 		}
 		known[ir.Declares(s)] = true
 	}
-	if !ok || leaves(f) || analysis.Synchronised(f.Body) {
+	if !ok || leaves(f) || analysis.Synchronised(f.Body) || analysis.Prints(f.Body) {
 		return nil
 	}
 	return list

@@ -84,6 +84,9 @@ func (v vectoriser) obstacle(f *ir.For, kept []*ir.Check) string {
 		case *ir.Fault:
 			return fmt.Sprintf("line %d can fail", v.line(s.Site.Pos))
 		case *ir.Effect:
+			if s.Kind == ir.Print {
+				return fmt.Sprintf("line %d prints", v.line(s.Pos))
+			}
 			return "it holds an atomic operation, a copy or a prefetch"
 		}
 	}

@@ -1552,16 +1552,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				if (ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) {
 					array4_f64 loaded_1 = ZERO(array4_f64);
-					array4_f64 loaded_2 = ZERO(array4_f64);
 					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
 						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
-						loaded_2.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
 					}
 					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-						f64 loaded_3 = loaded_1.at[round_1];
-						if (loaded_3 < 0.0) { suri_println(13688633309015827681ull, (u64)((i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))), suri_bits_f64(buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))])); }
-						f64 loaded_4 = loaded_2.at[round_1];
-						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = sqrt(loaded_4);
+						f64 loaded_2 = loaded_1.at[round_1];
+						if (loaded_2 < 0.0) { suri_println(13688633309015827681ull, (u64)((i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))), suri_bits_f64(buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))])); }
+						f64 result_1 = sqrt(buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))]);
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = result_1;
 					}
 					goto roots_done_2;
 				}
@@ -1575,7 +1573,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} roots_done_1:;
 }
-// Lines: roots 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 5 5 5 5 1 2 5 5 5 5 5 5 5 0
+// Lines: roots 0 0 0 0 1 1 1 1 1 1 1 1 1 2 5 5 5 5 5 1 2 5 5 5 5 5 5 5 0
 
 // Kernel device_test.innerProduct
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_79406664> suri_launch) {

@@ -800,12 +800,10 @@ SURI_FN f64 suri_sinh_f64(f64 x_1) {
 	f64 result_3 = UNFUSED(result_n_1 * (-0x1.8432a1b0e2634p-43));
 	f64 r_1 = result_2 - result_3;
 	f64 z_1 = UNFUSED(r_1 * r_1);
-	f64 odd_1 = 0.0;
-	f64 even_1 = 0.0;
 	f64 result_4 = 0x1.5555555555559p-03 + UNFUSED(0x1.111111110f624p-07 * z_1);
-	odd_1 = UNFUSED(UNFUSED(r_1 * z_1) * ((result_4 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a01b0248p-13 + UNFUSED(0x1.71ddf7a15d08ep-19 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.af6013226ceafp-26))) - result_3;
+	f64 odd_1 = UNFUSED(UNFUSED(r_1 * z_1) * ((result_4 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a01b0248p-13 + UNFUSED(0x1.71ddf7a15d08ep-19 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.af6013226ceafp-26))) - result_3;
 	f64 result_5 = 0x1.555555555313dp-05 + UNFUSED(0x1.6c16c17d051c2p-10 * z_1);
-	even_1 = UNFUSED(z_1 * (0.5 + UNFUSED(z_1 * (result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a019aa598e15ep-16 + UNFUSED(0x1.28a060820ac0cp-22 * z_1)))))));
+	f64 even_1 = UNFUSED(z_1 * (0.5 + UNFUSED(z_1 * (result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a019aa598e15ep-16 + UNFUSED(0x1.28a060820ac0cp-22 * z_1)))))));
 	u64 result_6 = suri_bits_f64(0.5);
 	f64 result_7 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
 	f64 down_1 = UNFUSED(0.5 * suri_from_bits_f64(4607182418800017408ull - (suri_bits_f64(sum_1) << 52ull)));
@@ -827,12 +825,10 @@ SURI_FN f64 suri_cosh_f64(f64 x_1) {
 	f64 result_3 = UNFUSED(result_n_1 * (-0x1.8432a1b0e2634p-43));
 	f64 r_1 = result_2 - result_3;
 	f64 z_1 = UNFUSED(r_1 * r_1);
-	f64 odd_1 = 0.0;
-	f64 even_1 = 0.0;
 	f64 result_4 = 0x1.5555555555559p-03 + UNFUSED(0x1.111111110f624p-07 * z_1);
-	odd_1 = UNFUSED(UNFUSED(r_1 * z_1) * ((result_4 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a01b0248p-13 + UNFUSED(0x1.71ddf7a15d08ep-19 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.af6013226ceafp-26))) - result_3;
+	f64 odd_1 = UNFUSED(UNFUSED(r_1 * z_1) * ((result_4 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a01b0248p-13 + UNFUSED(0x1.71ddf7a15d08ep-19 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.af6013226ceafp-26))) - result_3;
 	f64 result_5 = 0x1.555555555313dp-05 + UNFUSED(0x1.6c16c17d051c2p-10 * z_1);
-	even_1 = UNFUSED(z_1 * (0.5 + UNFUSED(z_1 * (result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a019aa598e15ep-16 + UNFUSED(0x1.28a060820ac0cp-22 * z_1)))))));
+	f64 even_1 = UNFUSED(z_1 * (0.5 + UNFUSED(z_1 * (result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a019aa598e15ep-16 + UNFUSED(0x1.28a060820ac0cp-22 * z_1)))))));
 	u64 result_6 = suri_bits_f64(0.5);
 	f64 result_7 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
 	f64 down_1 = UNFUSED(0.5 * suri_from_bits_f64(4607182418800017408ull - (suri_bits_f64(sum_1) << 52ull)));
@@ -952,7 +948,7 @@ SURI_FN f64 suri_erfc_f64(f64 x_1) {
 	f64 a_1 = fabs(x_1);
 	if (28.0 < a_1) { a_1 = 28.0; }
 	f64 y_1 = 0.0;
-	if (((b8)1) == (0.5 < a_1)) {
+	if (0.5 < a_1) {
 		f64 a_2 = a_1;
 		f64 t_1 = (a_2 - 4.0) / (a_2 + 4.0);
 		f64 result_1 = (0x1.c68352b530088p-24 + UNFUSED((-0x1.c64c52e2edc4cp-27) * t_1)) + UNFUSED(UNFUSED(t_1 * t_1) * (-0x1.6ba9545e97ad5p-27));
