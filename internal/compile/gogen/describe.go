@@ -62,8 +62,8 @@ func (w *writer) description(k *Kernel, inst Instance) {
 	}
 
 	var typeArgs, uses, sites, errs []string
-	for i, t := range inst.Types {
-		typeArgs = append(typeArgs, fmt.Sprintf("{Type: %s.TypeFor[%s](), Loose: %t}", w.std("reflect"), w.typeString(t), inst.Loose[i]))
+	for i := range inst.Types {
+		typeArgs = append(typeArgs, fmt.Sprintf("{Type: %s.TypeFor[%s](), Loose: %t}", w.std("reflect"), w.hostTypeArg(k, inst, i), inst.Loose[i]))
 	}
 	for _, d := range inst.Uses {
 		uses = append(uses, strconv.Itoa(place(&w.decls, d)))

@@ -54,12 +54,15 @@ type writer struct {
 	twins  []twin // that this file must declare
 	scope  *Scope
 	hidden map[string]bool // names that a launcher's type parameters have
+
+	functors map[*types.TypeParam]bool // those of kernels that may be structs that hold slices
 }
 
 // Launchers returns the Go file for the kernels of u, which scope has declared. Their C is in the
 // package at cPath.
 func Launchers(prog *load.Program, u *load.Unit, kernels []*Kernel, cPath string, scope *Scope) ([]byte, error) {
 	w := &writer{prog: prog, unit: u, imports: make(map[string]string), version: 2, scope: scope, hidden: make(map[string]bool)}
+	w.functors = make(map[*types.TypeParam]bool)
 	for _, k := range kernels {
 		for p := range k.Func.Signature().TypeParams().TypeParams() {
 			w.hidden[p.Obj().Name()] = true
@@ -130,14 +133,14 @@ func (w *writer) objectName(obj types.Object) string {
 }
 
 // typeParams returns a list of type parameters as it is declared, and as it is used.
-func (w *writer) typeParams(list *types.TypeParamList) (declared, used string) {
+func (w *writer) typeParams(list *types.TypeParamList, constraint func(i int) string) (declared, used string) {
 	if list.Len() == 0 {
 		return "", ""
 	}
 	var names, constrained []string
-	for p := range list.TypeParams() {
-		names = append(names, p.Obj().Name())
-		constrained = append(constrained, p.Obj().Name()+" "+w.typeString(p.Constraint()))
+	for i := range list.Len() {
+		names = append(names, list.At(i).Obj().Name())
+		constrained = append(constrained, names[i]+" "+constraint(i))
 	}
 	return "[" + strings.Join(constrained, ", ") + "]", "[" + strings.Join(names, ", ") + "]"
 }

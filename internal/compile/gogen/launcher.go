@@ -44,6 +44,11 @@ func (w *writer) params(k *Kernel) (list []param) {
 	if sig.TypeParams().Len() > 0 {
 		reserved = append(reserved, w.std("reflect"))
 	}
+	for p := range sig.TypeParams().TypeParams() {
+		if w.functors[p] {
+			reserved = append(reserved, w.std("unsafe"))
+		}
+	}
 	for i := 1; i < sig.Params().Len(); i++ {
 		p := sig.Params().At(i)
 		name := p.Name()
@@ -73,8 +78,9 @@ func local(k *Kernel, name string) string {
 }
 
 func (w *writer) launcher(k *Kernel) {
+	hasFunctors := w.findFunctors(k)
 	name, params := k.Func.Name(), w.params(k)
-	declared, used := w.typeParams(k.Func.Signature().TypeParams())
+	declared, used := w.typeParams(k.Func.Signature().TypeParams(), func(i int) string { return w.hostConstraint(k, i) })
 	s, g, l, a := local(k, "s"), local(k, "g"), local(k, "l"), local(k, "a")
 
 	w.printf("\n// %s enqueues the kernel [%s] on %s, with the size %s.\n", LauncherName(name), name, s, g)
@@ -90,7 +96,11 @@ func (w *writer) launcher(k *Kernel) {
 		}
 		description += ".For(" + strings.Join(args, ", ") + ")"
 	}
-	w.printf(") {\n%s, %s := %s.Begin[suriArgs_%s%s](%s, %s, %s)\n", l, a, w.suri("acc/abi"), name, used, s, g, description)
+	if w.printf(") {\n"); hasFunctors {
+		w.dispatch(k, description)
+		return
+	}
+	w.printf("%s, %s := %s.Begin[suriArgs_%s%s](%s, %s, %s)\n", l, a, w.suri("acc/abi"), name, used, s, g, description)
 	for _, p := range params {
 		w.bind(k, a+"."+p.name, p.name, p.typ, 0)
 	}
@@ -99,7 +109,7 @@ func (w *writer) launcher(k *Kernel) {
 
 // bind prints what sets dst, a part of the argument block of type t, from the launcher's src.
 func (w *writer) bind(k *Kernel, dst, src string, t types.Type, depth int) {
-	if !holdsSlices(t) {
+	if !w.holdsSlices(t) {
 		w.printf("%s = %s\n", dst, src)
 		return
 	}
@@ -123,21 +133,29 @@ func (w *writer) bind(k *Kernel, dst, src string, t types.Type, depth int) {
 	}
 }
 
-func holdsSlices(t types.Type) bool {
+// holds reports whether t is made of arrays and structs around some part that matches.
+func holds(t types.Type, matches func(types.Type) bool) bool {
 	switch u := t.Underlying().(type) {
-	case *types.Slice:
-		return true
 	case *types.Array:
-		return holdsSlices(u.Elem())
+		return holds(u.Elem(), matches)
 	case *types.Struct:
-		return slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return holdsSlices(f.Type()) })
+		return slices.ContainsFunc(slices.Collect(u.Fields()), func(f *types.Var) bool { return holds(f.Type(), matches) })
 	}
-	return false
+	return matches(types.Unalias(t))
+}
+
+// holdsSlices reports whether t does, in some instance.
+func (w *writer) holdsSlices(t types.Type) bool {
+	return holds(t, func(t types.Type) bool {
+		_, slice := t.Underlying().(*types.Slice)
+		p, _ := t.(*types.TypeParam)
+		return slice || w.functors[p]
+	})
 }
 
 // hostType returns the type in which the host passes a t, which is or is part of the argument at pos.
 func (w *writer) hostType(t types.Type, pos token.Pos) string {
-	if !holdsSlices(t) {
+	if !w.holdsSlices(t) {
 		return w.typeString(t)
 	}
 	if elem, rank := lower.ViewOf(t); rank > 0 {
@@ -148,14 +166,20 @@ func (w *writer) hostType(t types.Type, pos token.Pos) string {
 		return fmt.Sprintf("%s.Buffer[%s]", w.suri("acc"), w.typeString(u.Elem()))
 	case *types.Array:
 		return fmt.Sprintf("[%d]%s", u.Len(), w.hostType(u.Elem(), pos))
+	case *types.Interface: // of a type parameter, which in the launcher is the twin
+		return w.typeString(t)
 	}
 	named, _ := types.Unalias(t).(*types.Named) // package lower refuses a struct without a name
 	if w.scope.declareTwin(named, pos) {
 		w.twins = append(w.twins, twin{named.Origin(), pos})
 	}
 	var args []string
-	for arg := range named.TypeArgs().Types() {
-		args = append(args, w.typeString(arg))
+	for i, arg := range slices.Collect(named.TypeArgs().Types()) {
+		if lower.Replaceable(named, i) {
+			args = append(args, w.hostType(arg, pos))
+		} else {
+			args = append(args, w.typeString(arg))
+		}
 	}
 	if args == nil {
 		return TwinName(named)
@@ -167,7 +191,12 @@ func (w *writer) hostTwins() {
 	for len(w.twins) > 0 { // a twin's fields may call for more
 		t, pos := w.twins[0].of, w.twins[0].pos
 		w.twins = w.twins[1:]
-		declared, _ := w.typeParams(t.TypeParams())
+		declared, _ := w.typeParams(t.TypeParams(), func(i int) string {
+			if lower.Replaceable(t, i) {
+				return "any" // a twin lacks the methods
+			}
+			return w.typeString(t.TypeParams().At(i).Constraint())
+		})
 		name := t.Obj().Name()
 		if from := t.Obj().Pkg(); from.Path() != w.unit.Package.Path {
 			name = cmp.Or(w.imports[from.Path()], from.Name()) + "." + name // a comment is no reason to import
@@ -185,7 +214,8 @@ func (w *writer) hostTwins() {
 // arguments prints k's argument block, and the method by which the Go executors call k.
 func (w *writer) arguments(k *Kernel) {
 	name := k.Func.Name()
-	declared, used := w.typeParams(k.Func.Signature().TypeParams())
+	params := k.Func.Signature().TypeParams()
+	declared, used := w.typeParams(params, func(i int) string { return w.typeString(params.At(i).Constraint()) })
 	a, t := local(k, "a"), local(k, "thread")
 	args := []string{t}
 	w.printf("\ntype suriArgs_%s%s struct {\n", name, declared)

@@ -47,10 +47,9 @@ func (l *lowerer) kernelArgs(k *Kernel) []value {
 func (l *lowerer) checkArgument(t types.Type) string {
 	form, _ := l.translate(l.frame.substitute(t), nil)
 	if _, generic := types.Unalias(t).(*types.TypeParam); generic {
-		if form.HasPointers() {
-			return "a type parameter can stand only for plain data; write []T for a slice"
+		if t = l.frame.substitute(t); form.HasPointers() && !isStruct(t) {
+			return onlyStructs + "write []T for a slice"
 		}
-		t = l.frame.substitute(t)
 	}
 	if elem, rank := ViewOf(t); rank > 0 {
 		return l.checkArgument(types.NewSlice(elem))
@@ -101,8 +100,10 @@ func (l *lowerer) checkStruct(t types.Type, fields *types.Struct, twin bool) str
 		if f.Name() == "_" || !l.nameable(f) {
 			return fmt.Sprintf("its launcher must set field %s; give that an exported name", f.Name())
 		}
-		if form, _ := l.translate(l.frame.substitute(fields.Field(i).Type()), nil); form.HasPointers() && isTypeParameter(f.Type()) {
-			return fmt.Sprintf("a type parameter can stand only for plain data; make field %s a slice of one", f.Name())
+		if form, _ := l.translate(l.frame.substitute(fields.Field(i).Type()), nil); form.HasPointers() {
+			if why := l.checkFunctors(named, f); why != "" {
+				return why
+			}
 		}
 		mentioned = append(mentioned, f.Type())
 	}

@@ -5,6 +5,7 @@ package semantics
 import (
 	"embed"
 	"reflect"
+	"unsafe"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/abi"
@@ -19,6 +20,108 @@ func launchScreen[Q question](s stream.Stream, g acc.Grid, odd acc.Buffer[bool],
 	abi.Bind(l, &a.odd, odd)
 	abi.Bind(l, &a.roots, roots)
 	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
+// launchPressures enqueues the kernel [pressures] on s, with the size g_.
+func launchPressures[G ideal | tabulatedBuffers | mixtureBuffers[ideal, isothermBuffers]](s stream.Stream, g_ acc.Grid, out acc.Buffer[float64], density acc.Buffer[float64], g G) {
+	switch k := suriKernel_pressures.For(reflect.TypeFor[G]()); k {
+	case suriKernel_pressures[0]:
+		suriLaunch0_pressures(s, g_, k, unsafe.Pointer(&out), unsafe.Pointer(&density), unsafe.Pointer(&g))
+	case suriKernel_pressures[1]:
+		suriLaunch1_pressures(s, g_, k, unsafe.Pointer(&out), unsafe.Pointer(&density), unsafe.Pointer(&g))
+	case suriKernel_pressures[2]:
+		suriLaunch2_pressures(s, g_, k, unsafe.Pointer(&out), unsafe.Pointer(&density), unsafe.Pointer(&g))
+	default:
+		l, _ := abi.Begin[struct{}](s, g_, k)
+		l.Enqueue(nil)
+	}
+}
+
+func suriLaunch0_pressures(suriStream stream.Stream, suriGrid acc.Grid, suriKernel *abi.Kernel, suriAt0 unsafe.Pointer, suriAt1 unsafe.Pointer, suriAt2 unsafe.Pointer) {
+	suriArg0 := *(*acc.Buffer[float64])(suriAt0)
+	suriArg1 := *(*acc.Buffer[float64])(suriAt1)
+	suriArg2 := *(*ideal)(suriAt2)
+	l, a := abi.Begin[suriArgs_pressures[ideal]](suriStream, suriGrid, suriKernel)
+	abi.Bind(l, &a.out, suriArg0)
+	abi.Bind(l, &a.density, suriArg1)
+	a.g = suriArg2
+	l.Enqueue(a)
+}
+
+func suriLaunch1_pressures(suriStream stream.Stream, suriGrid acc.Grid, suriKernel *abi.Kernel, suriAt0 unsafe.Pointer, suriAt1 unsafe.Pointer, suriAt2 unsafe.Pointer) {
+	suriArg0 := *(*acc.Buffer[float64])(suriAt0)
+	suriArg1 := *(*acc.Buffer[float64])(suriAt1)
+	suriArg2 := *(*tabulatedBuffers)(suriAt2)
+	l, a := abi.Begin[suriArgs_pressures[tabulated]](suriStream, suriGrid, suriKernel)
+	abi.Bind(l, &a.out, suriArg0)
+	abi.Bind(l, &a.density, suriArg1)
+	a.g.step = suriArg2.step
+	abi.Bind(l, &a.g.table, suriArg2.table)
+	l.Enqueue(a)
+}
+
+func suriLaunch2_pressures(suriStream stream.Stream, suriGrid acc.Grid, suriKernel *abi.Kernel, suriAt0 unsafe.Pointer, suriAt1 unsafe.Pointer, suriAt2 unsafe.Pointer) {
+	suriArg0 := *(*acc.Buffer[float64])(suriAt0)
+	suriArg1 := *(*acc.Buffer[float64])(suriAt1)
+	suriArg2 := *(*mixtureBuffers[ideal, isothermBuffers])(suriAt2)
+	l, a := abi.Begin[suriArgs_pressures[mixture[ideal, isotherm]]](suriStream, suriGrid, suriKernel)
+	abi.Bind(l, &a.out, suriArg0)
+	abi.Bind(l, &a.density, suriArg1)
+	a.g.first = suriArg2.first
+	for i0 := range suriArg2.others {
+		abi.BindView(l, &a.g.others[i0].table, suriArg2.others[i0].table)
+		a.g.others[i0].row = suriArg2.others[i0].row
+	}
+	l.Enqueue(a)
+}
+
+// launchSample enqueues the kernel [sample] on s, with the size g.
+func launchSample[T device.Number, F acc.View2[int32] | ramp[int32] | ramp[float32]](s stream.Stream, g acc.Grid, unsafe_ acc.Buffer[T], k probeBuffers[F], ramp T) {
+	switch k_ := suriKernel_sample.For(reflect.TypeFor[T](), reflect.TypeFor[F]()); k_ {
+	case suriKernel_sample[0]:
+		suriLaunch0_sample(s, g, k_, unsafe.Pointer(&unsafe_), unsafe.Pointer(&k), unsafe.Pointer(&ramp))
+	case suriKernel_sample[1]:
+		suriLaunch1_sample(s, g, k_, unsafe.Pointer(&unsafe_), unsafe.Pointer(&k), unsafe.Pointer(&ramp))
+	case suriKernel_sample[2]:
+		suriLaunch2_sample(s, g, k_, unsafe.Pointer(&unsafe_), unsafe.Pointer(&k), unsafe.Pointer(&ramp))
+	default:
+		l, _ := abi.Begin[struct{}](s, g, k_)
+		l.Enqueue(nil)
+	}
+}
+
+func suriLaunch0_sample(suriStream stream.Stream, suriGrid acc.Grid, suriKernel *abi.Kernel, suriAt0 unsafe.Pointer, suriAt1 unsafe.Pointer, suriAt2 unsafe.Pointer) {
+	suriArg0 := *(*acc.Buffer[int32])(suriAt0)
+	suriArg1 := *(*probeBuffers[acc.View2[int32]])(suriAt1)
+	suriArg2 := *(*int32)(suriAt2)
+	l, a := abi.Begin[suriArgs_sample[int32, device.View2[int32]]](suriStream, suriGrid, suriKernel)
+	abi.Bind(l, &a.unsafe_, suriArg0)
+	a.k.row = suriArg1.row
+	abi.BindView(l, &a.k.of, suriArg1.of)
+	a.ramp = suriArg2
+	l.Enqueue(a)
+}
+
+func suriLaunch1_sample(suriStream stream.Stream, suriGrid acc.Grid, suriKernel *abi.Kernel, suriAt0 unsafe.Pointer, suriAt1 unsafe.Pointer, suriAt2 unsafe.Pointer) {
+	suriArg0 := *(*acc.Buffer[int32])(suriAt0)
+	suriArg1 := *(*probe[ramp[int32]])(suriAt1)
+	suriArg2 := *(*int32)(suriAt2)
+	l, a := abi.Begin[suriArgs_sample[int32, ramp[int32]]](suriStream, suriGrid, suriKernel)
+	abi.Bind(l, &a.unsafe_, suriArg0)
+	a.k = suriArg1
+	a.ramp = suriArg2
+	l.Enqueue(a)
+}
+
+func suriLaunch2_sample(suriStream stream.Stream, suriGrid acc.Grid, suriKernel *abi.Kernel, suriAt0 unsafe.Pointer, suriAt1 unsafe.Pointer, suriAt2 unsafe.Pointer) {
+	suriArg0 := *(*acc.Buffer[float32])(suriAt0)
+	suriArg1 := *(*probe[ramp[float32]])(suriAt1)
+	suriArg2 := *(*float32)(suriAt2)
+	l, a := abi.Begin[suriArgs_sample[float32, ramp[float32]]](suriStream, suriGrid, suriKernel)
+	abi.Bind(l, &a.unsafe_, suriArg0)
+	a.k = suriArg1
+	a.ramp = suriArg2
 	l.Enqueue(a)
 }
 
@@ -89,6 +192,30 @@ func launchAnswerOnce(s stream.Stream, g acc.Grid, out acc.Buffer[answers], one 
 	l.Enqueue(a)
 }
 
+// tabulatedBuffers is how the host passes a [tabulated] to a kernel: with buffers for its slices.
+type tabulatedBuffers struct {
+	step  float64
+	table acc.Buffer[float64]
+}
+
+// mixtureBuffers is how the host passes a [mixture] to a kernel: with buffers for its slices.
+type mixtureBuffers[A any, B any] struct {
+	first  A
+	others [2]B
+}
+
+// isothermBuffers is how the host passes a [isotherm] to a kernel: with buffers for its slices.
+type isothermBuffers struct {
+	table acc.View2[float64]
+	row   int
+}
+
+// probeBuffers is how the host passes a [probe] to a kernel: with buffers for its slices.
+type probeBuffers[F any] struct {
+	row int
+	of  F
+}
+
 type suriArgs_screen[Q question] struct {
 	odd   []bool
 	roots []float32
@@ -151,6 +278,78 @@ var suriKernel_screen = abi.Generic{
 	}),
 }
 
+type suriArgs_pressures[G gas] struct {
+	out     []float64
+	density []float64
+	g       G
+}
+
+func (a *suriArgs_pressures[G]) Run(thread *device.Thread) {
+	pressures[G](thread, a.out, a.density, a.g)
+}
+
+var suriKernel_pressures = abi.Generic{
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.pressures[ideal]", Index: 7, Cost: 3, Unroll: 4,
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 8,reads 24 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[ideal](), Loose: false}},
+		Decls:       []int{11, 12, 13, 14},
+		Sites:       []abi.Site{{11, 2, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.pressures[tabulated]", Index: 8, Cost: 8, Unroll: 4,
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 8,reads 24 8,reads 56 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[tabulatedBuffers](), Loose: false}},
+		Decls:       []int{11, 12, 15, 16},
+		Sites:       []abi.Site{{11, 2, 0}, {16, 0, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.pressures[mixture[ideal, isotherm]]", Index: 9, Cost: 8, Unroll: 4,
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 144 8,int 80 8,sub 20 19,add 21 3,need 3 19,need 3 22,int 240 8,int 176 8,sub 26 25,add 27 3,need 4 25,need 4 28,int 96 8,add 31 3,span 1 32,given 33 31,int 192 8,sub 35 34,add 36 3,need 5 34,need 5 37,mul 2 6,size 2 0,mul 40 41,sub 42 11,need 6 43,add 11 42,const 1 1,sub 45 46,fits 0 47,mul 7 41,add 49 9,fits 0 50,fits 0 49,fits 0 7,fits 0 5,fits 0 6,fits 0 41,fits 0 9,fits 0 11,fits 0 42,fits 0 40,fits 0 2,span 50 14,sub 41 46,mul 6 63,add 62 64,fits 0 65,fits 0 64,fits 0 63,fits 0 0,fits 0 19,fits 0 20,fits 0 25,fits 0 26,add 41 46,sub 74 46,fits 0 75,const 0 3,mul 77 6,add 62 78,fits 0 79,fits 0 78,int 88 8,mul 19 82,fits 0 83,fits 0 82,int 72 8,const 1048576 1048576,add 86 87,fits 0 88,int 184 8,mul 25 90,fits 0 91,fits 0 90,int 168 8,add 94 87,fits 0 95,mul 6 41,add 62 97,min 11 98,add 99 6,sub 100 46,fits 0 101,fits 0 99,fits 0 98,fits 0 97,given 33 32,int 200 8,mul 106 107,fits 0 108,fits 0 106,fits 0 107,add 91 108,fits 0 112,int 104 8,sub 114 46,max 114 1,sub 46 116,sub 107 46,max 107 1,sub 46 119,need 7 115,need 7 117,need 7 118,need 7 120,writes 0 8,reads 24 8,reads 56 8,reads 152 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[mixtureBuffers[ideal, isothermBuffers]](), Loose: false}},
+		Decls:       []int{11, 12, 17, 13, 18, 19, 14, 20},
+		Sites:       []abi.Site{{11, 2, 0}, {20, 0, 16}, {20, 0, 17}},
+		Facts: []abi.Fact{
+			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_pressures[mixture[ideal, isotherm]]]() == 0x83e7810c5499db34},
+		},
+	}),
+}
+
+type suriArgs_sample[T device.Number, F field[T]] struct {
+	unsafe_ []T
+	k       probe[F]
+	ramp    T
+}
+
+func (a *suriArgs_sample[T, F]) Run(thread *device.Thread) {
+	sample[T, F](thread, a.unsafe_, a.k, a.ramp)
+}
+
+var suriKernel_sample = abi.Generic{
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.sample[int32, device.View2[int32]]", Index: 10, Cost: 5, Unroll: 4,
+		Assumptions: "int 24 8,int 56 8,sub 1 0,const -1 -1,add 2 3,need 2 0,need 2 4,int 72 8,const 0 0,size 0 0,add 9 3,span 8 10,size 1 0,mul 11 12,add 12 3,span 8 14,add 13 15,int 8 8,const -9223372036854775808 -9223372036854775808,except 17 18,add 19 3,span 16 20,sub 7 21,add 22 3,need 3 23,mul 9 12,size 2 0,mul 25 26,sub 27 17,need 4 28,add 17 27,const 1 1,sub 30 31,fits 0 32,mul 13 26,add 34 15,fits 0 35,fits 0 34,fits 0 13,fits 0 11,fits 0 12,fits 0 26,fits 0 15,fits 0 17,fits 0 27,fits 0 25,fits 0 9,span 35 20,sub 26 31,mul 12 48,add 47 49,fits 0 50,fits 0 49,fits 0 48,fits 0 0,fits 0 1,fits 0 7,add 26 31,sub 57 31,fits 0 58,int 64 8,mul 0 60,fits 0 61,fits 0 60,const 0 3,mul 64 12,add 47 65,int 80 8,mul 66 67,fits 0 68,fits 0 66,fits 0 65,fits 0 67,add 61 68,fits 0 73,mul 12 26,add 47 75,min 17 76,add 77 12,sub 78 31,fits 0 79,fits 0 77,fits 0 76,fits 0 75,except 77 18,add 84 3,span 47 85,mul 86 67,fits 0 87,add 61 87,fits 0 89,sub 67 31,max 67 8,sub 31 92,need 5 91,need 5 93,writes 0 4,reads 32 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}, {Type: reflect.TypeFor[acc.View2[int32]](), Loose: false}},
+		Decls:       []int{21, 22, 23},
+		Sites:       []abi.Site{{21, 2, 16}, {21, 2, 17}},
+		Facts: []abi.Fact{
+			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_sample[int32, device.View2[int32]]]() == 0xc45474eb6de1cf52},
+		},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.sample[int32, ramp[int32]]", Index: 11, Cost: 4,
+		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,int 24 8,const -9223372036854775808 -9223372036854775808,except 3 27,add 28 11,span 17 29,add 26 30,fits 0 31,fits 0 26,writes 0 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}, {Type: reflect.TypeFor[ramp[int32]](), Loose: false}},
+		Decls:       []int{21, 22, 23, 24, 25},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.sample[float32, ramp[float32]]", Index: 12, Cost: 1,
+		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,int 24 8,const -9223372036854775808 -9223372036854775808,except 3 27,add 28 11,span 17 29,add 26 30,fits 0 31,fits 0 26,writes 0 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}, {Type: reflect.TypeFor[ramp[float32]](), Loose: false}},
+		Decls:       []int{21, 22, 23, 24, 25},
+	}),
+}
+
 type suriArgs_byThread struct {
 	visits []int32
 }
@@ -160,10 +359,10 @@ func (a *suriArgs_byThread) Run(thread *device.Thread) {
 }
 
 var suriKernel_byThread = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.byThread", Index: 7, Cost: 1, Indexing: 3,
+	Name: "semantics.byThread", Index: 13, Cost: 1, Indexing: 3,
 	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,size 1 0,mul 4 5,add 5 2,span 0 7,add 6 8,fits 0 9,fits 0 6,fits 0 4,fits 0 5,fits 0 8,int 8 8,fits 0 15,writes 0 4",
-	Decls:       []int{11},
-	Sites:       []abi.Site{{11, 2, 0}},
+	Decls:       []int{26},
+	Sites:       []abi.Site{{26, 2, 0}},
 })
 
 type suriArgs_byWarp struct {
@@ -175,10 +374,10 @@ func (a *suriArgs_byWarp) Run(thread *device.Thread) {
 }
 
 var suriKernel_byWarp = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.byWarp", Index: 8, Cost: 1, Indexing: 2,
+	Name: "semantics.byWarp", Index: 14, Cost: 1, Indexing: 2,
 	Assumptions: "const 0 0,size 1 0,const -1 -1,add 1 2,span 0 3,const 5 5,shr 4 5,fits 0 6,fits 0 4,size 0 0,add 9 2,span 0 10,shr 1 5,mul 11 12,add 13 6,fits 0 14,fits 0 13,fits 0 11,fits 0 12,int 8 8,fits 0 19,writes 0 4",
-	Decls:       []int{12},
-	Sites:       []abi.Site{{12, 2, 0}},
+	Decls:       []int{27},
+	Sites:       []abi.Site{{27, 2, 0}},
 })
 
 type suriArgs_byBlock struct {
@@ -190,10 +389,10 @@ func (a *suriArgs_byBlock) Run(thread *device.Thread) {
 }
 
 var suriKernel_byBlock = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.byBlock", Index: 9, Cost: 1, Indexing: 2,
+	Name: "semantics.byBlock", Index: 15, Cost: 1, Indexing: 2,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,sub 0 5,add 6 3,need 2 7,size 1 0,add 9 3,span 1 10,fits 0 11,fits 0 5,fits 0 0,writes 0 4",
-	Decls:       []int{13},
-	Sites:       []abi.Site{{13, 2, 0}},
+	Decls:       []int{28},
+	Sites:       []abi.Site{{28, 2, 0}},
 })
 
 type suriArgs_byStride struct {
@@ -205,10 +404,10 @@ func (a *suriArgs_byStride) Run(thread *device.Thread) {
 }
 
 var suriKernel_byStride = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.byStride", Index: 10, Cost: 1, Indexing: 1,
+	Name: "semantics.byStride", Index: 16, Cost: 1, Indexing: 1,
 	Assumptions: "const 9223372036854775807 9223372036854775807,size 0 0,size 1 0,mul 1 2,sub 0 3,const 1 1,add 4 5,int 8 8,sub 6 7,need 2 8,const 0 0,const -1 -1,add 1 11,span 10 12,mul 13 2,add 2 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 2,fits 0 16,fits 0 3,fits 0 1,add 7 3,sub 25 5,fits 0 26,fits 0 7,const -9223372036854775808 -9223372036854775808,except 7 29,add 30 11,span 29 31,add 7 11,span 10 33,meet 32 34,add 35 3,fits 0 36,writes 0 4",
-	Decls:       []int{14},
-	Sites:       []abi.Site{{14, 2, 0}},
+	Decls:       []int{29},
+	Sites:       []abi.Site{{29, 2, 0}},
 })
 
 type suriArgs_byQueue struct {
@@ -221,10 +420,10 @@ func (a *suriArgs_byQueue) Run(thread *device.Thread) {
 }
 
 var suriKernel_byQueue = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.byQueue", Index: 11, Cost: 1, Indexing: 1,
+	Name: "semantics.byQueue", Index: 17, Cost: 1, Indexing: 1,
 	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,fits 0 0,int 8 8,fits 0 5,const -2147483648 2147483647,const -9223372036854775808 -9223372036854775808,except 5 8,add 9 1,span 8 10,meet 7 11,meet 12 11,fits 0 13,writes 0 4,writes 24 4",
-	Decls:       []int{15},
-	Sites:       []abi.Site{{15, 1, 0}, {15, 2, 0}, {15, 1, 0}},
+	Decls:       []int{30},
+	Sites:       []abi.Site{{30, 1, 0}, {30, 2, 0}, {30, 1, 0}},
 })
 
 type suriArgs_bulkyOnce struct {
@@ -237,10 +436,10 @@ func (a *suriArgs_bulkyOnce) Run(thread *device.Thread) {
 }
 
 var suriKernel_bulkyOnce = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.bulkyOnce", Index: 12, Cost: 34975,
+	Name: "semantics.bulkyOnce", Index: 18, Cost: 34975,
 	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,size 0 0,size 1 0,mul 16 17,int 8 8,sub 18 19,need 6 20,add 19 18,sub 22 4,fits 0 23,const 0 0,add 16 1,span 25 26,mul 27 17,add 17 1,span 25 29,add 28 30,fits 0 31,fits 0 28,fits 0 27,fits 0 17,fits 0 30,fits 0 19,fits 0 18,fits 0 16,fits 0 0,const -9223372036854775805 -9223372036854775805,max 0 41,sub 42 12,const 4 4,add 43 44,sub 45 4,fits 0 46,fits 0 43,fits 0 42,const -9223372036854775808 -9223372036854775808,except 43 50,add 51 1,span 25 52,const 0 3,add 53 54,fits 0 55,add 53 44,fits 0 57,add 0 4,sub 59 4,fits 0 60,writes 0 8,reads 24 8",
-	Decls:       []int{16, 17, 18, 19},
-	Sites:       []abi.Site{{17, 2, 0}, {17, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}, {17, 7, 0}, {17, 7, 0}, {17, 9, 0}, {17, 9, 0}, {17, 11, 0}, {17, 11, 0}, {17, 13, 0}, {17, 16, 0}, {17, 16, 0}},
+	Decls:       []int{31, 32, 33, 34},
+	Sites:       []abi.Site{{32, 2, 0}, {32, 2, 0}, {34, 3, 0}, {34, 5, 0}, {34, 5, 0}, {32, 7, 0}, {32, 7, 0}, {32, 9, 0}, {32, 9, 0}, {32, 11, 0}, {32, 11, 0}, {32, 13, 0}, {32, 16, 0}, {32, 16, 0}},
 })
 
 type suriArgs_profiled[T int32 | int64] struct {
@@ -253,16 +452,16 @@ func (a *suriArgs_profiled[T]) Run(thread *device.Thread) {
 
 var suriKernel_profiled = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "semantics.profiled[int32]", Index: 13, Cost: 4,
+		Name: "semantics.profiled[int32]", Index: 19, Cost: 4,
 		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:       []int{20, 21},
+		Decls:       []int{35, 36},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "semantics.profiled[int64]", Index: 14, Cost: 4,
+		Name: "semantics.profiled[int64]", Index: 20, Cost: 4,
 		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:       []int{20, 21},
+		Decls:       []int{35, 36},
 	}),
 }
 
@@ -275,10 +474,10 @@ func (a *suriArgs_roundAndWiden) Run(thread *device.Thread) {
 }
 
 var suriKernel_roundAndWiden = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.roundAndWiden", Index: 15, Cost: 2, Unroll: 4,
+	Name: "semantics.roundAndWiden", Index: 21, Cost: 2, Unroll: 4,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,size 0 0,size 1 0,mul 4 5,size 2 0,mul 6 7,fits 0 8,const 0 0,add 4 1,span 10 11,mul 12 5,mul 13 7,add 5 1,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 12,fits 0 5,fits 0 7,fits 0 16,fits 0 6,fits 0 4,const 1 1,sub 7 27,mul 5 28,add 10 29,fits 0 30,fits 0 29,fits 0 28,fits 0 0,add 7 27,sub 35 27,fits 0 36,const 0 3,mul 38 5,add 10 39,fits 0 40,fits 0 39,add 27 5,sub 43 27,fits 0 44,mul 5 7,add 10 46,fits 0 47,fits 0 46,writes 0 16",
-	Decls:       []int{22},
-	Sites:       []abi.Site{{22, 2, 0}, {22, 2, 0}},
+	Decls:       []int{37},
+	Sites:       []abi.Site{{37, 2, 0}, {37, 2, 0}},
 })
 
 type suriArgs_answerOnce struct {
@@ -292,17 +491,17 @@ func (a *suriArgs_answerOnce) Run(thread *device.Thread) {
 }
 
 var suriKernel_answerOnce = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.answerOnce", Index: 16, Cost: 5639,
+	Name: "semantics.answerOnce", Index: 22, Cost: 5639,
 	Assumptions: "int 24 8,const 2 2,min 0 1,const 3 3,sub 3 2,const -1 -1,add 4 5,need 2 2,need 2 6,const 1 1,sub 0 9,const 50 50,sub 11 10,need 3 10,need 3 12,const 0 50,meet 10 15,sub 11 16,const 40 40,sub 17 18,need 4 19,add 0 1,sub 11 21,need 5 21,need 5 22,meet 21 15,sub 11 25,sub 26 18,need 6 27,sub 11 0,need 7 0,need 7 29,meet 0 15,sub 11 32,sub 33 18,need 8 34,add 32 9,sub 11 36,need 9 37,meet 36 15,sub 11 39,sub 40 18,need 10 41,const 0 0,add 9 32,const -9223372036854775808 -9223372036854775808,except 44 45,add 46 5,span 43 47,add 48 32,sub 18 49,need 11 50,const 0 40,meet 49 52,sub 18 53,const 11 11,sub 54 55,need 12 56,sub 32 9,meet 58 15,sub 18 59,need 13 60,meet 58 52,sub 18 62,sub 63 55,need 14 64,const 13 13,add 66 32,sub 18 67,need 15 68,meet 67 52,sub 18 70,const 9 9,sub 71 72,need 16 73,const 12 12,add 75 32,sub 18 76,need 17 77,meet 76 52,sub 18 79,sub 80 72,need 18 81,const 25 25,add 83 32,sub 18 84,need 19 85,meet 84 52,sub 18 87,sub 88 72,need 20 89,const 26 26,add 91 32,sub 18 92,need 21 93,meet 92 52,sub 18 95,sub 96 72,need 22 97,sub 1 32,add 99 5,need 23 100,size 0 0,size 1 0,mul 102 103,int 8 8,sub 104 105,need 24 106,add 105 104,sub 108 9,fits 0 109,add 102 5,span 43 111,mul 112 103,add 103 5,span 43 114,add 113 115,fits 0 116,fits 0 113,fits 0 112,fits 0 103,fits 0 115,fits 0 105,fits 0 104,fits 0 102,min 0 72,fits 0 125,fits 0 0,add 0 9,fits 0 128,fits 0 2,const 0 49,mul 131 0,fits 0 132,fits 0 10,fits 0 12,fits 0 21,fits 0 22,fits 0 29,sub 11 128,fits 0 139,const 0 39,mul 141 0,fits 0 142,add 9 0,fits 0 144,add 144 9,sub 146 9,fits 0 147,except 144 45,add 149 5,span 43 150,add 151 0,fits 0 152,sub 18 152,fits 0 154,sub 18 10,fits 0 156,add 66 0,fits 0 158,meet 158 52,sub 18 160,fits 0 161,add 75 0,fits 0 163,meet 163 52,sub 18 165,fits 0 166,add 83 0,fits 0 168,sub 18 168,fits 0 170,add 91 0,fits 0 172,sub 18 172,fits 0 174,mul 1 0,fits 0 176,mul 1 176,fits 0 178,mul 1 178,fits 0 180,mul 1 180,fits 0 182,add 0 0,fits 0 184,add 21 9,fits 0 186,add 21 1,fits 0 188,int 32 2,sub 43 190,const -32768 32767,wrap 191 192,add 193 192,add 194 193,fits 0 195,fits 0 194,fits 0 193,writes 0 128",
-	Decls:       []int{23, 24, 25, 26, 18, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55},
-	Sites:       []abi.Site{{26, 2, 1}, {28, 3, 0}, {29, 5, 1}, {29, 5, 1}, {29, 5, 1}, {29, 5, 1}, {29, 6, 1}, {29, 6, 1}, {29, 7, 1}, {29, 7, 1}, {30, 8, 4}, {30, 8, 4}, {30, 9, 1}, {30, 9, 1}, {30, 9, 1}, {30, 9, 1}, {30, 12, 1}, {30, 12, 1}, {30, 12, 1}, {30, 12, 1}, {32, 0, 4}, {32, 0, 4}, {30, 15, 1}, {30, 15, 1}, {30, 16, 1}, {30, 16, 1}, {47, 3, 0}, {52, 1, 0}, {52, 2, 1}},
+	Decls:       []int{38, 39, 40, 41, 33, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 69, 70},
+	Sites:       []abi.Site{{41, 2, 1}, {43, 3, 0}, {44, 5, 1}, {44, 5, 1}, {44, 5, 1}, {44, 5, 1}, {44, 6, 1}, {44, 6, 1}, {44, 7, 1}, {44, 7, 1}, {45, 8, 4}, {45, 8, 4}, {45, 9, 1}, {45, 9, 1}, {45, 9, 1}, {45, 9, 1}, {45, 12, 1}, {45, 12, 1}, {45, 12, 1}, {45, 12, 1}, {47, 0, 4}, {47, 0, 4}, {45, 15, 1}, {45, 15, 1}, {45, 16, 1}, {45, 16, 1}, {62, 3, 0}, {67, 1, 0}, {67, 2, 1}},
 })
 
-const _ = abi.Version2
+const _ = abi.Version3
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "cases_test.go" "fastmath_test.go" "indexing_test.go" "locals_test.go" "profile_test.go" "rounding_test.go" "semantics_test.go"
+//go:embed "cases_test.go" "fastmath_test.go" "functor_test.go" "indexing_test.go" "locals_test.go" "profile_test.go" "rounding_test.go" "semantics_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -319,6 +518,21 @@ var suriPackageTest = &abi.Package{
 		{Name: "notOrdered.odd", File: "fastmath_test.go", Line: 33, Hash: 0x7841c05f176341cf},
 		{Name: "rootIsInf.odd", File: "fastmath_test.go", Line: 34, Hash: 0xaeaabe5918e20b20},
 		{Name: "zeroByZero.odd", File: "fastmath_test.go", Line: 36, Hash: 0xd0d42846d34cd6b3},
+		{Name: "pressures", File: "functor_test.go", Line: 32, Hash: 0xf62f5c30b9b6b9d6},
+		{Name: "gas", File: "functor_test.go", Line: 15, Hash: 0xe40d24113bde5569},
+		{Name: "ideal", File: "functor_test.go", Line: 17, Hash: 0x0b79a12e26f62c8d},
+		{Name: "ideal.pressure", File: "functor_test.go", Line: 19, Hash: 0x501b3d2c6c3007a9},
+		{Name: "tabulated", File: "functor_test.go", Line: 21, Hash: 0x920c897ad0f673d0},
+		{Name: "tabulated.pressure", File: "functor_test.go", Line: 26, Hash: 0x1a52550489cd9f16},
+		{Name: "mixture", File: "functor_test.go", Line: 46, Hash: 0x57da069b17c7e868},
+		{Name: "isotherm", File: "functor_test.go", Line: 39, Hash: 0x288f73d852f972a4},
+		{Name: "mixture.pressure", File: "functor_test.go", Line: 51, Hash: 0xfac713bb255c4e3d},
+		{Name: "isotherm.pressure", File: "functor_test.go", Line: 44, Hash: 0xee9e8ac82a63c5f2},
+		{Name: "sample", File: "functor_test.go", Line: 93, Hash: 0xf68399c83f79c5b1},
+		{Name: "field", File: "functor_test.go", Line: 75, Hash: 0x0255b4d999db15c2},
+		{Name: "probe", File: "functor_test.go", Line: 82, Hash: 0x726452abe97cd304},
+		{Name: "ramp", File: "functor_test.go", Line: 77, Hash: 0x72d7b1fb3d1ca4de},
+		{Name: "ramp.At", File: "functor_test.go", Line: 79, Hash: 0x8c57d53b02314cc2},
 		{Name: "byThread", File: "indexing_test.go", Line: 15, Hash: 0xb3beb13c14a34b08},
 		{Name: "byWarp", File: "indexing_test.go", Line: 22, Hash: 0x6368979f8668b6d4},
 		{Name: "byBlock", File: "indexing_test.go", Line: 29, Hash: 0x198bd3dc556e2ecb},

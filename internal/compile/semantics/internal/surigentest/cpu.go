@@ -7,6 +7,7 @@ package surigentest
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
 // void *suri_entry_87b6a5097d2ece65(int kernel, int level);
+// void *suri_entry_228cada5c0098d33(int kernel, int level);
 // void *suri_entry_66efeca5b1e7af72(int kernel, int level);
 // void *suri_entry_4070b9e36b6f9db0(int kernel, int level);
 // void *suri_entry_f756de9007aa1cb6(int kernel, int level);
@@ -15,6 +16,7 @@ package surigentest
 // static void *suri_find(int kernel, int level) {
 // 	void *entry = 0;
 // 	if (!entry) entry = suri_entry_87b6a5097d2ece65(kernel, level);
+// 	if (!entry) entry = suri_entry_228cada5c0098d33(kernel, level);
 // 	if (!entry) entry = suri_entry_66efeca5b1e7af72(kernel, level);
 // 	if (!entry) entry = suri_entry_4070b9e36b6f9db0(kernel, level);
 // 	if (!entry) entry = suri_entry_f756de9007aa1cb6(kernel, level);

@@ -76,10 +76,10 @@ SURI_KERNEL(semantics__byQueue, struct48_c2bb15ef) {
 SURI_ENTRIES(semantics__byQueue, struct48_c2bb15ef)
 
 void *suri_entry_66efeca5b1e7af72(int kernel, int level) {
-	if (kernel == 7) return SURI_AT_LEVEL(semantics__byThread, level);
-	if (kernel == 8) return SURI_AT_LEVEL(semantics__byWarp, level);
-	if (kernel == 9) return SURI_AT_LEVEL(semantics__byBlock, level);
-	if (kernel == 10) return SURI_AT_LEVEL(semantics__byStride, level);
-	if (kernel == 11) return SURI_AT_LEVEL(semantics__byQueue, level);
+	if (kernel == 13) return SURI_AT_LEVEL(semantics__byThread, level);
+	if (kernel == 14) return SURI_AT_LEVEL(semantics__byWarp, level);
+	if (kernel == 15) return SURI_AT_LEVEL(semantics__byBlock, level);
+	if (kernel == 16) return SURI_AT_LEVEL(semantics__byStride, level);
+	if (kernel == 17) return SURI_AT_LEVEL(semantics__byQueue, level);
 	return 0;
 }

@@ -131,6 +131,6 @@ SURI_KERNEL(semantics__bulkyOnce, struct48_9515d59b) {
 SURI_ENTRIES(semantics__bulkyOnce, struct48_9515d59b)
 
 void *suri_entry_4070b9e36b6f9db0(int kernel, int level) {
-	if (kernel == 12) return SURI_AT_LEVEL(semantics__bulkyOnce, level);
+	if (kernel == 18) return SURI_AT_LEVEL(semantics__bulkyOnce, level);
 	return 0;
 }

@@ -134,6 +134,267 @@ SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.b
 
 SURI_PURE i16 suri_div_i16(i16 a, i16 b) { return b == 0 ? 0 : b == -1 ? SUB(i16, 0, a) : (i16)(a / b); }
 
+SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
+
+// Whether two buffers have no byte in common or, if that may pass, begin together.
+SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
+	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
+}
+
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
+
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
+// Declares the types of registers, and the space that the routine has for each lane.
+#define suri_enter_lanes(packs, space) \
+	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
+	VECTOR(i32); VECTOR(u32); VECTOR(i64); VECTOR(u64); VECTOR(f32); VECTOR(f64); \
+	typedef BY_LEVEL(vi32, vi32, u16) vm32; \
+	typedef BY_LEVEL(vi64, vi64, u16) vm64; \
+	SURI_ALIGNED u8 suri_room[space * suri_lanes + 1]; \
+	SURI_ALIGNED u8 suri_spare[2][64]; \
+	const i64 suri_space = (i64)suri_room; \
+	volatile i64 suri_values[2]; \
+	i32 suri_site = -1
+#define VECTOR(T) typedef T v##T __attribute__((vector_size(suri_bytes))), loose_##T __attribute__((vector_size(suri_bytes), aligned(1)))
+#define suri_vfaulted (suri_site >= 0)
+#define VOP(T, code, ...) ({ T r_; __asm__(code : "=v"(r_) : __VA_ARGS__); r_; })
+#define KOP(code, ...) ({ u16 r_; __asm__(code : "=k"(r_) : __VA_ARGS__); r_; })
+#define ELEMENTS(T, element) ({ v##T r_; for (int i_ = 0; i_ < suri_bytes / sizeof(T); i_++) r_[i_] = element; r_; })
+#define FOR_f32(single, double) single
+#define FOR_f64(single, double) double
+#define FOR_u32 FOR_f32
+#define FOR_i32 FOR_f32
+#define FOR_u64 FOR_f64
+#define FOR_i64 FOR_f64
+#if defined(__x86_64__)
+#define BY_MACHINE(sse2, neon, other) sse2
+#elif defined(__aarch64__)
+#define BY_MACHINE(sse2, neon, other) neon
+#else
+#define BY_MACHINE(sse2, neon, other) other
+#endif
+#define SSE(T, code, a, b) ({ T r_ = a; __asm__(code " %1, %0" : "+x"(r_) : "x"(b)); r_; })
+#define NEON(T, code, ...) ({ T r_; __asm__(code : "=w"(r_) : __VA_ARGS__); r_; })
+#if defined(__clang__)
+#define OR_MEMORY "v" // given the choice, clang always takes memory
+#define SURI_LIGHTLY(contract)
+#else
+#define OR_MEMORY "vm"
+// A routine needs little but its registers allocated.
+#define SURI_LIGHTLY(contract) __attribute__((optimize("O1", "expensive-optimizations", "fp-contract=" contract)))
+#endif
+#define SURI_ROUTINE(name, contract) SURI_LIGHTLY(contract) __attribute__((noinline)) \
+	BY_LEVEL(, __attribute__((target(SURI_AVX2))), __attribute__((target(SURI_AVX512)))) \
+	static i64 BY_LEVEL(name##_baseline, name##_avx2, name##_avx512)
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u32(i, stride) (((vu32){COUNT_u32} + (u32)((i) * suri_bytes / sizeof(u32))) * (u32)(stride))
+#define COUNT_u32 BY_LEVEL(FOR_u32(TO_4, TO_2), FOR_u32(TO_8, TO_4), FOR_u32(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
+
+#define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
+
+#define suri_unlikely(x) __builtin_expect(x, 0)
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i32(op, predicate, a, b) BY_LEVEL((vi32)(a) op (vi32)(b), (vi32)(a) op (vi32)(b), \
+	KOP(COMPARE_i32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_i32(a, b) ((vm32)(suri_compare_i32(<, "1", a, b)))
+
+// The upper half of a, in the lower half of the result.
+#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
+	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
+
+// Converts the lower half of a to elements of twice the size.
+#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
+	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
+	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+
+#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
+
+#define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
+
+#define suri_vget_f64(p) (*(loose_f64 *)(p))
+
+// Whether bits has one for each element of a register of T.
+#define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
+
+// Where a whole vector can be read that has the active lanes' elements at p. m is a mask for a T.
+#define suri_whole(T, bits, copy, p) (suri_full(T, bits) ? (p) : copy((i64)suri_spare[0], p, bits))
+
+#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
+#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u64 *)to)[__builtin_ctzll(lanes)] = ((u64 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+#define suri_vload_f64(p, m) BY_LEVEL(suri_vget_f64(suri_whole(f64, suri_vbits_m64(m), suri_copy_lanes_u64, p)), \
+	VOP(vf64, "vmaskmov" FOR_f64("ps", "pd") " %1, %2, %0", "m"(suri_vget_f64(p)), "v"(m)), \
+	VOP(vf64, "vmovu" FOR_f64("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_f64(p)), "Yk"(m)))
+
+#define suri_vdiv_f64(a, b) ((a) / (b))
+
+SURI_FN i32 suri_saturate(f64 x) { return x > -0x1p31 && x < 0x1p31 ? (i32)x : -0x7fffffff - 1; }
+
+// Converts a and then b to elements of half the size.
+#define suri_halve(To, avx, a, b) BY_LEVEL(((v##To){a[0], a[1], b[0], b[1]}), \
+	VOP(v##To, "vinsertf128 $1, %x2, %1, %0", "v"(VOP(v##To, avx " %1, %x0", "v"(a))), "v"(VOP(v##To, avx " %1, %x0", "v"(b)))), \
+	VOP(v##To, "vinsertf64x4 $1, %t2, %1, %0", "v"(VOP(v##To, avx " %1, %t0", "v"(a))), "v"(VOP(v##To, avx " %1, %t0", "v"(b)))))
+
+// A number that is too large gives the least or the greatest integer. C does not promise that.
+#define suri_vi32_from_f64(a, b) ((vu32)BY_LEVEL(BY_MACHINE( \
+	SSE(vf64, "unpcklpd", SSE(vf64, "cvttpd2dq", a, a), SSE(vf64, "cvttpd2dq", b, b)), \
+	NEON(vu32, "sqxtn2 %0.4s, %1.2d", "w"(NEON(vi64, "fcvtzs %0.2d, %1.2d", "w"(b))), "0"(NEON(vu32, "fcvtzs %0.2d, %1.2d\n\tsqxtn %0.2s, %0.2d", "w"(a)))), \
+	((vi32){suri_saturate(a[0]), suri_saturate(a[1]), suri_saturate(b[0]), suri_saturate(b[1])})), \
+	suri_halve(i32, "vcvttpd2dq", a, b), suri_halve(i32, "vcvttpd2dq", a, b)))
+
+#define suri_vadd(a, b) ((a) + (b))
+
+#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
+#define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
+
+// Whether a mask of 16 bytes holds anywhere.
+#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+
+#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_u32(op, predicate, a, b) BY_LEVEL((vu32)(a) op (vu32)(b), (vu32)(a) op (vu32)(b), \
+	KOP(COMPARE_u32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vle_u32(a, b) ((vm32)(suri_compare_u32(<=, "2", a, b)))
+
+#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
+
+#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
+
+// What f gives for each element of a register of T, between commas.
+#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
+#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
+#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
+#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
+#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
+#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
+#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_f64(base, index, safe, scale, m) BY_LEVEL( \
+	((vf64){suri_each(f64, ELEMENT, f64, base, safe, scale)}), ((vf64){suri_each(f64, ELEMENT, f64, base, safe, scale)}), ({ \
+	vf64 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_f64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
+
+#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_f64(p, a, m) do { BY_LEVEL( \
+	if (suri_full(f64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u64(p, (i64)suri_spare[0], suri_vbits_m64(m))), \
+	if (suri_full(f64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_f64("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_f64(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_f64("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_f64(p)) : "v"(a), "Yk"(m))); } while (0)
+
+#define suri_leave_lanes(next) \
+	if (suri_site < 0) return next; \
+	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
+	return -1
+
+#define suri_vmul(a, b) ((a) * (b))
+
+#define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
+
+#define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u32 *)to)[__builtin_ctzll(lanes)] = ((u32 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+#define suri_vget_f32(p) (*(loose_f32 *)(p))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_f32(p, a, m) do { BY_LEVEL( \
+	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u32(p, (i64)suri_spare[0], suri_vbits_m32(m))), \
+	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_f32("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_f32(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_f32("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_f32(p)) : "v"(a), "Yk"(m))); } while (0)

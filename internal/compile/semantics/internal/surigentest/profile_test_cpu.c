@@ -24,7 +24,7 @@ SURI_ENTRIES(semantics__profiled_int32, struct24_820087ad)
 SURI_ENTRIES(semantics__profiled_int64, struct24_d291e2c0)
 
 void *suri_entry_f756de9007aa1cb6(int kernel, int level) {
-	if (kernel == 13) return SURI_AT_LEVEL(semantics__profiled_int32, level);
-	if (kernel == 14) return SURI_AT_LEVEL(semantics__profiled_int64, level);
+	if (kernel == 19) return SURI_AT_LEVEL(semantics__profiled_int32, level);
+	if (kernel == 20) return SURI_AT_LEVEL(semantics__profiled_int64, level);
 	return 0;
 }

@@ -35,6 +35,6 @@ SURI_KERNEL(semantics__roundAndWiden, struct24_5115b852) {
 SURI_ENTRIES(semantics__roundAndWiden, struct24_5115b852)
 
 void *suri_entry_0b24eefd118b1443(int kernel, int level) {
-	if (kernel == 15) return SURI_AT_LEVEL(semantics__roundAndWiden, level);
+	if (kernel == 21) return SURI_AT_LEVEL(semantics__roundAndWiden, level);
 	return 0;
 }

@@ -336,6 +336,6 @@ SURI_KERNEL(semantics__answerOnce, struct40_a69ec8a3) {
 SURI_ENTRIES(semantics__answerOnce, struct40_a69ec8a3)
 
 void *suri_entry_ac9dfaa23f556095(int kernel, int level) {
-	if (kernel == 16) return SURI_AT_LEVEL(semantics__answerOnce, level);
+	if (kernel == 22) return SURI_AT_LEVEL(semantics__answerOnce, level);
 	return 0;
 }
