@@ -13,6 +13,7 @@ import (
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/acc/views"
+	"github.com/suri/suri/internal/testing/hostcuda"
 	"github.com/suri/suri/stream"
 )
 
@@ -25,7 +26,7 @@ func trials(a acc.Accelerator, n int) int {
 }
 
 func TestMovesAgreeWithFlatIndices(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) { testMoves(t, a, asInt32) })
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) { testMoves(t, a, asInt32) })
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		testMoves(t, a, func(i int) [3]byte { return [3]byte{byte(i), byte(i >> 8), 7} })
 		testMoves(t, a, func(i int) complex128 { return complex(float64(i), -float64(i)) })

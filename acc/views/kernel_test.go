@@ -12,6 +12,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/hostcuda"
 )
 
 // These tests are of views in kernels. They stand here to share the model of flat indices.
@@ -73,7 +74,7 @@ func (c *trial) expect(f func(old int32, l, k, j, i int) int32) {
 }
 
 func TestStencilsAgreeWithFlatIndices(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		s, r := acctest.Stream(t, a), rand.New(rand.NewPCG(5, 6))
 		for n := range trials(a, 150) {
 			rank, c := 2+n%3, trial{dims: index{1, 1, 1 + r.IntN(12), 1 + r.IntN(70)}}
@@ -129,7 +130,7 @@ func gatherCut(t *device.Thread, out, x []int32, c cut, axis int) {
 }
 
 func TestSubViewsInKernelsAgreeWithFlatIndices(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		s, r := acctest.Stream(t, a), rand.New(rand.NewPCG(7, 8))
 		for range trials(a, 60) {
 			c := randomCut(r, randomDims(r))
@@ -142,7 +143,7 @@ func TestSubViewsInKernelsAgreeWithFlatIndices(t *testing.T) {
 }
 
 func TestPartsOfOneArrayMayInterleave(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		const rows, cols = 9, 80
 		s, xs := acctest.Stream(t, a), numbered(rows*cols, 0, asInt32)
 		b, want := acctest.Upload(t, s, xs), slices.Clone(xs)
@@ -235,7 +236,7 @@ var mistakes = []struct {
 
 func TestFaultsNameTheAxis(t *testing.T) {
 	lines := make(map[int]int)
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		out, u := acctest.Alloc[int](t, a, 1), acc.View4Of(acctest.Alloc[int32](t, a, 120), 2, 3, 4, 5)
 		for _, m := range mistakes {
 			s := acctest.Stream(t, a)
@@ -255,7 +256,7 @@ func TestFaultsNameTheAxis(t *testing.T) {
 }
 
 func TestStencilFaultsThoughItsFlatIndexIsInRange(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		s := acctest.Stream(t, a)
 		out, in := acc.View2Of(acctest.Alloc[int32](t, a, 4*70), 4, 70), acc.View2Of(acctest.Alloc[int32](t, a, 9*69), 9, 69)
 		launchBlend2(s, acc.Over(out.Len()).Threads(32), out, in)

@@ -2,30 +2,15 @@ package views_test
 
 import (
 	"math/rand/v2"
-	"os"
-	"runtime"
 	"slices"
 	"testing"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
-	"github.com/suri/suri/internal/testing/hostcuda"
 )
 
 func TestMain(m *testing.M) { acctest.Main(m) }
-
-// everywhere is [acctest.Run], with one more subtest that runs the generated CUDA on the host.
-func everywhere(t *testing.T, test func(t *testing.T, a acc.Accelerator)) {
-	t.Helper()
-	acctest.Run(t, test)
-	t.Run("host", func(t *testing.T) {
-		if err := hostcuda.Available(); err != nil && (os.Getenv("CI") != "true" || runtime.GOOS != "linux") {
-			t.Skip(err)
-		}
-		test(t, acctest.Open(t, acctest.Target{Name: "host", Open: func() (acc.Accelerator, error) { return hostcuda.Open(nil) }}))
-	})
-}
 
 type index = [4]int
 

@@ -33,11 +33,20 @@ func splitOnStrides(u *unit) {
 	u.Body = ir.Copy(fast, nil, nil)
 }
 
-// joinOnStrides makes one kernel of the two again.
+// joinOnStrides makes one kernel of the two again. A C compiler takes a long chain of tests to fail,
+// and would then keep its registers for the slow loops, so it is told which versions run.
 func joinOnStrides(u *unit) {
-	if g := u.general; g != nil {
-		u.Body, u.general = []ir.Stmt{&ir.If{Cond: g.unless, Then: u.Body, Else: g.Body, Versioned: true}}, nil
+	g := u.general
+	if g == nil {
+		return
 	}
+	joined := []ir.Stmt{&ir.If{Cond: g.unless, Then: u.Body, Else: g.Body, Versioned: true}}
+	u.general, u.Body = nil, ir.Map(joined, func(s *ir.If) []ir.Stmt {
+		if s.Versioned {
+			s.Cond = ir.Negate(ir.Prelude("suri_unlikely", ir.Bool, ir.Negate(s.Cond)))
+		}
+		return []ir.Stmt{s}
+	})
 }
 
 // assumeStrides lets the host say of each stride that it is 1. The passes before have bounded it

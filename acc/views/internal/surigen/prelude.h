@@ -114,6 +114,8 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+#define suri_unlikely(x) __builtin_expect(x, 0)
+
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }

@@ -17,7 +17,7 @@ SURI_ASSERT(sizeof(struct176_2a18fa1b) == 176);
 
 // Kernel views_test.relax
 SURI_KERNEL(views_test__relax, struct176_2a18fa1b) {
-	if (((1ll <= args.u_.rank2_.d1_.stride_) && (args.u_.rank2_.d1_.stride_ <= 1ll)) && ((1ll <= args.out_.rank2_.d1_.stride_) && (args.out_.rank2_.d1_.stride_ <= 1ll))) {
+	if (!suri_unlikely(!(((1ll <= args.u_.rank2_.d1_.stride_) && (args.u_.rank2_.d1_.stride_ <= 1ll)) && ((1ll <= args.out_.rank2_.d1_.stride_) && (args.out_.rank2_.d1_.stride_ <= 1ll))))) {
 		i64 n_1 = SUB(i64, args.out_.rank2_.d0_.n_, 2ll);
 		i64 n_2 = SUB(i64, args.out_.rank2_.d1_.n_, 2ll);
 		i64 rows_1 = suri_max_i64(n_1, 0ll);
@@ -30,7 +30,7 @@ SURI_KERNEL(views_test__relax, struct176_2a18fa1b) {
 			i64 start_1 = MUL(i64, j_1, cols_1);
 			i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 			i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-			if ((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)j_1) < ((u64)args.u_.rank2_.d0_.n_))) && (((u64)ADD(i64, j_1, 2ll)) < ((u64)args.u_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, end_3, 1ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)from_1) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 2ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, j_1, 1ll)) < ((u64)args.out_.rank2_.d0_.n_))) && (((u64)end_3) < ((u64)args.out_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 1ll)) < ((u64)args.out_.rank2_.d1_.n_))) {
+			if (!suri_unlikely(!((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)j_1) < ((u64)args.u_.rank2_.d0_.n_))) && (((u64)ADD(i64, j_1, 2ll)) < ((u64)args.u_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, end_3, 1ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)from_1) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 2ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, j_1, 1ll)) < ((u64)args.out_.rank2_.d0_.n_))) && (((u64)end_3) < ((u64)args.out_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 1ll)) < ((u64)args.out_.rank2_.d1_.n_))))) {
 				for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
 					i64 j_2 = ADD(i64, j_1, 1ll);
 					i64 i_2 = ADD(i64, i_1, 1ll);
@@ -93,7 +93,7 @@ SURI_KERNEL(views_test__relax, struct176_2a18fa1b) {
 			i64 start_1 = MUL(i64, j_1, cols_1);
 			i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 			i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-			if ((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)j_1) < ((u64)args.u_.rank2_.d0_.n_))) && (((u64)ADD(i64, j_1, 2ll)) < ((u64)args.u_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, end_3, 1ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)from_1) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 2ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, j_1, 1ll)) < ((u64)args.out_.rank2_.d0_.n_))) && (((u64)end_3) < ((u64)args.out_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 1ll)) < ((u64)args.out_.rank2_.d1_.n_))) {
+			if (!suri_unlikely(!((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)j_1) < ((u64)args.u_.rank2_.d0_.n_))) && (((u64)ADD(i64, j_1, 2ll)) < ((u64)args.u_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, end_3, 1ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)from_1) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 2ll)) < ((u64)args.u_.rank2_.d1_.n_))) && (((u64)ADD(i64, j_1, 1ll)) < ((u64)args.out_.rank2_.d0_.n_))) && (((u64)end_3) < ((u64)args.out_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 1ll)) < ((u64)args.out_.rank2_.d1_.n_))))) {
 				for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
 					i64 j_2 = ADD(i64, j_1, 1ll);
 					i64 i_2 = ADD(i64, i_1, 1ll);

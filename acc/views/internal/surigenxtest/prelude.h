@@ -114,6 +114,8 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+#define suri_unlikely(x) __builtin_expect(x, 0)
+
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
@@ -240,8 +242,6 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 #define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
 
 #define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
-
-#define suri_unlikely(x) __builtin_expect(x, 0)
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_i32(op, predicate, a, b) BY_LEVEL((vi32)(a) op (vi32)(b), (vi32)(a) op (vi32)(b), \

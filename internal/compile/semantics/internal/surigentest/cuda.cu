@@ -122,6 +122,10 @@ SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits
 
 SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
+SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
+
+SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
+
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
 
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
@@ -158,8 +162,53 @@ typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_b8 odd_; slice_f32 roots_; slice_f32 x_; } struct72_d29de562;
 SURI_ASSERT(sizeof(struct72_d29de562) == 72);
+typedef f64 *ptr_f64;
+typedef struct { f64 at[4]; } array4_f64;
+typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
+typedef struct { f64 temperature_; } struct8_f1b805e7;
+SURI_ASSERT(sizeof(struct8_f1b805e7) == 8);
+typedef struct { slice_f64 out_; slice_f64 density_; struct8_f1b805e7 g_; } struct56_290d23cc;
+SURI_ASSERT(sizeof(struct56_290d23cc) == 56);
+typedef struct { f64 step_; slice_f64 table_; } struct32_821b79a5;
+SURI_ASSERT(sizeof(struct32_821b79a5) == 32);
+typedef struct { slice_f64 out_; slice_f64 density_; struct32_821b79a5 g_; } struct80_38b7611e;
+SURI_ASSERT(sizeof(struct80_38b7611e) == 80);
+typedef struct { i64 n_; i64 stride_; } struct16_f41bb484;
+SURI_ASSERT(sizeof(struct16_f41bb484) == 16);
+typedef struct { slice_f64 data_; struct16_f41bb484 d0_; struct16_f41bb484 d1_; struct16_f41bb484 d2_; struct16_f41bb484 d3_; } struct88_cfe53117;
+SURI_ASSERT(sizeof(struct88_cfe53117) == 88);
+typedef struct { struct88_cfe53117 rank2_; } struct88_fd02f47c;
+SURI_ASSERT(sizeof(struct88_fd02f47c) == 88);
+typedef struct { struct88_fd02f47c table_; i64 row_; } struct96_f5be3cb0;
+SURI_ASSERT(sizeof(struct96_f5be3cb0) == 96);
+typedef struct { struct96_f5be3cb0 at[2]; } array2_struct96_f5be3cb0;
+typedef struct { struct8_f1b805e7 first_; array2_struct96_f5be3cb0 others_; } struct200_22dae102;
+SURI_ASSERT(sizeof(struct200_22dae102) == 200);
+typedef struct { slice_f64 out_; slice_f64 density_; struct200_22dae102 g_; } struct248_19683c37;
+SURI_ASSERT(sizeof(struct248_19683c37) == 248);
 typedef i32 *ptr_i32;
+typedef struct { i32 at[4]; } array4_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
+typedef struct { slice_i32 data_; struct16_f41bb484 d0_; struct16_f41bb484 d1_; struct16_f41bb484 d2_; struct16_f41bb484 d3_; } struct88_feb7e38b;
+SURI_ASSERT(sizeof(struct88_feb7e38b) == 88);
+typedef struct { struct88_feb7e38b rank2_; } struct88_6432492b;
+SURI_ASSERT(sizeof(struct88_6432492b) == 88);
+typedef struct { i64 row_; struct88_6432492b of_; } struct96_ff15e6b5;
+SURI_ASSERT(sizeof(struct96_ff15e6b5) == 96);
+typedef struct { slice_i32 unsafe_; struct96_ff15e6b5 k_; i32 ramp_; } struct128_8f7e9a7b;
+SURI_ASSERT(sizeof(struct128_8f7e9a7b) == 128);
+typedef struct { i32 slope_; } struct4_555ea9a3;
+SURI_ASSERT(sizeof(struct4_555ea9a3) == 4);
+typedef struct { i64 row_; struct4_555ea9a3 of_; } struct16_a2a11e59;
+SURI_ASSERT(sizeof(struct16_a2a11e59) == 16);
+typedef struct { slice_i32 unsafe_; struct16_a2a11e59 k_; i32 ramp_; } struct48_f886d155;
+SURI_ASSERT(sizeof(struct48_f886d155) == 48);
+typedef struct { f32 slope_; } struct4_0d3db9f5;
+SURI_ASSERT(sizeof(struct4_0d3db9f5) == 4);
+typedef struct { i64 row_; struct4_0d3db9f5 of_; } struct16_cd838502;
+SURI_ASSERT(sizeof(struct16_cd838502) == 16);
+typedef struct { slice_f32 unsafe_; struct16_cd838502 k_; f32 ramp_; } struct48_05d0dd4f;
+SURI_ASSERT(sizeof(struct48_05d0dd4f) == 48);
 typedef struct { slice_i32 visits_; } struct24_29f538fd;
 SURI_ASSERT(sizeof(struct24_29f538fd) == 24);
 typedef struct { slice_i32 visits_; slice_i32 next_; } struct48_c2bb15ef;
@@ -336,6 +385,217 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} screen_done_1:;
 }
 // Lines: screen 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 1 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 4 4 4 4 0
+
+// Kernel semantics.pressures[ideal]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_290d23cc> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.density_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.density_.len)))))) {
+					array4_f64 loaded_1 = ZERO(array4_f64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f64 loaded_2 = loaded_1.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_2 * args.g_.temperature_;
+					}
+					goto pressures_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.density_.len), 0);
+					f64 density_1 = buffer_2[i_1];
+					buffer_1[i_1] = density_1 * args.g_.temperature_;
+				}
+			} pressures_done_2:;
+			if (suri_assumed(3)) { goto pressures_done_1; }
+		}
+	} pressures_done_1:;
+}
+// Lines: pressures 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 2 0
+
+// Kernel semantics.pressures[tabulated]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_38b7611e> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.density_.data;
+	ptr_f64 SURI_RESTRICT buffer_3 = args.g_.table_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && (suri_assumed(0) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.density_.len))))))) {
+						array4_f64 loaded_1 = ZERO(array4_f64);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							f64 loaded_2 = loaded_1.at[round_1];
+							i64 i_1 = (i64)suri_divide_f64(loaded_2, args.g_.step_);
+							passed_1 = passed_1 && (((u64)i_1) < ((u64)args.g_.table_.len));
+						}
+						if (!passed_1) { goto pressures_done_3; }
+						array4_f64 loaded_2 = ZERO(array4_f64);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							f64 loaded_3 = loaded_1.at[round_1];
+							i64 i_1 = (i64)suri_divide_f64(loaded_3, args.g_.step_);
+							loaded_2.at[round_1] = buffer_3[i_1];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							f64 loaded_3 = loaded_2.at[round_1];
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3;
+						}
+						goto pressures_done_2;
+					}
+				} pressures_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.density_.len), 0);
+					f64 density_1 = buffer_2[i_1];
+					i64 i_2 = (i64)suri_divide_f64(density_1, args.g_.step_);
+					CHECK_LT(i_2, args.g_.table_.len, 1);
+					f64 result_1 = buffer_3[i_2];
+					buffer_1[i_1] = result_1;
+				}
+			} pressures_done_2:;
+			if (suri_assumed(3)) { goto pressures_done_1; }
+		}
+	} pressures_done_1:;
+}
+// Lines: pressures 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 tabulated.pressure 0 0 0 0 0 0 0 0 0 0 0 0 pressures 2 2 2 2 2 1 2 2 tabulated.pressure 0 0 0 pressures 2 2 2 2 2 2 0
+
+// Kernel semantics.pressures[mixture[ideal, isotherm]]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct248_19683c37> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.density_.data;
+	ptr_f64 SURI_RESTRICT buffer_3 = args.g_.others_.at[0ll].table_.rank2_.data_.data;
+	ptr_f64 SURI_RESTRICT buffer_4 = args.g_.others_.at[1ll].table_.rank2_.data_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && (suri_assumed(0) && ((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.density_.len))))) && (suri_assumed(3) || (((u64)((ix)args.g_.others_.at[0ll].row_)) < ((u64)((ix)args.g_.others_.at[0ll].table_.rank2_.d0_.n_))))) && (suri_assumed(4) || (((u64)((ix)args.g_.others_.at[1ll].row_)) < ((u64)((ix)args.g_.others_.at[1ll].table_.rank2_.d0_.n_))))))) {
+						array4_f64 loaded_1 = ZERO(array4_f64);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							f64 loaded_2 = loaded_1.at[round_1];
+							i64 i_1 = (i64)loaded_2;
+							passed_1 = passed_1 && (((u64)i_1) < ((u64)args.g_.others_.at[0ll].table_.rank2_.d1_.n_));
+							i64 i_2 = (i64)loaded_2;
+							passed_1 = passed_1 && (suri_assumed(5) || (((u64)i_2) < ((u64)args.g_.others_.at[1ll].table_.rank2_.d1_.n_)));
+						}
+						if (!passed_1) { goto pressures_done_3; }
+						array4_f64 loaded_2 = ZERO(array4_f64);
+						array4_f64 loaded_3 = ZERO(array4_f64);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							f64 loaded_4 = loaded_1.at[round_1];
+							i64 i_1 = (i64)loaded_4;
+							ix result_1 = MUL(ix, (ix)args.g_.others_.at[0ll].row_, (ix)args.g_.others_.at[0ll].table_.rank2_.d0_.stride_);
+							loaded_2.at[round_1] = buffer_3[(i64)(((ux)((i64)result_1)) + (((ux)i_1) * ((ux)suri_choose_i64(suri_assumed(7), 1ll, args.g_.others_.at[0ll].table_.rank2_.d1_.stride_))))];
+							i64 i_2 = (i64)loaded_4;
+							ix result_2 = MUL(ix, (ix)args.g_.others_.at[1ll].row_, (ix)args.g_.others_.at[1ll].table_.rank2_.d0_.stride_);
+							loaded_3.at[round_1] = buffer_4[(i64)(((ux)((i64)result_2)) + (((ux)i_2) * ((ux)suri_choose_i64(suri_assumed(7), 1ll, args.g_.others_.at[1ll].table_.rank2_.d1_.stride_))))];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							f64 loaded_4 = loaded_1.at[round_1];
+							f64 result_1 = loaded_4 * args.g_.first_.temperature_;
+							f64 loaded_5 = loaded_2.at[round_1];
+							f64 loaded_6 = loaded_3.at[round_1];
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = (result_1 + loaded_5) + loaded_6;
+						}
+						goto pressures_done_2;
+					}
+				} pressures_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.density_.len), 0);
+					f64 density_1 = buffer_2[i_1];
+					f64 result_1 = density_1 * args.g_.first_.temperature_;
+					i64 i_2 = (i64)density_1;
+					ix result_2 = MUL(ix, (ix)args.g_.others_.at[0ll].row_, (ix)args.g_.others_.at[0ll].table_.rank2_.d0_.stride_);
+					i64 result_3 = MUL(i64, i_2, suri_choose_i64(suri_assumed(7), 1ll, args.g_.others_.at[0ll].table_.rank2_.d1_.stride_));
+					i64 result_4 = ADD(i64, (i64)result_2, result_3);
+					i64 i_3 = (i64)density_1;
+					ix result_5 = MUL(ix, (ix)args.g_.others_.at[1ll].row_, (ix)args.g_.others_.at[1ll].table_.rank2_.d0_.stride_);
+					if (!((((suri_assumed(3) || (((u64)((ix)args.g_.others_.at[0ll].row_)) < ((u64)((ix)args.g_.others_.at[0ll].table_.rank2_.d0_.n_)))) && (((u64)i_2) < ((u64)args.g_.others_.at[0ll].table_.rank2_.d1_.n_))) && (suri_assumed(4) || (((u64)((ix)args.g_.others_.at[1ll].row_)) < ((u64)((ix)args.g_.others_.at[1ll].table_.rank2_.d0_.n_))))) && (suri_assumed(5) || (((u64)i_3) < ((u64)args.g_.others_.at[1ll].table_.rank2_.d1_.n_))))) {
+						if (!suri_assumed(3)) CHECK_LT((i64)((ix)args.g_.others_.at[0ll].row_), (i64)((ix)args.g_.others_.at[0ll].table_.rank2_.d0_.n_), 1);
+						CHECK_LT(i_2, args.g_.others_.at[0ll].table_.rank2_.d1_.n_, 2);
+						if (!suri_assumed(4)) CHECK_LT((i64)((ix)args.g_.others_.at[1ll].row_), (i64)((ix)args.g_.others_.at[1ll].table_.rank2_.d0_.n_), 1);
+						FAULT(2, i_3, args.g_.others_.at[1ll].table_.rank2_.d1_.n_);
+					}
+					f64 result_6 = buffer_3[result_4];
+					ix result_7 = MUL(ix, (ix)i_3, (ix)suri_choose_i64(suri_assumed(7), 1ll, args.g_.others_.at[1ll].table_.rank2_.d1_.stride_));
+					f64 result_8 = buffer_4[ADD(ix, result_5, result_7)];
+					buffer_1[i_1] = (result_1 + result_6) + result_8;
+				}
+			} pressures_done_2:;
+			if (suri_assumed(6)) { goto pressures_done_1; }
+		}
+	} pressures_done_1:;
+}
+// Lines: pressures 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 isotherm.pressure 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ideal.pressure 0 0 isotherm.pressure 0 pressures 2 2 2 2 2 1 2 2 ideal.pressure 0 isotherm.pressure 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 pressures 2 2 2 2 2 2 0
+
+// Kernel semantics.sample[int32, device.View2[int32]]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_8f7e9a7b> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.unsafe_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.k_.of_.rank2_.data_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.unsafe_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.unsafe_.len)) && (((suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)((ix)args.k_.row_)) < ((u64)((ix)args.k_.of_.rank2_.d0_.n_))))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.k_.of_.rank2_.d1_.n_)))))) {
+					array4_i32 loaded_1 = ZERO(array4_i32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix result_1 = MUL(ix, (ix)args.k_.row_, (ix)args.k_.of_.rank2_.d0_.stride_);
+						loaded_1.at[round_1] = buffer_2[ADD(ix, result_1, MUL(ix, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), (ix)suri_choose_i64(suri_assumed(5), 1ll, args.k_.of_.rank2_.d1_.stride_)))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i32 loaded_2 = loaded_1.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = ADD(i32, loaded_2, args.ramp_);
+					}
+					goto sample_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.unsafe_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)((ix)args.k_.row_), (i64)((ix)args.k_.of_.rank2_.d0_.n_), 0);
+					ix result_1 = MUL(ix, (ix)args.k_.row_, (ix)args.k_.of_.rank2_.d0_.stride_);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.k_.of_.rank2_.d1_.n_), 1);
+					i32 result_2 = buffer_2[ADD(ix, result_1, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(5), 1ll, args.k_.of_.rank2_.d1_.stride_)))];
+					buffer_1[i_1] = ADD(i32, result_2, args.ramp_);
+				}
+			} sample_done_2:;
+			if (suri_assumed(4)) { goto sample_done_1; }
+		}
+	} sample_done_1:;
+}
+// Lines: sample 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 0
+
+// Kernel semantics.sample[int32, ramp[int32]]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_f886d155> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.unsafe_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.unsafe_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			buffer_1[i_1] = ADD(i32, MUL(i32, args.k_.of_.slope_, (i32)((i64)ADD(ix, (ix)args.k_.row_, i_1))), args.ramp_);
+			if (suri_assumed(2)) { goto sample_done_1; }
+		}
+	} sample_done_1:;
+}
+// Lines: sample 0 0 0 0 1 2 2 2 2 0
+
+// Kernel semantics.sample[float32, ramp[float32]]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_05d0dd4f> suri_launch) {
+	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.unsafe_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.unsafe_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			buffer_1[i_1] = (args.k_.of_.slope_ * ((f32)((i64)ADD(ix, (ix)args.k_.row_, i_1)))) + args.ramp_;
+			if (suri_assumed(2)) { goto sample_done_1; }
+		}
+	} sample_done_1:;
+}
+// Lines: sample 0 0 0 0 1 2 2 2 2 0
 
 // Kernel semantics.byThread
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {

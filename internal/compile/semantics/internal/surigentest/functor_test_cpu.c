@@ -114,7 +114,7 @@ SURI_ENTRIES(semantics__pressures_tabulated, struct80_38b7611e)
 
 // Kernel semantics.pressures[mixture[ideal, isotherm]]
 SURI_KERNEL(semantics__pressures_mixture_ideal_isotherm_, struct248_19683c37) {
-	if (((1ll <= args.g_.others_.at[0ll].table_.rank2_.d1_.stride_) && (args.g_.others_.at[0ll].table_.rank2_.d1_.stride_ <= 1ll)) && ((1ll <= args.g_.others_.at[1ll].table_.rank2_.d1_.stride_) && (args.g_.others_.at[1ll].table_.rank2_.d1_.stride_ <= 1ll))) {
+	if (!suri_unlikely(!(((1ll <= args.g_.others_.at[0ll].table_.rank2_.d1_.stride_) && (args.g_.others_.at[0ll].table_.rank2_.d1_.stride_ <= 1ll)) && ((1ll <= args.g_.others_.at[1ll].table_.rank2_.d1_.stride_) && (args.g_.others_.at[1ll].table_.rank2_.d1_.stride_ <= 1ll))))) {
 		i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 		i64 next_1 = first_1;
@@ -124,7 +124,7 @@ SURI_KERNEL(semantics__pressures_mixture_ideal_isotherm_, struct248_19683c37) {
 			next_1 = reached_1;
 		}
 		i64 first_2 = next_1;
-		if ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.density_.len))) && (((u64)args.g_.others_.at[0ll].row_) < ((u64)args.g_.others_.at[0ll].table_.rank2_.d0_.n_))) && (((u64)args.g_.others_.at[1ll].row_) < ((u64)args.g_.others_.at[1ll].table_.rank2_.d0_.n_))) {
+		if (!suri_unlikely(!((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.density_.len))) && (((u64)args.g_.others_.at[0ll].row_) < ((u64)args.g_.others_.at[0ll].table_.rank2_.d0_.n_))) && (((u64)args.g_.others_.at[1ll].row_) < ((u64)args.g_.others_.at[1ll].table_.rank2_.d0_.n_))))) {
 			for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 				f64 density_1 = args.density_.data[i_1];
 				f64 result_1 = UNFUSED(density_1 * args.g_.first_.temperature_);
@@ -159,7 +159,7 @@ SURI_KERNEL(semantics__pressures_mixture_ideal_isotherm_, struct248_19683c37) {
 	} else {
 		i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-		if ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.density_.len))) && (((u64)args.g_.others_.at[0ll].row_) < ((u64)args.g_.others_.at[0ll].table_.rank2_.d0_.n_))) && (((u64)args.g_.others_.at[1ll].row_) < ((u64)args.g_.others_.at[1ll].table_.rank2_.d0_.n_))) {
+		if (!suri_unlikely(!((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.density_.len))) && (((u64)args.g_.others_.at[0ll].row_) < ((u64)args.g_.others_.at[0ll].table_.rank2_.d0_.n_))) && (((u64)args.g_.others_.at[1ll].row_) < ((u64)args.g_.others_.at[1ll].table_.rank2_.d0_.n_))))) {
 			for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 				f64 density_1 = args.density_.data[i_1];
 				f64 result_1 = UNFUSED(density_1 * args.g_.first_.temperature_);
@@ -201,10 +201,10 @@ SURI_ENTRIES(semantics__pressures_mixture_ideal_isotherm_, struct248_19683c37)
 
 // Kernel semantics.sample[int32, device.View2[int32]]
 SURI_KERNEL(semantics__sample_int32_device_View2_int32_, struct128_8f7e9a7b) {
-	if ((1ll <= args.k_.of_.rank2_.d1_.stride_) && (args.k_.of_.rank2_.d1_.stride_ <= 1ll)) {
+	if (!suri_unlikely(!((1ll <= args.k_.of_.rank2_.d1_.stride_) && (args.k_.of_.rank2_.d1_.stride_ <= 1ll)))) {
 		i64 first_1 = suri_share(args.unsafe_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.unsafe_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-		if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)args.k_.row_) < ((u64)args.k_.of_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.k_.of_.rank2_.d1_.n_))) {
+		if (!suri_unlikely(!(((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)args.k_.row_) < ((u64)args.k_.of_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.k_.of_.rank2_.d1_.n_))))) {
 			for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 				i64 result_1 = MUL(i64, args.k_.row_, args.k_.of_.rank2_.d0_.stride_);
 				i32 result_2 = args.k_.of_.rank2_.data_.data[ADD(i64, result_1, i_1)];
@@ -222,7 +222,7 @@ SURI_KERNEL(semantics__sample_int32_device_View2_int32_, struct128_8f7e9a7b) {
 	} else {
 		i64 first_1 = suri_share(args.unsafe_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.unsafe_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-		if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)args.k_.row_) < ((u64)args.k_.of_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.k_.of_.rank2_.d1_.n_))) {
+		if (!suri_unlikely(!(((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)args.k_.row_) < ((u64)args.k_.of_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.k_.of_.rank2_.d1_.n_))))) {
 			for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 				i64 result_1 = MUL(i64, args.k_.row_, args.k_.of_.rank2_.d0_.stride_);
 				i32 result_2 = args.k_.of_.rank2_.data_.data[ADD(i64, result_1, MUL(i64, i_1, args.k_.of_.rank2_.d1_.stride_))];

@@ -141,6 +141,8 @@ SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
 	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
 }
 
+#define suri_unlikely(x) __builtin_expect(x, 0)
+
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
@@ -242,8 +244,6 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 #define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
 
 #define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
-
-#define suri_unlikely(x) __builtin_expect(x, 0)
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_i32(op, predicate, a, b) BY_LEVEL((vi32)(a) op (vi32)(b), (vi32)(a) op (vi32)(b), \
