@@ -13,6 +13,8 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/auto"
+	"github.com/suri/suri/comm"
+	"github.com/suri/suri/comm/world"
 )
 
 func main() {
@@ -26,42 +28,41 @@ func main() {
 	if p.steps < 0 || *strips < 1 {
 		log.Fatal("heat: want -steps of 0 or more, and -strips of 1 or more")
 	}
-
-	a, err := auto.Open()
-	if err != nil {
+	if err := p.check(*strips); err != nil && !world.MPI { // before it starts so many
 		log.Fatal("heat: ", err)
 	}
-	if err := run(context.Background(), os.Stdout, a, p, *strips, *picture); err != nil {
-		log.Fatal("heat: ", err)
-	}
-	a.Close()
-}
 
-func run(ctx context.Context, out io.Writer, a acc.Accelerator, p problem, strips int, picture string) error {
-	if p.n < minCells {
-		return fmt.Errorf("%d rows are too few to resolve the solution: want at least %d", p.n, minCells)
-	}
-	return runTeam(ctx, strips, func(ctx context.Context, tm team) error {
-		if p.n < 2*tm.size() {
-			return fmt.Errorf("%d rows are too few for %d strips: each needs two", p.n, tm.size())
-		}
-		part, err := solve(ctx, a, p, tm)
+	ctx := context.Background()
+	err := world.Run(ctx, *strips, func(c *comm.Comm) error {
+		a, err := auto.OpenNth(c.NodeRank())
 		if err != nil {
 			return err
 		}
-		u, err := tm.gather(ctx, part)
-		if err != nil || tm.rank() > 0 {
-			return err
-		}
-
-		largest := p.largestError(u)
-		fmt.Fprintf(out, "%d steps of %d×%d points in %d strips on %s\n", p.steps, p.n, p.n, tm.size(), a.Info())
-		fmt.Fprintf(out, "largest error %.3g, checksum %08x\n", largest, checksum(u))
-		if !(largest <= p.tolerance()) {
-			return fmt.Errorf("the error should be under %.3g", p.tolerance())
-		}
-		return writePicture(picture, p, u)
+		defer a.Close()
+		return run(ctx, os.Stdout, a, c, p, *picture)
 	})
+	if err != nil {
+		log.Fatal("heat: ", err)
+	}
+}
+
+// run is one rank's work. Rank 0 reports.
+func run(ctx context.Context, out io.Writer, a acc.Accelerator, c *comm.Comm, p problem, picture string) error {
+	if err := p.check(c.Size()); err != nil {
+		return err
+	}
+	u, err := solve(ctx, a, c, p)
+	if err != nil || c.Rank() > 0 {
+		return err
+	}
+
+	largest := p.largestError(u)
+	fmt.Fprintf(out, "%d steps of %d×%d points in %d strips on %s\n", p.steps, p.n, p.n, c.Size(), a.Info())
+	fmt.Fprintf(out, "largest error %.3g, checksum %08x\n", largest, checksum(u))
+	if !(largest <= p.tolerance()) {
+		return fmt.Errorf("the error should be under %.3g", p.tolerance())
+	}
+	return writePicture(picture, p, u)
 }
 
 // checksum is the same however the square is split.

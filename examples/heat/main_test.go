@@ -3,6 +3,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"image/png"
 	"io"
 	"os"
@@ -18,17 +20,22 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/auto"
+	"github.com/suri/suri/comm"
 )
 
 func TestMain(m *testing.M) { acctest.Main(m) }
 
 var small = problem{n: 19, steps: 12}
 
+func runStrips(ctx context.Context, out io.Writer, a acc.Accelerator, p problem, strips int, picture string) error {
+	return comm.Run(ctx, strips, func(c *comm.Comm) error { return run(ctx, out, a, c, p, picture) })
+}
+
 // result runs the small problem, which checks itself, and returns the line with its checksum.
 func result(t *testing.T, a acc.Accelerator, strips int, picture string) string {
 	t.Helper()
 	var out strings.Builder
-	require.NoError(t, run(t.Context(), &out, a, small, strips, picture))
+	require.NoError(t, runStrips(t.Context(), &out, a, small, strips, picture))
 	_, line, _ := strings.Cut(out.String(), "\n")
 	require.Contains(t, line, "checksum")
 	return line
@@ -54,8 +61,8 @@ func TestSplittingChangesNoBit(t *testing.T) {
 func TestTheSmallestGridPassesItsCheckAndASmallerIsRefused(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		picture := filepath.Join(t.TempDir(), "heat.png")
-		require.NoError(t, run(t.Context(), io.Discard, a, problem{n: minCells, steps: 1}, 1, picture))
-		require.ErrorContains(t, run(t.Context(), io.Discard, a, problem{n: minCells - 1, steps: 1}, 1, picture), "want at least 5")
+		require.NoError(t, runStrips(t.Context(), io.Discard, a, problem{n: minCells, steps: 1}, 1, picture))
+		require.ErrorContains(t, runStrips(t.Context(), io.Discard, a, problem{n: minCells - 1, steps: 1}, 1, picture), "want at least 5")
 	})
 }
 
@@ -63,7 +70,7 @@ func TestTheCheckNoticesAMissingStep(t *testing.T) {
 	assert.Greater(t, small.largestError(small.exact(0, small.n, small.steps-1)), small.tolerance())
 }
 
-// TestTwoRanksMatchOne takes a build with -tags mpi from SURI_HEAT_MPI.
+// TestTwoRanksMatchOne takes a build with -tags mpi from SURI_HEAT_MPI, and its launcher from SURI_MPIRUN.
 func TestTwoRanksMatchOne(t *testing.T) {
 	program := os.Getenv("SURI_HEAT_MPI")
 	if program == "" {
@@ -76,8 +83,9 @@ func TestTwoRanksMatchOne(t *testing.T) {
 	want := result(t, a, 1, picture)
 
 	for _, ranks := range []string{"1", "2"} {
-		out, err := exec.CommandContext(t.Context(), "mpirun", "-n", ranks, program,
-			"-n", strconv.Itoa(small.n), "-steps", strconv.Itoa(small.steps), "-o", picture).CombinedOutput()
+		command := append(strings.Fields(cmp.Or(os.Getenv("SURI_MPIRUN"), "mpirun")), "-n", ranks, program,
+			"-n", strconv.Itoa(small.n), "-steps", strconv.Itoa(small.steps), "-o", picture)
+		out, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput()
 		require.NoError(t, err, "%s", out)
 		assert.Contains(t, string(out), "in "+ranks+" strips")
 		assert.Contains(t, string(out), want)

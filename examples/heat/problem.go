@@ -1,12 +1,25 @@
 package main
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
 // ratio is the time step over the square of the cell size. Above 1/4 the scheme is unstable.
 const ratio = 0.2
 
 // A problem is the unit square, held at zero on its border, with n by n points inside.
 type problem struct{ n, steps int }
+
+func (p problem) check(strips int) error {
+	if p.n < minCells {
+		return fmt.Errorf("%d rows are too few to resolve the solution: want at least %d", p.n, minCells)
+	}
+	if p.n < 2*strips {
+		return fmt.Errorf("%d rows are too few for %d strips: each needs two", p.n, strips)
+	}
+	return nil
+}
 
 // width is the length of a row, with its two border points.
 func (p problem) width() int { return p.n + 2 }

@@ -4,54 +4,37 @@ import (
 	"context"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/views"
+	"github.com/suri/suri/comm"
 	"github.com/suri/suri/stream"
 )
 
-// A team is one subdomain's link to the others. Subdomains are strips of whole
-// rows, ranked from the top.
-type team interface {
-	rank() int
-	size() int
-
-	// exchange gives this strip's first and last row to the neighbours above and
-	// below, and replaces each with the neighbour's. With no neighbour it leaves it alone.
-	exchange(ctx context.Context, top, bottom []float64) error
-
-	// gather returns every strip's part, joined in order, to rank 0, and nil to the others.
-	gather(ctx context.Context, part []float64) ([]float64, error)
-}
-
-// A strip is one subdomain: its own rows, with a halo row above and below.
+// A strip is one rank's part of the square: its own rows, with a halo row above and below.
 type strip struct {
-	team            team
-	rows, width     int
-	now, next       acc.Buffer[float64]
+	c               *comm.Comm
+	rows            int
+	now, next       acc.View2[float64]
 	edges, interior stream.Stream
-	top, bottom     []float64 // on their way to and from the neighbours
 }
 
-// solve advances this member's strip through all steps, and returns its rows.
-func solve(ctx context.Context, a acc.Accelerator, p problem, tm team) ([]float64, error) {
-	first, last := tm.rank()*p.n/tm.size(), (tm.rank()+1)*p.n/tm.size()
-	s := &strip{team: tm, rows: last - first, width: p.width()}
-	s.top, s.bottom = make([]float64, s.width), make([]float64, s.width)
-
-	var err error
+// solve advances this rank's strip through all steps. Rank 0 gets the rows of all.
+func solve(ctx context.Context, a acc.Accelerator, c *comm.Comm, p problem) (u []float64, err error) {
+	first := func(rank int) int { return rank * p.n / c.Size() }
+	s := &strip{c: c, rows: first(c.Rank()+1) - first(c.Rank())}
 	if s.edges, err = a.NewStream(stream.WithPriority(stream.High)); err != nil {
 		return nil, err
 	}
 	if s.interior, err = a.NewStream(stream.WithPriority(stream.Low)); err != nil {
 		return nil, err
 	}
-	if s.now, err = acc.Alloc[float64](a, (s.rows+2)*s.width); err != nil {
+	if s.now, err = acc.Alloc2[float64](a, s.rows+2, p.width()); err != nil {
 		return nil, err
 	}
-	if s.next, err = acc.Alloc[float64](a, s.now.Len()); err != nil {
+	if s.next, err = acc.Alloc2[float64](a, s.rows+2, p.width()); err != nil {
 		return nil, err
 	}
 
-	u := p.exact(first, last, 0)
-	acc.Upload(s.edges, s.span(s.now, 1, s.rows), u)
+	views.Upload(s.edges, s.now.Slice(0, 1, s.rows+1), p.exact(first(c.Rank()), first(c.Rank()+1), 0))
 	s.interior.Wait(s.edges.Record())
 	s.fillHalos(s.now)
 	for range p.steps {
@@ -60,7 +43,18 @@ func solve(ctx context.Context, a acc.Accelerator, p problem, tm team) ([]float6
 			return nil, err
 		}
 	}
-	acc.Download(s.edges, u, s.span(s.now, 1, s.rows))
+
+	if c.Rank() > 0 {
+		comm.Send(s.edges, c, s.now.Slice(0, 1, s.rows+1), 0)
+		return nil, s.edges.Sync(ctx)
+	}
+	u = make([]float64, p.n*p.width())
+	views.Download(s.edges, u[:s.rows*p.width()], s.now.Slice(0, 1, s.rows+1))
+	for rank := 1; rank < c.Size(); rank++ {
+		part := s.next.Slice(0, 0, first(rank+1)-first(rank)) // no strip has more than a row over this one
+		comm.Receive(s.edges, c, part, rank)
+		views.Download(s.edges, u[first(rank)*p.width():][:part.Len()], part)
+	}
 	return u, s.edges.Sync(ctx)
 }
 
@@ -81,25 +75,17 @@ func (s *strip) step() {
 
 // advance computes rows first to last of the next step.
 func (s *strip) advance(on stream.Stream, first, last int) {
-	launchDiffuse(on, acc.Over2(last-first+1, s.width-2),
-		s.span(s.next, first-1, last+1), s.span(s.now, first-1, last+1), s.width, ratio)
+	next, now := s.next.Slice(0, first-1, last+2), s.now.Slice(0, first-1, last+2)
+	launchDiffuse(on, acc.Over(now.Interior(1).Len()), next, now, ratio)
 }
 
-// fillHalos trades the edge rows of u with the neighbours. The exchange is a host
-// function, so it happens in stream order and no goroutine polls for it.
-func (s *strip) fillHalos(u acc.Buffer[float64]) {
-	acc.Download(s.edges, s.top, s.span(u, 1, 1))
-	acc.Download(s.edges, s.bottom, s.span(u, s.rows, s.rows))
-	s.edges.HostFunc(func(ctx context.Context) error { return s.team.exchange(ctx, s.top, s.bottom) })
-	if s.team.rank() > 0 {
-		acc.Upload(s.edges, s.span(u, 0, 0), s.top)
+// fillHalos passes the edge rows of u up, and then down.
+func (s *strip) fillHalos(u acc.View2[float64]) {
+	above, below := s.c.Rank()-1, s.c.Rank()+1 // for rank 0, above is comm.Nobody
+	if below == s.c.Size() {
+		below = comm.Nobody
 	}
-	if s.team.rank() < s.team.size()-1 {
-		acc.Upload(s.edges, s.span(u, s.rows+1, s.rows+1), s.bottom)
-	}
-}
-
-// span returns rows first to last of u, where row 0 is the upper halo.
-func (s *strip) span(u acc.Buffer[float64], first, last int) acc.Buffer[float64] {
-	return u.Slice(first*s.width, (last+1)*s.width)
+	row := func(j int) acc.View2[float64] { return u.Slice(0, j, j+1) }
+	comm.Exchange(s.edges, s.c, row(s.rows+1), below, row(1), above)
+	comm.Exchange(s.edges, s.c, row(0), above, row(s.rows), below)
 }

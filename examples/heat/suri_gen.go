@@ -13,34 +13,35 @@ import (
 )
 
 // launchDiffuse enqueues the kernel [diffuse] on s, with the size g.
-func launchDiffuse(s stream.Stream, g acc.Grid, next acc.Buffer[float64], now acc.Buffer[float64], width int, ratio float64) {
+func launchDiffuse(s stream.Stream, g acc.Grid, next acc.View2[float64], now acc.View2[float64], ratio float64) {
 	l, a := abi.Begin[suriArgs_diffuse](s, g, suriKernel_diffuse)
-	abi.Bind(l, &a.next, next)
-	abi.Bind(l, &a.now, now)
-	a.width = width
+	abi.BindView(l, &a.next, next)
+	abi.BindView(l, &a.now, now)
 	a.ratio = ratio
 	l.Enqueue(a)
 }
 
 type suriArgs_diffuse struct {
-	next  []float64
-	now   []float64
-	width int
+	next  device.View2[float64]
+	now   device.View2[float64]
 	ratio float64
 }
 
 func (a *suriArgs_diffuse) Run(thread *device.Thread) {
-	diffuse(thread, a.next, a.now, a.width, a.ratio)
+	diffuse(thread, a.next, a.now, a.ratio)
 }
 
 var suriKernel_diffuse = suriPackage.Add(&abi.Kernel{
-	Name: "main.diffuse", Index: 0, Cost: 35, Unroll: 4, TileCols: 64,
-	Assumptions: "int 32 8,int 48 8,div 0 1,const 2 2,sub 2 3,const 0 0,max 4 5,extent 1 6,sub 1 3,max 8 5,extent 0 9,sub 5 1,max 1 11,const -1 -1,add 12 13,need 2 14,size 4 0,add 16 13,span 5 17,const -9223372036854775808 -9223372036854775808,except 6 19,add 20 13,span 18 21,const 1 1,add 22 23,mul 24 1,size 3 0,add 26 13,span 5 27,except 9 19,add 29 13,span 28 30,add 25 31,add 32 23,sub 0 33,add 34 13,need 3 33,need 3 35,mul 23 31,mul 23 22,mul 39 1,add 38 40,add 23 41,sub 33 1,meet 42 43,mul 13 31,mul 13 22,mul 46 1,mul 23 0,add 47 48,add 45 49,add 13 50,sub 0 44,meet 51 52,add 53 13,need 4 44,need 4 54,sub 33 23,sub 0 57,add 58 13,need 5 57,need 5 59,add 33 23,sub 0 62,add 63 13,need 6 62,need 6 64,add 33 1,sub 0 67,add 68 13,need 7 67,need 7 69,int 8 8,sub 72 33,add 73 13,need 8 33,need 8 74,sub 26 9,need 9 77,size 2 0,mul 16 79,sub 80 6,need 10 81,fits 0 1,fits 0 4,fits 0 2,fits 0 0,add 1 13,need 11 87,fits 0 8,fits 0 6,fits 0 9,add 9 26,sub 92 23,fits 0 93,fits 0 28,fits 0 26,add 6 80,sub 97 23,fits 0 98,mul 18 79,fits 0 100,fits 0 18,fits 0 79,fits 0 80,fits 0 16,span 100 21,sub 79 23,add 106 107,fits 0 108,fits 0 107,const 268435456 268435456,add 1 111,fits 0 112,add 106 23,mul 114 1,add 115 31,mul 1 107,max 117 5,add 116 118,fits 0 119,fits 0 116,fits 0 115,fits 0 114,fits 0 118,fits 0 117,add 119 3,fits 0 126,min 117 5,add 116 128,fits 0 129,fits 0 128,add 129 3,fits 0 132,mul 23 106,mul 134 1,add 38 135,sub 116 1,meet 136 137,add 138 118,add 139 23,fits 0 140,fits 0 139,fits 0 138,add 138 128,add 144 23,fits 0 145,fits 0 144,add 116 1,add 148 118,add 149 23,fits 0 150,fits 0 149,fits 0 148,add 148 128,add 154 23,fits 0 155,fits 0 154,add 119 23,fits 0 158,fits 0 72,add 129 23,fits 0 161,add 79 23,sub 163 23,fits 0 164,const 0 3,add 106 166,add 167 23,mul 168 1,add 169 31,add 170 23,fits 0 171,fits 0 170,fits 0 169,fits 0 168,fits 0 167,mul 166 1,add 177 135,add 38 178,add 23 179,sub 171 1,meet 180 181,fits 0 182,sub 171 23,fits 0 184,add 171 23,fits 0 186,add 171 1,fits 0 188,add 106 79,min 6 190,add 191 23,sub 192 23,fits 0 193,fits 0 191,fits 0 190,except 191 19,add 197 13,span 106 198,add 199 23,mul 200 1,add 201 31,add 202 23,fits 0 203,fits 0 202,fits 0 201,fits 0 200,mul 23 199,mul 208 1,add 38 209,add 23 210,sub 203 1,meet 211 212,fits 0 213,sub 203 23,fits 0 215,add 203 23,fits 0 217,add 203 1,fits 0 219,writes 0 8,reads 24 8",
+	Name: "main.diffuse", Index: 0, Cost: 47, Unroll: 4, TileCols: 64,
+	Assumptions: "int 112 8,const 2 2,sub 0 1,const 0 0,max 2 3,extent 1 4,int 128 8,sub 6 1,max 7 3,extent 0 8,size 4 0,const -1 -1,add 10 11,span 3 12,const -9223372036854775808 -9223372036854775808,except 4 14,add 15 11,span 13 16,const 1 1,add 17 18,sub 0 19,add 20 11,need 2 21,size 3 0,add 23 11,span 3 24,except 8 14,add 26 11,span 25 27,add 28 18,sub 6 29,add 30 11,need 3 31,sub 19 18,sub 0 33,add 34 11,need 4 35,sub 29 18,sub 6 37,add 38 11,need 5 39,add 29 18,sub 6 41,add 42 11,need 6 41,need 6 43,add 19 18,sub 0 46,add 47 11,need 7 46,need 7 48,int 24 8,sub 51 19,add 52 11,need 8 53,int 40 8,sub 55 29,add 56 11,need 9 57,sub 23 8,need 10 59,size 2 0,mul 10 61,sub 62 4,need 11 63,fits 0 2,fits 0 0,fits 0 7,fits 0 6,fits 0 4,fits 0 8,add 8 23,sub 71 18,fits 0 72,fits 0 25,fits 0 23,add 4 62,sub 76 18,fits 0 77,mul 13 61,fits 0 79,fits 0 13,fits 0 61,fits 0 62,fits 0 10,span 79 16,sub 61 18,add 85 86,fits 0 87,fits 0 86,add 85 61,add 90 11,fits 0 91,fits 0 90,add 90 18,fits 0 94,add 85 1,fits 0 96,add 28 1,fits 0 98,fits 0 51,add 85 18,fits 0 101,fits 0 29,fits 0 55,add 61 18,sub 105 18,fits 0 106,const 0 3,add 85 108,add 109 18,fits 0 110,fits 0 109,int 120 8,mul 110 113,fits 0 114,fits 0 113,int 136 8,mul 29 117,fits 0 118,fits 0 117,add 114 118,fits 0 121,sub 110 18,fits 0 123,mul 123 113,fits 0 125,add 125 118,fits 0 127,fits 0 37,mul 37 117,fits 0 130,add 114 130,fits 0 132,fits 0 41,mul 41 117,fits 0 135,add 114 135,fits 0 137,add 110 18,fits 0 139,mul 139 113,fits 0 141,add 141 118,fits 0 143,int 32 8,mul 110 145,fits 0 146,fits 0 145,int 48 8,mul 29 149,fits 0 150,fits 0 149,add 146 150,fits 0 153,min 4 90,add 155 18,sub 156 18,fits 0 157,fits 0 155,except 155 14,add 160 11,span 85 161,add 162 18,fits 0 163,mul 163 113,fits 0 165,add 165 118,fits 0 167,sub 163 18,fits 0 169,mul 169 113,fits 0 171,add 171 118,fits 0 173,add 165 130,fits 0 175,add 165 135,fits 0 177,add 163 18,fits 0 179,mul 179 113,fits 0 181,add 181 118,fits 0 183,mul 163 145,fits 0 185,add 185 150,fits 0 187,sub 117 18,max 117 3,sub 18 190,need 12 189,need 12 191,sub 149 18,max 149 3,sub 18 195,need 13 194,need 13 196,writes 0 8,reads 88 8",
 	Decls:       []int{0},
-	Sites:       []abi.Site{{0, 1, 2}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}},
+	Sites:       []abi.Site{{0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}},
+	Facts: []abi.Fact{
+		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_diffuse]() == 0x801e2781f9328159},
+	},
 })
 
-const _ = abi.Version2
+const _ = abi.Version3
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
@@ -50,6 +51,6 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/examples/heat", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "diffuse", File: "kernel.go", Line: 12, Hash: 0x57efbdcdab0ac599},
+		{Name: "diffuse", File: "kernel.go", Line: 11, Hash: 0xfa7dfcdd2f3864ea},
 	},
 }

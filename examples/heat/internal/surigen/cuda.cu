@@ -116,31 +116,31 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
-
-// These three take a >= 0 and b > 0, and the last also a < 3b.
-SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
-
-SURI_PURE ix suri_div_ix(ix a, ix b) { return b == 0 ? 0 : b == -1 ? SUB(ix, 0, a) : (ix)(a / b); }
-
 SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
+
+SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
 
 SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 typedef f64 *ptr_f64;
 typedef struct { f64 at[4]; } array4_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
-typedef struct { slice_f64 next_; slice_f64 now_; i64 width_; f64 ratio_; } struct64_d076b797;
-SURI_ASSERT(sizeof(struct64_d076b797) == 64);
+typedef struct { i64 n_; i64 stride_; } struct16_f41bb484;
+SURI_ASSERT(sizeof(struct16_f41bb484) == 16);
+typedef struct { slice_f64 data_; struct16_f41bb484 d0_; struct16_f41bb484 d1_; struct16_f41bb484 d2_; struct16_f41bb484 d3_; } struct88_cfe53117;
+SURI_ASSERT(sizeof(struct88_cfe53117) == 88);
+typedef struct { struct88_cfe53117 rank2_; } struct88_fd02f47c;
+SURI_ASSERT(sizeof(struct88_fd02f47c) == 88);
+typedef struct { struct88_fd02f47c next_; struct88_fd02f47c now_; f64 ratio_; } struct184_558a1897;
+SURI_ASSERT(sizeof(struct184_558a1897) == 184);
 
 // Kernel main.diffuse
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_d076b797> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_558a1897> suri_launch) {
 	SURI_BEGIN
-	ptr_f64 SURI_RESTRICT buffer_1 = args.next_.data;
-	ptr_f64 SURI_RESTRICT buffer_2 = args.now_.data;
-	if (!suri_assumed(2)) CHECK_NE((i64)((ix)args.width_), 0ll, 0);
-	ix n_1 = SUB(ix, suri_choose_ix(suri_assumed(11), suri_quotient((ix)args.now_.len, (ix)args.width_), suri_div_ix((ix)args.now_.len, (ix)args.width_)), 2);
-	ix n_2 = SUB(ix, (ix)args.width_, 2);
+	ptr_f64 SURI_RESTRICT buffer_1 = args.next_.rank2_.data_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.now_.rank2_.data_.data;
+	ix n_1 = SUB(ix, (ix)args.now_.rank2_.d0_.n_, 2);
+	ix n_2 = SUB(ix, (ix)args.now_.rank2_.d1_.n_, 2);
 	ix rows_1 = suri_max_ix(n_1, 0);
 	ix cols_1 = suri_max_ix(n_2, 0);
 	{
@@ -148,7 +148,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				ROLLED for (ix first_1 = MUL(ix, (ix)suri_place1, (ix)suri_rounds); first_1 < rows_1; first_1 += MUL(ix, (ix)suri_stride1, (ix)suri_rounds)) {
 					{
-						if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < rows_1) && ((((((((((((((((suri_assumed(3) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull))) && (suri_assumed(4) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (suri_assumed(5) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (suri_assumed(6) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (suri_assumed(7) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (suri_assumed(8) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.now_.len))))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 2)) < ((u64)((ix)args.now_.len))))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.now_.len))))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 2)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), (ix)args.width_), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), (ix)args.width_), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), (ix)args.width_), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), (ix)args.width_), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.next_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.next_.len)))))) {
+						if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < rows_1) && (((((((((((((suri_assumed(2) || (((u64)((i64)SUB(ix, (ix)suri_rounds, 1))) < 72057594037927936ull)) && (suri_assumed(4) || (((u64)((i64)SUB(ix, (ix)suri_rounds, 1))) < 72057594037927936ull))) && (suri_assumed(7) || (((u64)((i64)SUB(ix, (ix)suri_rounds, 1))) < 72057594037927936ull))) && (suri_assumed(8) || (((u64)((i64)SUB(ix, (ix)suri_rounds, 1))) < 72057594037927936ull))) && (((suri_assumed(2) && suri_assumed(4)) && suri_assumed(7)) || (((u64)ADD(ix, ADD(ix, first_1, (ix)suri_rounds), -1)) < ((u64)((ix)args.now_.rank2_.d0_.n_))))) && (((suri_assumed(2) && suri_assumed(4)) && suri_assumed(7)) || (((u64)ADD(ix, ADD(ix, first_1, (ix)suri_rounds), 1)) < ((u64)((ix)args.now_.rank2_.d0_.n_))))) && (((suri_assumed(2) && suri_assumed(4)) && suri_assumed(7)) || (((u64)first_1) < ((u64)((ix)args.now_.rank2_.d0_.n_))))) && (((suri_assumed(2) && suri_assumed(4)) && suri_assumed(7)) || (((u64)ADD(ix, first_1, 2)) < ((u64)((ix)args.now_.rank2_.d0_.n_))))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)col_1) < ((u64)((ix)args.now_.rank2_.d1_.n_))))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)ADD(ix, col_1, 2)) < ((u64)((ix)args.now_.rank2_.d1_.n_))))) && (suri_assumed(8) || (((u64)ADD(ix, first_1, (ix)suri_rounds)) < ((u64)((ix)args.next_.rank2_.d0_.n_))))) && (suri_assumed(8) || (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)args.next_.rank2_.d0_.n_))))) && (suri_assumed(9) || (((u64)ADD(ix, col_1, 1)) < ((u64)((ix)args.next_.rank2_.d1_.n_)))))) {
 							array4_f64 loaded_1 = ZERO(array4_f64);
 							array4_f64 loaded_2 = ZERO(array4_f64);
 							array4_f64 loaded_3 = ZERO(array4_f64);
@@ -156,50 +156,85 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_f64 loaded_5 = ZERO(array4_f64);
 							array4_f64 loaded_6 = ZERO(array4_f64);
 							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-								ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, round_1), 1), (ix)args.width_), col_1), 1);
-								ix i_2 = SUB(ix, i_1, (ix)args.width_);
-								ix i_3 = SUB(ix, i_1, 1);
-								ix i_4 = ADD(ix, i_1, 1);
-								ix i_5 = ADD(ix, i_1, (ix)args.width_);
-								loaded_1.at[round_1] = buffer_2[i_1];
-								loaded_2.at[round_1] = buffer_2[i_2];
-								loaded_3.at[round_1] = buffer_2[i_3];
-								loaded_4.at[round_1] = buffer_2[i_4];
-								loaded_5.at[round_1] = buffer_2[i_5];
-								loaded_6.at[round_1] = buffer_2[i_1];
+								ix j_1 = ADD(ix, ADD(ix, first_1, round_1), 1);
+								ix i_1 = ADD(ix, col_1, 1);
+								ix result_1 = MUL(ix, j_1, (ix)args.now_.rank2_.d0_.stride_);
+								loaded_1.at[round_1] = buffer_2[ADD(ix, result_1, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)))];
+								ix j_2 = SUB(ix, j_1, 1);
+								ix result_2 = MUL(ix, j_2, (ix)args.now_.rank2_.d0_.stride_);
+								loaded_2.at[round_1] = buffer_2[ADD(ix, result_2, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)))];
+								ix i_2 = SUB(ix, i_1, 1);
+								ix result_3 = MUL(ix, j_1, (ix)args.now_.rank2_.d0_.stride_);
+								loaded_3.at[round_1] = buffer_2[ADD(ix, result_3, MUL(ix, i_2, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)))];
+								ix i_3 = ADD(ix, i_1, 1);
+								ix result_4 = MUL(ix, j_1, (ix)args.now_.rank2_.d0_.stride_);
+								loaded_4.at[round_1] = buffer_2[ADD(ix, result_4, MUL(ix, i_3, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)))];
+								ix j_3 = ADD(ix, j_1, 1);
+								ix result_5 = MUL(ix, j_3, (ix)args.now_.rank2_.d0_.stride_);
+								loaded_5.at[round_1] = buffer_2[ADD(ix, result_5, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)))];
+								ix result_6 = MUL(ix, j_1, (ix)args.now_.rank2_.d0_.stride_);
+								loaded_6.at[round_1] = buffer_2[ADD(ix, result_6, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)))];
 							}
 							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-								ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, round_1), 1), (ix)args.width_), col_1), 1);
+								ix j_1 = ADD(ix, ADD(ix, first_1, round_1), 1);
+								ix i_1 = ADD(ix, col_1, 1);
 								f64 loaded_7 = loaded_1.at[round_1];
 								f64 loaded_8 = loaded_2.at[round_1];
 								f64 loaded_9 = loaded_3.at[round_1];
 								f64 loaded_10 = loaded_4.at[round_1];
 								f64 loaded_11 = loaded_5.at[round_1];
 								f64 loaded_12 = loaded_6.at[round_1];
-								buffer_1[i_1] = loaded_7 + (args.ratio_ * ((((loaded_8 + loaded_9) + loaded_10) + loaded_11) - (4.0 * loaded_12)));
+								f64 x_1 = loaded_7 + (args.ratio_ * ((((loaded_8 + loaded_9) + loaded_10) + loaded_11) - (4.0 * loaded_12)));
+								ix result_1 = MUL(ix, j_1, (ix)args.next_.rank2_.d0_.stride_);
+								buffer_1[ADD(ix, result_1, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(13), 1ll, args.next_.rank2_.d1_.stride_)))] = x_1;
 							}
 							goto diffuse_done_3;
 						}
 						ROLLED for (ix row_1 = first_1; row_1 < suri_min_ix(rows_1, ADD(ix, first_1, (ix)suri_rounds)); row_1++) {
-							ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, row_1, 1), (ix)args.width_), col_1), 1);
-							if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.now_.len), 1);
-							ix i_2 = SUB(ix, i_1, (ix)args.width_);
-							if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.now_.len), 2);
-							ix i_3 = SUB(ix, i_1, 1);
-							if (!suri_assumed(5)) CHECK_LT((i64)i_3, (i64)((ix)args.now_.len), 3);
-							ix i_4 = ADD(ix, i_1, 1);
-							if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.now_.len), 4);
-							ix i_5 = ADD(ix, i_1, (ix)args.width_);
-							if (!suri_assumed(7)) CHECK_LT((i64)i_5, (i64)((ix)args.now_.len), 5);
-							if (!suri_assumed(8)) CHECK_LT((i64)i_1, (i64)((ix)args.next_.len), 7);
-							buffer_1[i_1] = buffer_2[i_1] + (args.ratio_ * ((((buffer_2[i_2] + buffer_2[i_3]) + buffer_2[i_4]) + buffer_2[i_5]) - (4.0 * buffer_2[i_1])));
+							ix j_1 = ADD(ix, row_1, 1);
+							ix i_1 = ADD(ix, col_1, 1);
+							ix result_1 = MUL(ix, j_1, (ix)args.now_.rank2_.d0_.stride_);
+							ix result_2 = ADD(ix, result_1, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)));
+							ix j_2 = SUB(ix, j_1, 1);
+							ix result_3 = MUL(ix, j_2, (ix)args.now_.rank2_.d0_.stride_);
+							ix result_4 = ADD(ix, result_3, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)));
+							ix i_2 = SUB(ix, i_1, 1);
+							ix result_5 = MUL(ix, j_1, (ix)args.now_.rank2_.d0_.stride_);
+							ix result_6 = ADD(ix, result_5, MUL(ix, i_2, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)));
+							ix i_3 = ADD(ix, i_1, 1);
+							ix result_7 = MUL(ix, j_1, (ix)args.now_.rank2_.d0_.stride_);
+							ix result_8 = ADD(ix, result_7, MUL(ix, i_3, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)));
+							ix j_3 = ADD(ix, j_1, 1);
+							ix result_9 = MUL(ix, j_3, (ix)args.now_.rank2_.d0_.stride_);
+							ix result_10 = ADD(ix, result_9, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)));
+							ix result_11 = MUL(ix, j_1, (ix)args.now_.rank2_.d0_.stride_);
+							ix result_12 = ADD(ix, result_11, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(12), 1ll, args.now_.rank2_.d1_.stride_)));
+							ix result_13 = MUL(ix, j_1, (ix)args.next_.rank2_.d0_.stride_);
+							if (!((((((((suri_assumed(2) || (((u64)j_1) < ((u64)((ix)args.now_.rank2_.d0_.n_)))) && (suri_assumed(3) || (((u64)i_1) < ((u64)((ix)args.now_.rank2_.d1_.n_))))) && (suri_assumed(4) || (((u64)j_2) < ((u64)((ix)args.now_.rank2_.d0_.n_))))) && (suri_assumed(5) || (((u64)i_2) < ((u64)((ix)args.now_.rank2_.d1_.n_))))) && (suri_assumed(6) || (((u64)i_3) < ((u64)((ix)args.now_.rank2_.d1_.n_))))) && (suri_assumed(7) || (((u64)j_3) < ((u64)((ix)args.now_.rank2_.d0_.n_))))) && (suri_assumed(8) || (((u64)j_1) < ((u64)((ix)args.next_.rank2_.d0_.n_))))) && (suri_assumed(9) || (((u64)i_1) < ((u64)((ix)args.next_.rank2_.d1_.n_)))))) {
+								if (!suri_assumed(2)) CHECK_LT((i64)j_1, (i64)((ix)args.now_.rank2_.d0_.n_), 0);
+								if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.now_.rank2_.d1_.n_), 1);
+								if (!suri_assumed(4)) CHECK_LT((i64)j_2, (i64)((ix)args.now_.rank2_.d0_.n_), 2);
+								if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)args.now_.rank2_.d1_.n_), 5);
+								if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.now_.rank2_.d1_.n_), 7);
+								if (!suri_assumed(7)) CHECK_LT((i64)j_3, (i64)((ix)args.now_.rank2_.d0_.n_), 8);
+								if (!suri_assumed(8)) CHECK_LT((i64)j_1, (i64)((ix)args.next_.rank2_.d0_.n_), 12);
+								FAULT(13, (i64)i_1, args.next_.rank2_.d1_.n_);
+							}
+							f64 result_14 = buffer_2[result_2];
+							f64 result_15 = buffer_2[result_4];
+							f64 result_16 = buffer_2[result_6];
+							f64 result_17 = buffer_2[result_8];
+							f64 result_18 = buffer_2[result_10];
+							f64 result_19 = buffer_2[result_12];
+							f64 x_1 = result_14 + (args.ratio_ * ((((result_15 + result_16) + result_17) + result_18) - (4.0 * result_19)));
+							buffer_1[ADD(ix, result_13, MUL(ix, i_1, (ix)suri_choose_i64(suri_assumed(13), 1ll, args.next_.rank2_.d1_.stride_)))] = x_1;
 						}
 					} diffuse_done_3:;
-					if (suri_assumed(10)) { goto diffuse_done_2; }
+					if (suri_assumed(11)) { goto diffuse_done_2; }
 				}
 			} diffuse_done_2:;
-			if (suri_assumed(9)) { goto diffuse_done_1; }
+			if (suri_assumed(10)) { goto diffuse_done_1; }
 		}
 	} diffuse_done_1:;
 }
-// Lines: diffuse 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 0
+// Lines: diffuse 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0

@@ -6,52 +6,162 @@
 
 typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
-typedef struct { slice_f64 next_; slice_f64 now_; i64 width_; f64 ratio_; } struct64_d076b797;
-SURI_ASSERT(sizeof(struct64_d076b797) == 64);
+typedef struct { i64 n_; i64 stride_; } struct16_f41bb484;
+SURI_ASSERT(sizeof(struct16_f41bb484) == 16);
+typedef struct { slice_f64 data_; struct16_f41bb484 d0_; struct16_f41bb484 d1_; struct16_f41bb484 d2_; struct16_f41bb484 d3_; } struct88_cfe53117;
+SURI_ASSERT(sizeof(struct88_cfe53117) == 88);
+typedef struct { struct88_cfe53117 rank2_; } struct88_fd02f47c;
+SURI_ASSERT(sizeof(struct88_fd02f47c) == 88);
+typedef struct { struct88_fd02f47c next_; struct88_fd02f47c now_; f64 ratio_; } struct184_558a1897;
+SURI_ASSERT(sizeof(struct184_558a1897) == 184);
 
 // Kernel main.diffuse
-SURI_KERNEL(main__diffuse, struct64_d076b797) {
-	CHECK_NE(args.width_, 0ll, 0);
-	i64 n_1 = SUB(i64, suri_div_i64(args.now_.len, args.width_), 2ll);
-	i64 n_2 = SUB(i64, args.width_, 2ll);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(n_2, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
-	for (i64 row_1 = suri_div_i64(first_1, cols_1); row_1 < end_2; row_1++) {
-		i64 start_1 = MUL(i64, row_1, cols_1);
-		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if (((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1), SUB(i64, end_3, from_1)), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1), 2ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1), args.width_), SUB(i64, end_3, from_1))) < ((u64)args.now_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1), args.width_), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1), args.width_), SUB(i64, end_3, from_1))) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1), args.width_), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1), SUB(i64, end_3, from_1))) < ((u64)args.next_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), from_1), 1ll)) < ((u64)args.next_.len))) {
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
-				i64 i_2 = SUB(i64, i_1, args.width_);
-				i64 i_3 = SUB(i64, i_1, 1ll);
-				i64 i_4 = ADD(i64, i_1, 1ll);
-				i64 i_5 = ADD(i64, i_1, args.width_);
-				args.next_.data[i_1] = args.now_.data[i_1] + UNFUSED(args.ratio_ * ((((args.now_.data[i_2] + args.now_.data[i_3]) + args.now_.data[i_4]) + args.now_.data[i_5]) - UNFUSED(4.0 * args.now_.data[i_1])));
+SURI_KERNEL(main__diffuse, struct184_558a1897) {
+	if (!suri_unlikely(!(((1ll <= args.now_.rank2_.d1_.stride_) && (args.now_.rank2_.d1_.stride_ <= 1ll)) && ((1ll <= args.next_.rank2_.d1_.stride_) && (args.next_.rank2_.d1_.stride_ <= 1ll))))) {
+		i64 n_1 = SUB(i64, args.now_.rank2_.d0_.n_, 2ll);
+		i64 n_2 = SUB(i64, args.now_.rank2_.d1_.n_, 2ll);
+		i64 rows_1 = suri_max_i64(n_1, 0ll);
+		i64 cols_1 = suri_max_i64(n_2, 0ll);
+		i64 cells_1 = MUL(i64, rows_1, cols_1);
+		i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+		i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
+		for (i64 j_1 = suri_div_i64(first_1, cols_1); j_1 < end_2; j_1++) {
+			i64 start_1 = MUL(i64, j_1, cols_1);
+			i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
+			i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
+			if (!suri_unlikely(!((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)j_1) < ((u64)args.now_.rank2_.d0_.n_))) && (((u64)ADD(i64, j_1, 2ll)) < ((u64)args.now_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)args.now_.rank2_.d1_.n_))) && (((u64)ADD(i64, end_3, 1ll)) < ((u64)args.now_.rank2_.d1_.n_))) && (((u64)from_1) < ((u64)args.now_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 2ll)) < ((u64)args.now_.rank2_.d1_.n_))) && (((u64)ADD(i64, j_1, 1ll)) < ((u64)args.next_.rank2_.d0_.n_))) && (((u64)end_3) < ((u64)args.next_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 1ll)) < ((u64)args.next_.rank2_.d1_.n_))))) {
+				for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+					i64 j_2 = ADD(i64, j_1, 1ll);
+					i64 i_2 = ADD(i64, i_1, 1ll);
+					i64 result_1 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_2 = args.now_.rank2_.data_.data[ADD(i64, result_1, i_2)];
+					i64 j_3 = SUB(i64, j_2, 1ll);
+					i64 result_3 = MUL(i64, j_3, args.now_.rank2_.d0_.stride_);
+					f64 result_4 = args.now_.rank2_.data_.data[ADD(i64, result_3, i_2)];
+					i64 i_3 = SUB(i64, i_2, 1ll);
+					i64 result_5 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_6 = args.now_.rank2_.data_.data[ADD(i64, result_5, i_3)];
+					i64 i_4 = ADD(i64, i_2, 1ll);
+					i64 result_7 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_8 = args.now_.rank2_.data_.data[ADD(i64, result_7, i_4)];
+					i64 j_4 = ADD(i64, j_2, 1ll);
+					i64 result_9 = MUL(i64, j_4, args.now_.rank2_.d0_.stride_);
+					f64 result_10 = args.now_.rank2_.data_.data[ADD(i64, result_9, i_2)];
+					i64 result_11 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_12 = args.now_.rank2_.data_.data[ADD(i64, result_11, i_2)];
+					f64 x_1 = result_2 + UNFUSED(args.ratio_ * ((((result_4 + result_6) + result_8) + result_10) - UNFUSED(4.0 * result_12)));
+					i64 result_13 = MUL(i64, j_2, args.next_.rank2_.d0_.stride_);
+					args.next_.rank2_.data_.data[ADD(i64, result_13, i_2)] = x_1;
+				}
+			} else {
+				ROLLED for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+					i64 j_2 = ADD(i64, j_1, 1ll);
+					i64 i_2 = ADD(i64, i_1, 1ll);
+					CHECK_LT(j_2, args.now_.rank2_.d0_.n_, 0);
+					i64 result_1 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					CHECK_LT(i_2, args.now_.rank2_.d1_.n_, 1);
+					f64 result_2 = args.now_.rank2_.data_.data[ADD(i64, result_1, i_2)];
+					i64 j_3 = SUB(i64, j_2, 1ll);
+					CHECK_LT(j_3, args.now_.rank2_.d0_.n_, 2);
+					i64 result_3 = MUL(i64, j_3, args.now_.rank2_.d0_.stride_);
+					f64 result_4 = args.now_.rank2_.data_.data[ADD(i64, result_3, i_2)];
+					i64 i_3 = SUB(i64, i_2, 1ll);
+					i64 result_5 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					CHECK_LT(i_3, args.now_.rank2_.d1_.n_, 5);
+					f64 result_6 = args.now_.rank2_.data_.data[ADD(i64, result_5, i_3)];
+					i64 i_4 = ADD(i64, i_2, 1ll);
+					i64 result_7 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					CHECK_LT(i_4, args.now_.rank2_.d1_.n_, 7);
+					f64 result_8 = args.now_.rank2_.data_.data[ADD(i64, result_7, i_4)];
+					i64 j_4 = ADD(i64, j_2, 1ll);
+					CHECK_LT(j_4, args.now_.rank2_.d0_.n_, 8);
+					i64 result_9 = MUL(i64, j_4, args.now_.rank2_.d0_.stride_);
+					f64 result_10 = args.now_.rank2_.data_.data[ADD(i64, result_9, i_2)];
+					i64 result_11 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_12 = args.now_.rank2_.data_.data[ADD(i64, result_11, i_2)];
+					f64 x_1 = result_2 + UNFUSED(args.ratio_ * ((((result_4 + result_6) + result_8) + result_10) - UNFUSED(4.0 * result_12)));
+					CHECK_LT(j_2, args.next_.rank2_.d0_.n_, 12);
+					i64 result_13 = MUL(i64, j_2, args.next_.rank2_.d0_.stride_);
+					CHECK_LT(i_2, args.next_.rank2_.d1_.n_, 13);
+					args.next_.rank2_.data_.data[ADD(i64, result_13, i_2)] = x_1;
+				}
 			}
-		} else {
-			ROLLED for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
-				CHECK_LT(i_1, args.now_.len, 1);
-				i64 i_2 = SUB(i64, i_1, args.width_);
-				CHECK_LT(i_2, args.now_.len, 2);
-				i64 i_3 = SUB(i64, i_1, 1ll);
-				CHECK_LT(i_3, args.now_.len, 3);
-				i64 i_4 = ADD(i64, i_1, 1ll);
-				CHECK_LT(i_4, args.now_.len, 4);
-				i64 i_5 = ADD(i64, i_1, args.width_);
-				CHECK_LT(i_5, args.now_.len, 5);
-				CHECK_LT(i_1, args.next_.len, 7);
-				args.next_.data[i_1] = args.now_.data[i_1] + UNFUSED(args.ratio_ * ((((args.now_.data[i_2] + args.now_.data[i_3]) + args.now_.data[i_4]) + args.now_.data[i_5]) - UNFUSED(4.0 * args.now_.data[i_1])));
+		}
+	} else {
+		i64 n_1 = SUB(i64, args.now_.rank2_.d0_.n_, 2ll);
+		i64 n_2 = SUB(i64, args.now_.rank2_.d1_.n_, 2ll);
+		i64 rows_1 = suri_max_i64(n_1, 0ll);
+		i64 cols_1 = suri_max_i64(n_2, 0ll);
+		i64 cells_1 = MUL(i64, rows_1, cols_1);
+		i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+		i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
+		for (i64 j_1 = suri_div_i64(first_1, cols_1); j_1 < end_2; j_1++) {
+			i64 start_1 = MUL(i64, j_1, cols_1);
+			i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
+			i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
+			if (!suri_unlikely(!((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)j_1) < ((u64)args.now_.rank2_.d0_.n_))) && (((u64)ADD(i64, j_1, 2ll)) < ((u64)args.now_.rank2_.d0_.n_))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)args.now_.rank2_.d1_.n_))) && (((u64)ADD(i64, end_3, 1ll)) < ((u64)args.now_.rank2_.d1_.n_))) && (((u64)from_1) < ((u64)args.now_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 2ll)) < ((u64)args.now_.rank2_.d1_.n_))) && (((u64)ADD(i64, j_1, 1ll)) < ((u64)args.next_.rank2_.d0_.n_))) && (((u64)end_3) < ((u64)args.next_.rank2_.d1_.n_))) && (((u64)ADD(i64, from_1, 1ll)) < ((u64)args.next_.rank2_.d1_.n_))))) {
+				for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+					i64 j_2 = ADD(i64, j_1, 1ll);
+					i64 i_2 = ADD(i64, i_1, 1ll);
+					i64 result_1 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_2 = args.now_.rank2_.data_.data[ADD(i64, result_1, MUL(i64, i_2, args.now_.rank2_.d1_.stride_))];
+					i64 j_3 = SUB(i64, j_2, 1ll);
+					i64 result_3 = MUL(i64, j_3, args.now_.rank2_.d0_.stride_);
+					f64 result_4 = args.now_.rank2_.data_.data[ADD(i64, result_3, MUL(i64, i_2, args.now_.rank2_.d1_.stride_))];
+					i64 i_3 = SUB(i64, i_2, 1ll);
+					i64 result_5 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_6 = args.now_.rank2_.data_.data[ADD(i64, result_5, MUL(i64, i_3, args.now_.rank2_.d1_.stride_))];
+					i64 i_4 = ADD(i64, i_2, 1ll);
+					i64 result_7 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_8 = args.now_.rank2_.data_.data[ADD(i64, result_7, MUL(i64, i_4, args.now_.rank2_.d1_.stride_))];
+					i64 j_4 = ADD(i64, j_2, 1ll);
+					i64 result_9 = MUL(i64, j_4, args.now_.rank2_.d0_.stride_);
+					f64 result_10 = args.now_.rank2_.data_.data[ADD(i64, result_9, MUL(i64, i_2, args.now_.rank2_.d1_.stride_))];
+					i64 result_11 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_12 = args.now_.rank2_.data_.data[ADD(i64, result_11, MUL(i64, i_2, args.now_.rank2_.d1_.stride_))];
+					f64 x_1 = result_2 + UNFUSED(args.ratio_ * ((((result_4 + result_6) + result_8) + result_10) - UNFUSED(4.0 * result_12)));
+					i64 result_13 = MUL(i64, j_2, args.next_.rank2_.d0_.stride_);
+					args.next_.rank2_.data_.data[ADD(i64, result_13, MUL(i64, i_2, args.next_.rank2_.d1_.stride_))] = x_1;
+				}
+			} else {
+				ROLLED for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+					i64 j_2 = ADD(i64, j_1, 1ll);
+					i64 i_2 = ADD(i64, i_1, 1ll);
+					CHECK_LT(j_2, args.now_.rank2_.d0_.n_, 0);
+					i64 result_1 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					CHECK_LT(i_2, args.now_.rank2_.d1_.n_, 1);
+					f64 result_2 = args.now_.rank2_.data_.data[ADD(i64, result_1, MUL(i64, i_2, args.now_.rank2_.d1_.stride_))];
+					i64 j_3 = SUB(i64, j_2, 1ll);
+					CHECK_LT(j_3, args.now_.rank2_.d0_.n_, 2);
+					i64 result_3 = MUL(i64, j_3, args.now_.rank2_.d0_.stride_);
+					f64 result_4 = args.now_.rank2_.data_.data[ADD(i64, result_3, MUL(i64, i_2, args.now_.rank2_.d1_.stride_))];
+					i64 i_3 = SUB(i64, i_2, 1ll);
+					i64 result_5 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					CHECK_LT(i_3, args.now_.rank2_.d1_.n_, 5);
+					f64 result_6 = args.now_.rank2_.data_.data[ADD(i64, result_5, MUL(i64, i_3, args.now_.rank2_.d1_.stride_))];
+					i64 i_4 = ADD(i64, i_2, 1ll);
+					i64 result_7 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					CHECK_LT(i_4, args.now_.rank2_.d1_.n_, 7);
+					f64 result_8 = args.now_.rank2_.data_.data[ADD(i64, result_7, MUL(i64, i_4, args.now_.rank2_.d1_.stride_))];
+					i64 j_4 = ADD(i64, j_2, 1ll);
+					CHECK_LT(j_4, args.now_.rank2_.d0_.n_, 8);
+					i64 result_9 = MUL(i64, j_4, args.now_.rank2_.d0_.stride_);
+					f64 result_10 = args.now_.rank2_.data_.data[ADD(i64, result_9, MUL(i64, i_2, args.now_.rank2_.d1_.stride_))];
+					i64 result_11 = MUL(i64, j_2, args.now_.rank2_.d0_.stride_);
+					f64 result_12 = args.now_.rank2_.data_.data[ADD(i64, result_11, MUL(i64, i_2, args.now_.rank2_.d1_.stride_))];
+					f64 x_1 = result_2 + UNFUSED(args.ratio_ * ((((result_4 + result_6) + result_8) + result_10) - UNFUSED(4.0 * result_12)));
+					CHECK_LT(j_2, args.next_.rank2_.d0_.n_, 12);
+					i64 result_13 = MUL(i64, j_2, args.next_.rank2_.d0_.stride_);
+					CHECK_LT(i_2, args.next_.rank2_.d1_.n_, 13);
+					args.next_.rank2_.data_.data[ADD(i64, result_13, MUL(i64, i_2, args.next_.rank2_.d1_.stride_))] = x_1;
+				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(main__diffuse, struct64_d076b797)
+SURI_ENTRIES(main__diffuse, struct184_558a1897)
 
 void *suri_entry_2111a79179cb2bcc(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(main__diffuse, level);

@@ -114,7 +114,7 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+#define suri_unlikely(x) __builtin_expect(x, 0)
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
@@ -127,5 +127,7 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	if (run > 256) run = (run + 15) & -16;
 	return suri_min_u64(block * run, n);
 }
+
+SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
