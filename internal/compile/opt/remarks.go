@@ -65,18 +65,19 @@ func (v vectoriser) hindrance(f *ir.For, facts *analysis.Loop) string {
 	return found
 }
 
-// recurrence names an integer that f hands from round to round, other than by one step of a sum or the like.
+// recurrence names an integer, or what holds one, that f hands from round to round, other than by one step of a sum or the like.
 func recurrence(f *ir.For, facts *analysis.Loop) string {
 	reads := make(map[*ir.Var]int)
 	ir.Visit(f.Body, func(e *ir.Expr) { reads[e.Var]++ })
 	for a := range ir.Each[*ir.Assign](f.Body) {
-		if a.Dst.Op != ir.Ref || facts.Inside[a.Dst.Var] || !a.Dst.Type.IsInteger() || reads[a.Dst.Var] < 2 {
+		root := a.Dst.Root()
+		if root.Op != ir.Ref || !a.Dst.FixedPlace() || facts.Inside[root.Var] || !a.Dst.Type.IsInteger() || reads[root.Var] < 2 {
 			continue
 		}
 		src := facts.Expand(a.Src)
-		steps := len(src.Args) == 2 && slices.ContainsFunc(src.Args, func(e *ir.Expr) bool { return e.Var == a.Dst.Var })
+		steps := len(src.Args) == 2 && slices.ContainsFunc(src.Args, func(e *ir.Expr) bool { return ir.Equal(e, a.Dst) })
 		if !steps && src.Any(func(e *ir.Expr) bool { return facts.Changing[e.Var] && !facts.Inside[e.Var] }) {
-			return "each round needs " + a.Dst.Var.Name + " from the one before"
+			return "each round needs " + root.Var.Name + " from the one before"
 		}
 	}
 	return ""
