@@ -8,6 +8,7 @@ package surigenxtest
 // #cgo LDFLAGS: -lm
 // void *suri_entry_40434aa340615c96(int kernel, int level);
 // void *suri_entry_66f05c93b5db87b7(int kernel, int level);
+// void *suri_entry_558a11eebcded5b3(int kernel, int level);
 // void *suri_entry_765d9c318197873a(int kernel, int level);
 // void *suri_entry_022abd815bfd34ca(int kernel, int level);
 // void *suri_entry_af3bef7036b7c2ad(int kernel, int level);
@@ -23,6 +24,7 @@ package surigenxtest
 // 	void *entry = 0;
 // 	if (!entry) entry = suri_entry_40434aa340615c96(kernel, level);
 // 	if (!entry) entry = suri_entry_66f05c93b5db87b7(kernel, level);
+// 	if (!entry) entry = suri_entry_558a11eebcded5b3(kernel, level);
 // 	if (!entry) entry = suri_entry_765d9c318197873a(kernel, level);
 // 	if (!entry) entry = suri_entry_022abd815bfd34ca(kernel, level);
 // 	if (!entry) entry = suri_entry_af3bef7036b7c2ad(kernel, level);

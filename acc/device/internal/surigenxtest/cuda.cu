@@ -701,6 +701,8 @@ SURI_FN u64 suri_match_i64(i64 v) {
 	return lanes;
 }
 
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 // This is a kernel.Log, whose address follows the control block.
 struct suri_log {
 	u64 count;
@@ -715,8 +717,6 @@ SURI_FN void suri_log_line(suri_control *c, const u64 *words, int n) {
 }
 
 #define suri_println(...) do { const u64 words[] = {__VA_ARGS__}; suri_log_line(suri_state, words, sizeof words / 8); } while (0)
-
-SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN f64 suri_block_gather_f64(f64 v, f64 spare) { return suri_from_warps_f64(v, spare); }
 
@@ -968,6 +968,15 @@ typedef struct { slice_struct120_b74e1f4d out_; slice_f64 in_; } struct48_c5ee96
 SURI_ASSERT(sizeof(struct48_c5ee9656) == 48);
 typedef struct { slice_f32 out_; slice_f32 in_; } struct48_a65eb9c6;
 SURI_ASSERT(sizeof(struct48_a65eb9c6) == 48);
+typedef struct { f64 at[4]; } array4_f64;
+typedef struct { f64 Temperature_; } struct8_e6877e9a;
+SURI_ASSERT(sizeof(struct8_e6877e9a) == 8);
+typedef struct { slice_f64 out_; slice_f64 density_; struct8_e6877e9a gas_; } struct56_f6b35b0e;
+SURI_ASSERT(sizeof(struct56_f6b35b0e) == 56);
+typedef struct { slice_f64 Table_; } struct24_917ca177;
+SURI_ASSERT(sizeof(struct24_917ca177) == 24);
+typedef struct { slice_f64 out_; slice_f64 density_; struct24_917ca177 gas_; } struct72_568e79ab;
+SURI_ASSERT(sizeof(struct72_568e79ab) == 72);
 typedef struct { u32 at[2]; } array2_u32;
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { array2_u32 key_; array4_u32 counter_; array4_u32 words_; i32 left_; b8 holds32_; b8 holds64_; f32 second32_; f64 second64_; } struct64_894daf0d;
@@ -978,7 +987,6 @@ typedef struct { f32 at[5]; } array5_f32;
 typedef array5_f32 *ptr_array5_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
 SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
-typedef struct { f64 at[4]; } array4_f64;
 typedef struct { slice_f64 x_; } struct24_8af2f296;
 SURI_ASSERT(sizeof(struct24_8af2f296) == 24);
 typedef struct { f64 at[8]; } array8_f64;
@@ -1418,6 +1426,85 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 // Lines: extremes 0 0 0 1 1 1 2 3 4 4 4 4 6 6 7 8 8 8 8 8 8 8 8 0
+
+// Kernel device_test.pressures[Ideal]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_f6b35b0e> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.density_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.density_.len)))))) {
+					array4_f64 loaded_1 = ZERO(array4_f64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f64 loaded_2 = loaded_1.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_2 * args.gas_.Temperature_;
+					}
+					goto pressures_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.density_.len), 0);
+					f64 density_1 = buffer_2[i_1];
+					buffer_1[i_1] = density_1 * args.gas_.Temperature_;
+				}
+			} pressures_done_2:;
+			if (suri_assumed(3)) { goto pressures_done_1; }
+		}
+	} pressures_done_1:;
+}
+// Lines: pressures 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 2 0
+
+// Kernel device_test.pressures[Tabulated]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_568e79ab> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.density_.data;
+	ptr_f64 SURI_RESTRICT buffer_3 = args.gas_.Table_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && (suri_assumed(0) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.density_.len))))))) {
+						array4_f64 loaded_1 = ZERO(array4_f64);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							f64 loaded_2 = loaded_1.at[round_1];
+							i64 i_1 = (i64)loaded_2;
+							passed_1 = passed_1 && (((u64)i_1) < ((u64)args.gas_.Table_.len));
+						}
+						if (!passed_1) { goto pressures_done_3; }
+						array4_f64 loaded_2 = ZERO(array4_f64);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							f64 loaded_3 = loaded_1.at[round_1];
+							i64 i_1 = (i64)loaded_3;
+							loaded_2.at[round_1] = buffer_3[i_1];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							f64 loaded_3 = loaded_2.at[round_1];
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3;
+						}
+						goto pressures_done_2;
+					}
+				} pressures_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.density_.len), 0);
+					f64 density_1 = buffer_2[i_1];
+					i64 i_2 = (i64)density_1;
+					CHECK_LT(i_2, args.gas_.Table_.len, 1);
+					f64 result_1 = buffer_3[i_2];
+					buffer_1[i_1] = result_1;
+				}
+			} pressures_done_2:;
+			if (suri_assumed(3)) { goto pressures_done_1; }
+		}
+	} pressures_done_1:;
+}
+// Lines: pressures 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 Tabulated.Pressure 0 0 0 0 0 0 0 0 0 0 0 0 pressures 2 2 2 2 2 1 2 2 Tabulated.Pressure 0 0 0 pressures 2 2 2 2 2 2 0
 
 // Kernel device_test.wander
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_7ad5a2e5> suri_launch) {

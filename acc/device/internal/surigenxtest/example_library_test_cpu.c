@@ -305,8 +305,8 @@ SURI_KERNEL(device_test__roots, struct24_8af2f296) {
 SURI_ENTRIES(device_test__roots, struct24_8af2f296)
 
 void *suri_entry_765d9c318197873a(int kernel, int level) {
-	if (kernel == 15) return SURI_AT_LEVEL(device_test__wander, level);
-	if (kernel == 16) return SURI_AT_LEVEL(device_test__medians, level);
-	if (kernel == 17) return SURI_AT_LEVEL(device_test__roots, level);
+	if (kernel == 17) return SURI_AT_LEVEL(device_test__wander, level);
+	if (kernel == 18) return SURI_AT_LEVEL(device_test__medians, level);
+	if (kernel == 19) return SURI_AT_LEVEL(device_test__roots, level);
 	return 0;
 }

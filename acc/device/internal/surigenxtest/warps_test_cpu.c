@@ -58,7 +58,7 @@ SURI_KERNEL(device_test__countWanted, struct24_deac5ada) {
 SURI_ENTRIES(device_test__countWanted, struct24_deac5ada)
 
 void *suri_entry_039a7fcb3599bb44(int kernel, int level) {
-	if (kernel == 42) return SURI_AT_LEVEL(device_test__scanTile, level);
-	if (kernel == 43) return SURI_AT_LEVEL(device_test__countWanted, level);
+	if (kernel == 44) return SURI_AT_LEVEL(device_test__scanTile, level);
+	if (kernel == 45) return SURI_AT_LEVEL(device_test__countWanted, level);
 	return 0;
 }
