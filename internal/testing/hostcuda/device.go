@@ -67,6 +67,10 @@ func (d *device) Reserve(size int) (driver.Reservation, error) {
 	return d.allocate(size, driver.Global), nil
 }
 
+func (d *device) Locate(uintptr, int) (driver.Address, error) {
+	return driver.Address{}, errors.New("no other library can allocate memory on this device")
+}
+
 func (d *device) allocate(size int, space driver.Space) *allocation {
 	d.mu.Lock()
 	defer d.mu.Unlock()
