@@ -1,4 +1,4 @@
-"""Sum pooling, and a whole step with SGD, in PyTorch or in fbgemm-gpu-cpu."""
+"""Sum pooling, and a whole step with SGD, in PyTorch, fbgemm-gpu-cpu or Suri."""
 
 from collections.abc import Callable
 from typing import Any
@@ -60,7 +60,21 @@ def fbgemm() -> Table:
     return weights, lambda: tables(ids, offsets), lambda: None
 
 
-table, forward, finish = {"PyTorch": pytorch, "FBGEMM": fbgemm}[peer.param("library")]()
+def suri() -> Table:
+    """Return the module of examples/embed, whose backward pass includes the update."""
+    module = peer.require("suri_torch")
+    tables = module.EmbeddingBags([(rows, width)], lr=rate, device=device)
+    short_offsets = offsets.int()  # as Go's step has them
+
+    class Weights:
+        def __getitem__(self, some: Any) -> Any:
+            return torch.cat([tables.read_rows(0, row, 1) for row in some.tolist()])
+
+    return Weights(), lambda: tables(ids, short_offsets), lambda: None
+
+
+libraries = {"PyTorch": pytorch, "FBGEMM": fbgemm, "Suri in PyTorch": suri}
+table, forward, finish = libraries[peer.param("library")]()
 sampled_bags = int(peer.param("sampled_bags"))
 sampled = ids[: offsets[sampled_bags]]
 before = table[sampled].cpu()

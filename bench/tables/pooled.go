@@ -14,6 +14,8 @@ func init() {
 		harness.Register(harness.Workload{Name: name, Setup: pooledAgainst("PyTorch", train)})
 		harness.Register(harness.Workload{Name: name + "/fbgemm", Backend: "cpu", Setup: pooledAgainst("FBGEMM", train)})
 	}
+	// The same step through examples/embed, whose build must be in PYTHONPATH.
+	harness.Register(harness.Workload{Name: "embedding/embedded/step", Setup: pooledAgainst("Suri in PyTorch", true)})
 }
 
 const (
