@@ -9,6 +9,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/hostcuda"
 )
 
 // upToLoaded has two versions, of which the host chooses the general one unless first is 0.
@@ -24,7 +25,7 @@ func upToLoaded(t *device.Thread, out, x []int32, first int) {
 }
 
 func TestGeneralVersionIsRightWhereTheFastOneWouldHaveDone(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		s := acctest.Stream(t, a)
 		launchUpToLoaded(s, acc.Over(1), acctest.Upload(t, s, []int32{20, 0}), acctest.Alloc[int32](t, a, 5), 5)
 		require.ErrorContains(t, s.Close(), "index 20 is out of range for length 5")

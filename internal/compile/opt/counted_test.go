@@ -9,6 +9,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/hostcuda"
 )
 
 // shrinking has inner loops that lower their own bounds, in a loop that counts down.
@@ -33,7 +34,7 @@ func shrinking(t *device.Thread, rounds, bounds []int32) {
 }
 
 func TestInnerLoopSeesStoresToItsBound(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		s, rounds := acctest.Stream(t, a), acctest.Alloc[int32](t, a, 2)
 		bounds := acctest.Upload(t, s, []int32{10, 20})
 		launchShrinking(s, acc.Over(1), rounds, bounds)
@@ -55,7 +56,7 @@ func chase(t *device.Thread, out, at []int32) {
 }
 
 func TestLoopWhoseBuffersOverlapLoadsItsBoundAfresh(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		s := acctest.Stream(t, a)
 		at := acctest.Upload(t, s, []int32{1, 9, 5, 0})
 		launchChase(s, acc.Over(1), at, at)

@@ -8,6 +8,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/hostcuda"
 )
 
 // findOne sets variables in a loop that a CPU unrolls and in one that a GPU tiles. Neither reads them.
@@ -31,7 +32,7 @@ func findOne(t *device.Thread, found, x []int32, n int) {
 }
 
 func TestWhatALoopSetsForLaterIsKept(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		s, found := acctest.Stream(t, a), acctest.Alloc[int32](t, a, 2)
 		launchFindOne(s, acc.Over(4), found, acctest.Upload(t, s, []int32{0, 0, 1, 0}), 2)
 		require.Equal(t, []int32{2, 2}, acctest.Download(t, s, found))

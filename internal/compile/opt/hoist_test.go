@@ -9,6 +9,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/hostcuda"
 )
 
 func TestALoopWithLinearIndicesGetsAVersionWithoutChecks(t *testing.T) {
@@ -41,7 +42,7 @@ func flagged(t *device.Thread, x []int32, n, from int, usual bool) {
 }
 
 func TestChecksUnderAVariableOfTheRoundFaultExactlyWhenGoDoes(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		s, x := acctest.Stream(t, a), acctest.Alloc[int32](t, a, 3)
 		launchFlagged(s, acc.Over(1), x, 9, 2, true)
 		require.Equal(t, []int32{1, 1, 0}, acctest.Download(t, s, x))

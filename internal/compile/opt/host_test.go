@@ -1,8 +1,6 @@
 package opt_test
 
 import (
-	"os"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -17,22 +15,6 @@ import (
 
 // No CPU executor runs what the passes for the GPU make, so these tests run the CUDA itself on the host.
 
-// onHost returns an accelerator that runs CUDA on the host.
-func onHost(t *testing.T) acc.Accelerator {
-	t.Helper()
-	if err := hostcuda.Available(); err != nil && (os.Getenv("CI") != "true" || runtime.GOOS != "linux") {
-		t.Skip(err)
-	}
-	return acctest.Open(t, acctest.Target{Name: "host", Open: func() (acc.Accelerator, error) { return hostcuda.Open(nil) }})
-}
-
-// everywhere is [acctest.Run], with one more subtest on the host's CUDA.
-func everywhere(t *testing.T, test func(t *testing.T, a acc.Accelerator)) {
-	t.Helper()
-	acctest.Run(t, test)
-	t.Run("host", func(t *testing.T) { test(t, onHost(t)) })
-}
-
 type boxKernel = func(s stream.Stream, g acc.Grid, out, x acc.Buffer[int32], b box)
 
 // overBox returns what a kernel leaves in the cells of a box.
@@ -46,7 +28,7 @@ func overBox(t *testing.T, a acc.Accelerator, launch boxKernel, blocks int, b bo
 }
 
 func TestBatchedCUDAVisitsEveryCellOnceAndStillFaults(t *testing.T) {
-	a := onHost(t)
+	a := hostcuda.ForTest(t)
 	for dims, launch := range []boxKernel{launchSlope1, launchSlope2, launchSlope3} {
 		for _, b := range boxes {
 			x, slopes := squares(b)
@@ -73,7 +55,7 @@ func skewed(t *device.Thread, out, x []int32, b box) {
 
 func TestThreadsThatDifferOnAGuardStillShareOutTheCells(t *testing.T) {
 	require.NotZero(t, registered(suriKernel_skewed).Unroll)
-	got, err := overBox(t, onHost(t), launchSkewed, 2, box{1, 8, 32}, make([]int32, 8))
+	got, err := overBox(t, hostcuda.ForTest(t), launchSkewed, 2, box{1, 8, 32}, make([]int32, 8))
 	require.NoError(t, err)
 	require.Equal(t, slices.Repeat([]int32{1}, 8*32), got)
 }
@@ -86,7 +68,7 @@ func noColumns(t *device.Thread, out, x []int32, b box) {
 }
 
 func TestGridOfAConstantZeroColumnsDoesNothing(t *testing.T) {
-	got, err := overBox(t, onHost(t), launchNoColumns, 1, box{1, 3, 1}, []int32{1, 2, 3})
+	got, err := overBox(t, hostcuda.ForTest(t), launchNoColumns, 1, box{1, 3, 1}, []int32{1, 2, 3})
 	require.NoError(t, err)
 	require.Equal(t, []int32{0, 0, 0}, got)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/hostcuda"
 )
 
 func TestOnlyIntegersThatALaunchBoundsAreNarrowed(t *testing.T) {
@@ -30,7 +31,7 @@ func beside(t *device.Thread, out, x []int32, at []int) {
 }
 
 func TestAnIndexFromDataIsCheckedWithAllItsBits(t *testing.T) {
-	everywhere(t, func(t *testing.T, a acc.Accelerator) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
 		s, out := acctest.Stream(t, a), acctest.Alloc[int32](t, a, 2)
 		x := acctest.Upload(t, s, []int32{10, 11, 12, 13})
 		launchBeside(s, acc.Over(2), out, x, acctest.Upload(t, s, []int{5, 7, 1<<40 + 1, 1 << 40}))
