@@ -15,7 +15,7 @@ func TestRemarksOnLoopsThatUseTheLibrary(t *testing.T) {
 	m := testmod.New(t, t.TempDir(), "example.com/m")
 	m.Write("k.go", `package m
 
-import ("math"; "slices"; "sort"; "github.com/suri/suri/acc/device")
+import ("cmp"; "math"; "slices"; "sort"; "github.com/suri/suri/acc/device")
 
 //suri:kernel
 func darts(t *device.Thread, hits []int32, n int) {
@@ -47,7 +47,7 @@ func noisy(t *device.Thread, x []float64) {
 }
 
 //suri:kernel
-func sorter(t *device.Thread, x []float64) {
+func sorter[T cmp.Ordered](t *device.Thread, x []T) {
 	sort.SliceStable(x, func(i, j int) bool { return x[i] < x[j] })
 }
 `)

@@ -120,6 +120,10 @@ func listedTypes(t types.Type) (list []types.Type) {
 		for term := range u.Terms() {
 			list = append(list, listedTypes(term.Type())...)
 		}
+	case *types.Basic:
+		if u.Kind() != types.String { // which cmp.Ordered lists, and no kernel can have
+			list = []types.Type{t}
+		}
 	default:
 		list = []types.Type{t}
 	}

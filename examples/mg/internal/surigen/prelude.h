@@ -147,6 +147,17 @@ SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << 
 
 #define suri_sync_last(n) ((i64)__atomic_add_fetch(&suri_state->ticket, 1, __ATOMIC_ACQ_REL) == (n))
 
+// A thread's race is the one at its seat. Races are not thread-local, because dlopen has room for only
+// about a kilobyte of that in a library that Go has built. Threads that come to share a seat disturb
+// each other's timing, and nothing else.
+#define SURI_SEATS 256
+SURI_FN u32 suri_seat(void) {
+	static u32 taken;
+	static __thread u32 ticket;
+	if (__builtin_expect(ticket == 0, 0)) ticket = __atomic_add_fetch(&taken, 1, __ATOMIC_RELAXED);
+	return ticket % SURI_SEATS;
+}
+
 // Without a clock no lap ends, and lanes are always used.
 SURI_FN u64 suri_ticks(void) {
 	u64 ticks = 0;
@@ -161,7 +172,7 @@ SURI_FN u64 suri_ticks(void) {
 // Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
 // both give the same results, and gathers and divergence cost what the processor and the data make
 // them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
-typedef struct {
+typedef struct SURI_ALIGNED {
 	i64 rest;          // the rounds until the next race
 	u64 start, rounds; // of this lap
 	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
@@ -187,8 +198,9 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 }
 
 #define suri_race(lo, hi) \
-	static __thread race race_; \
-	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+	static race races_[SURI_SEATS]; \
+	race *race_ = &races_[suri_seat()]; \
+	if (!(race_->rest > 0 ? (race_->rest -= hi - lo, race_->lead > 0) : suri_lap(race_, hi - lo))) return lo
 
 // Declares the types of registers, and the space that the routine has for each lane.
 #define suri_enter_lanes(packs, space) \
