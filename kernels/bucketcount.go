@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 )
 
 const (
@@ -17,10 +18,10 @@ const (
 
 // rowSpan returns how many rows a block counts at once: those of a usual tile, if they fit.
 // It is odd, which spreads the buckets over the banks of shared memory.
-func rowSpan(c *call, buckets, tile, ids, rows int) int {
+func rowSpan(c *call.Call, buckets, tile, ids, rows int) int {
 	usual := tile * rows / max(ids+rows, 1)
 	least := max(2*rowTableGPU/tile, rowTableGPU/4/buckets) // for tiles of shorter rows, where that costs little
-	fit := max(c.tune(rowTableCPU, rowTableGPU)/buckets, 1)
+	fit := max(c.Tune(rowTableCPU, rowTableGPU)/buckets, 1)
 	return (min(max(usual+usual/4, least), fit) - 1) | 1
 }
 

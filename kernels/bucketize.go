@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/stream"
 )
 
@@ -43,10 +44,10 @@ type Bucketized[ID, L Integer] struct {
 // N, W*R and W*(features + (N+R)/2048) are at most [MaxItems]. The Scratch takes 8 bytes for each of
 // the last, and 4 for each row. [First] limits the ids, not the rows.
 func Bucketize[ID, L Integer](s stream.Stream, w *Scratch, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], opts ...Option) {
-	o := merge(opts)
-	if !refused(s, "bucketize", w.check(), r.check()) &&
-		!refused(s, "bucketize", o.check(in.IDs.Len(), 0), in.check(r), out.check(in, r.buckets)) {
-		bucketize(&call{s: s, w: w}, r, out, in, o.count)
+	o := call.Merge(opts)
+	if !call.Refused(s, "bucketize", w.check(), r.check()) &&
+		!call.Refused(s, "bucketize", o.Check(in.IDs.Len()), in.check(r), out.check(in, r.buckets)) {
+		bucketize(w.begin(s), r, out, in, o.Count)
 	}
 }
 
@@ -59,27 +60,27 @@ func (in Jagged[ID, L]) check(r *Router[ID]) error {
 		return fmt.Errorf("%w: there are %d weights, want equally many for each of %d ids", ErrSize, in.Weights.Len(), n)
 	}
 	return cmp.Or(
-		checkOptionalLen("BatchSizes", in.BatchSizes.Len(), features),
-		checkItems("bucketized lengths", r.buckets*rows),
-		checkItems("counters (buckets for each tile)", r.buckets*(ceilDiv(n+rows, min(bucketTileCPU, bucketThreadIDs*blockThreads))+features)),
+		call.CheckOptionalLen("BatchSizes", in.BatchSizes.Len(), features),
+		call.CheckItems("bucketized lengths", r.buckets*rows),
+		call.CheckItems("counters (buckets for each tile)", r.buckets*(ceilDiv(n+rows, min(bucketTileCPU, bucketThreadIDs*blockThreads))+features)),
 	)
 }
 
 func (out Bucketized[ID, L]) check(in Jagged[ID, L], buckets int) error {
 	n := in.IDs.Len()
 	return cmp.Or(
-		checkLen("the output Lengths", out.Lengths.Len(), buckets*in.Lengths.Len()),
-		checkLen("the output IDs", out.IDs.Len(), n),
-		checkLen("the output Weights", out.Weights.Len(), in.Weights.Len()),
-		checkOptionalLen("Positions", out.Positions.Len(), n),
-		checkOptionalLen("Permute", out.Permute.Len(), n),
-		checkOptionalLen("Buckets", out.Buckets.Len(), n),
-		checkOptionalLen("Offsets", out.Offsets.Len(), buckets+1),
-		checkApart(out.IDs, in.IDs), checkApart(out.Lengths, in.Lengths), checkApart(out.Weights, in.Weights),
+		call.CheckLen("the output Lengths", out.Lengths.Len(), buckets*in.Lengths.Len()),
+		call.CheckLen("the output IDs", out.IDs.Len(), n),
+		call.CheckLen("the output Weights", out.Weights.Len(), in.Weights.Len()),
+		call.CheckOptionalLen("Positions", out.Positions.Len(), n),
+		call.CheckOptionalLen("Permute", out.Permute.Len(), n),
+		call.CheckOptionalLen("Buckets", out.Buckets.Len(), n),
+		call.CheckOptionalLen("Offsets", out.Offsets.Len(), buckets+1),
+		call.CheckApart(out.IDs, in.IDs), call.CheckApart(out.Lengths, in.Lengths), call.CheckApart(out.Weights, in.Weights),
 	)
 }
 
-func bucketize[ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
+func bucketize[ID, L Integer](c *call.Call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
 	if sizeOf[ID]() == 4 {
 		bucketizeWords[uint32](c, r, out, in, count)
 	} else {
@@ -89,52 +90,52 @@ func bucketize[ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in 
 
 // bucketizeWords is one pass of a counting sort over the ids. Rows are already in order, so they
 // matter only to the lengths and the positions.
-func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
+func bucketizeWords[U word, ID, L Integer](c *call.Call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
 	n, rows, threads := in.IDs.Len(), in.Lengths.Len(), bucketThreads[U](c, r.buckets)
-	tile := c.tune(bucketTileCPU, bucketThreadIDs*threads)
+	tile := c.Tune(bucketTileCPU, bucketThreadIDs*threads)
 	p, scan := newPlan(c, r, in, count, tile)
-	p.Positions = take[int32](c, out.Positions.Len())
+	p.Positions = call.Take[int32](c, out.Positions.Len())
 	if out.Permute.Len() == 0 && out.Positions.Len()+out.Weights.Len() > 0 {
-		out.Permute = take[ID](c, n)
+		out.Permute = call.Take[ID](c, n)
 	}
 
 	ids, permute := acc.Cast[U](in.IDs), acc.Cast[U](out.Permute)
-	g := acc.Blocks(ceilDiv(p.Edges.Len()-1, c.tune(blockTiles, 1))).Threads(threads)
+	g := acc.Blocks(ceilDiv(p.Edges.Len()-1, c.Tune(blockTiles, 1))).Threads(threads)
 	span := rowSpan(c, r.buckets, tile, n, rows)
-	launchCountBuckets(c.s, g, p, out.Lengths, ids, uint32(span), uint32(span*r.buckets+1))
+	launchCountBuckets(c.Stream, g, p, out.Lengths, ids, uint32(span), uint32(span*r.buckets+1))
 	scan.enqueue(c, p)
 
 	to := scatteredBuffers[U]{IDs: acc.Cast[U](out.IDs), Permute: permute, Buckets: acc.Cast[U](out.Buckets), Offsets: out.Offsets}
-	launchScatterIDs(c.s, g, p, to, out.Lengths, ids, fitScatter[U](c, r.buckets, threads))
+	launchScatterIDs(c.Stream, g, p, to, out.Lengths, ids, fitScatter[U](c, r.buckets, threads))
 	if out.Positions.Len() > 0 {
-		launchScatterPositions(c.s, acc.Over(n), p, acc.Cast[U](out.Positions), permute)
+		launchScatterPositions(c.Stream, acc.Over(n), p, acc.Cast[U](out.Positions), permute)
 	}
 	if weights := in.Weights.Len(); weights > 0 {
-		launchScatterWeights(c.s, acc.Over(weights), p, acc.Cast[uint32](out.Weights), acc.Cast[uint32](in.Weights), permute, weights/n)
+		launchScatterWeights(c.Stream, acc.Over(weights), p, acc.Cast[uint32](out.Weights), acc.Cast[uint32](in.Weights), permute, weights/n)
 	}
 }
 
 // newPlan checks a batch and cuts it into tiles. It also readies the scan of its Starts.
-func newPlan[ID, L Integer](c *call, r *Router[ID], in Jagged[ID, L], count acc.Buffer[int32], tile int) (planBuffers, startScan) {
+func newPlan[ID, L Integer](c *call.Call, r *Router[ID], in Jagged[ID, L], count acc.Buffer[int32], tile int) (planBuffers, startScan) {
 	n, rows := in.IDs.Len(), in.Lengths.Len()
 	features := featureRowsBuffers{Count: r.routes.Len(), Each: max(rows/r.routes.Len(), 1)}
 	tiles := ceilDiv(n+rows, tile) + features.Count
 	p := planBuffers{
 		Routes: r.routes, Cuts: r.cuts, Buckets: uint32(r.buckets),
-		RowStarts: take[int32](c, rows+1), Edges: take[edge](c, tiles+1),
-		Open: take[uint32](c, r.buckets*tiles),
+		RowStarts: call.Take[int32](c, rows+1), Edges: call.Take[edge](c, tiles+1),
+		Open: call.Take[uint32](c, r.buckets*tiles),
 	}
-	scan, rowTile := newStartScan(c, &p, tiles), c.tune(lightTileCPU, lightTileGPU)
+	scan, rowTile := newStartScan(c, &p, tiles), c.Tune(lightTileCPU, lightTileGPU)
 
 	// A chunk is a tile of rows, or fewer if they are so long that a thread would make several cuts.
 	size := max(min(rowTile, blockThreads*rows/tiles), ceilDiv(rows, maxRowChunks), 1)
-	chunks := rowChunksBuffers[L]{Lengths: in.Lengths, Sums: take[uint64](c, tilesOf(rows, size)), Size: size}
+	chunks := rowChunksBuffers[L]{Lengths: in.Lengths, Sums: call.Take[uint64](c, tilesOf(rows, size)), Size: size}
 	if in.BatchSizes.Len() > 0 {
-		features.Starts = take[int32](c, features.Count+1)
-		launchFindFeatures(c.s, acc.Blocks(1), features.Starts, in.BatchSizes, rows)
+		features.Starts = call.Take[int32](c, features.Count+1)
+		launchFindFeatures(c.Stream, acc.Blocks(1), features.Starts, in.BatchSizes, rows)
 	}
-	g := c.grid(chunks.Sums.Len(), size)
-	launchSumChunks(c.s, g, chunks, scan.statuses)
-	launchCutTiles(c.s, g, p, chunks, features, count, n, uint32(bits.TrailingZeros(uint(tile))))
+	g := tileGrid(c, chunks.Sums.Len(), size)
+	launchSumChunks(c.Stream, g, chunks, scan.statuses)
+	launchCutTiles(c.Stream, g, p, chunks, features, count, n, uint32(bits.TrailingZeros(uint(tile))))
 	return p, scan
 }

@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/suri/suri/acc/device"
+import (
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
+)
 
 // Bucketize reads a batch as one sequence of steps: the ids of a row, then the end of that row, and
 // so on. It cuts the sequence at every multiple of the tile size and at the start of every feature.
@@ -14,8 +17,8 @@ func bucketTile(t *device.Thread) int { return t.Tune(bucketTileCPU, bucketThrea
 
 // bucketThreads returns the size of a block on a GPU. Many buckets want long tiles, which give each a
 // longer run to write, until their counters need that shared memory.
-func bucketThreads[U word](c *call, buckets int) int {
-	if buckets > fewBuckets && buckets <= 2048 && c.fits(stageBytes[U](2*blockThreads)+4*(maxRankCounters+2*buckets)) {
+func bucketThreads[U word](c *call.Call, buckets int) int {
+	if buckets > fewBuckets && buckets <= 2048 && c.Fits(stageBytes[U](2*blockThreads)+4*(maxRankCounters+2*buckets)) {
 		return 2 * blockThreads
 	}
 	return blockThreads

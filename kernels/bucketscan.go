@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 )
 
 // The tiles' counts are scanned by bucket and then by tile. With up to fewBuckets they are also stored
@@ -20,24 +21,24 @@ type startScan struct {
 }
 
 // newStartScan allocates p.Starts, for so many tiles, and chooses its order.
-func newStartScan(c *call, p *planBuffers, tiles int) startScan {
+func newStartScan(c *call.Call, p *planBuffers, tiles int) startScan {
 	buckets := int(p.Buckets)
-	p.Starts, p.BucketStride, p.TileStride = take[uint32](c, buckets*tiles), uint32(tiles), 1
+	p.Starts, p.BucketStride, p.TileStride = call.Take[uint32](c, buckets*tiles), uint32(tiles), 1
 	sums := p.Starts
 	if buckets > fewBuckets {
-		sums, p.BucketStride, p.TileStride = take[uint32](c, buckets*ceilDiv(tiles, groupTiles)), 1, p.Buckets
+		sums, p.BucketStride, p.TileStride = call.Take[uint32](c, buckets*ceilDiv(tiles, groupTiles)), 1, p.Buckets
 	}
-	return startScan{sums, take[uint64](c, statusWords[uint32](sums.Len(), c.tune(lightTileCPU, lightTileGPU)))}
+	return startScan{sums, call.Take[uint64](c, statusWords[uint32](sums.Len(), c.Tune(lightTileCPU, lightTileGPU)))}
 }
 
-func (s startScan) enqueue(c *call, p planBuffers) {
+func (s startScan) enqueue(c *call.Call, p planBuffers) {
 	groups := acc.Over(s.sums.Len())
 	if p.Buckets > fewBuckets {
-		launchSumGroups(c.s, groups, p, s.sums)
+		launchSumGroups(c.Stream, groups, p, s.sums)
 	}
-	launchScanCounts(c.s, c.lightGrid(s.sums.Len()), s.sums, s.statuses)
+	launchScanCounts(c.Stream, lightGrid(c, s.sums.Len()), s.sums, s.statuses)
 	if p.Buckets > fewBuckets {
-		launchScanGroups(c.s, groups, p, s.sums)
+		launchScanGroups(c.Stream, groups, p, s.sums)
 	}
 }
 

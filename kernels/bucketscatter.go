@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 )
 
 // maxRankCounters bounds the shared memory of a ranking by bucket.
@@ -16,11 +17,11 @@ type scatterShape struct {
 }
 
 // fitScatter returns a shape with as many teams as fit in the device.
-func fitScatter[U word](c *call, buckets, threads int) scatterShape {
+func fitScatter[U word](c *call.Call, buckets, threads int) scatterShape {
 	for turnBits := 0; ; turnBits++ {
-		teams := c.warps(threads) >> turnBits
-		shape := scatterShape{uint32(turnBits), uint32(rankStride(teams) * buckets), uint32(c.tune(0, buckets))}
-		if teams*buckets <= maxRankCounters && c.fits(4*int(shape.counters+shape.shifts)+stageBytes[U](threads)) {
+		teams := c.Warps(threads) >> turnBits
+		shape := scatterShape{uint32(turnBits), uint32(rankStride(teams) * buckets), uint32(c.Tune(0, buckets))}
+		if teams*buckets <= maxRankCounters && c.Fits(4*int(shape.counters+shape.shifts)+stageBytes[U](threads)) {
 			return shape
 		}
 		if teams == 1 {

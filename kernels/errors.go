@@ -2,21 +2,19 @@ package kernels
 
 import (
 	"fmt"
-	"math"
 
-	"github.com/suri/suri/acc"
-	"github.com/suri/suri/stream"
+	"github.com/suri/suri/kernels/internal/call"
 )
 
 // MaxItems is the most items that one call takes.
-const MaxItems = math.MaxInt32
+const MaxItems = call.MaxItems
 
 // The kinds of [acc.ErrArgument] with which any call may be refused.
 var (
 	// ErrSize is a buffer of the wrong length.
-	ErrSize error = &argumentError{"wrong size"}
+	ErrSize = call.ErrSize
 	// ErrTooLarge is an input beyond a stated limit.
-	ErrTooLarge error = &argumentError{"too large"}
+	ErrTooLarge = call.ErrTooLarge
 )
 
 // The errors that the primitives find on the device, as causes of an [acc.Fault].
@@ -30,13 +28,13 @@ var (
 // The kinds of [acc.ErrArgument] that [NewRouter] returns.
 var (
 	// ErrBucketCount is a number of buckets outside 1 to [MaxBuckets].
-	ErrBucketCount error = &argumentError{"bad number of buckets"}
+	ErrBucketCount = call.ArgumentError("bad number of buckets")
 	// ErrBlockSize is a [Feature] whose block size or number of blocks is negative or too large.
-	ErrBlockSize error = &argumentError{"bad block size"}
+	ErrBlockSize = call.ArgumentError("bad block size")
 	// ErrTotalBlocks is a [Feature] whose blocks cannot be shared evenly among the buckets.
-	ErrTotalBlocks error = &argumentError{"total blocks not a multiple of the buckets"}
+	ErrTotalBlocks = call.ArgumentError("total blocks not a multiple of the buckets")
 	// ErrBoundaries is a [Feature] with bad cut points.
-	ErrBoundaries error = &argumentError{"bad boundaries"}
+	ErrBoundaries = call.ArgumentError("bad boundaries")
 )
 
 // The errors that [Bucketize] and [PopulatePermute] find in a batch.
@@ -57,13 +55,6 @@ var (
 	}
 )
 
-// An argumentError is a kind of [acc.ErrArgument].
-type argumentError struct{ name string }
-
-func (e *argumentError) Error() string { return e.name }
-
-func (*argumentError) Unwrap() error { return acc.ErrArgument }
-
 // A dataError is one that a kernel raises, with two values.
 type dataError struct{ name, format string }
 
@@ -71,51 +62,3 @@ func (e *dataError) Error() string { return e.name }
 
 // Describe gives the message of the fault.
 func (e *dataError) Describe(a, b int) string { return fmt.Sprintf(e.format, a, b) }
-
-// refused fails s with the first of the checks that is an error, and reports whether there was one.
-func refused(s stream.Stream, call string, checks ...error) bool {
-	for _, err := range checks {
-		if err != nil {
-			s.Fail(fmt.Errorf("%s: %w", call, err))
-			return true
-		}
-	}
-	return false
-}
-
-func checkLen(name string, got, want int) error {
-	if got != want {
-		return fmt.Errorf("%w: %s has %d elements, want %d", ErrSize, name, got, want)
-	}
-	return nil
-}
-
-func checkOptionalLen(name string, got, want int) error {
-	if got == 0 {
-		return nil
-	}
-	return checkLen(name, got, want)
-}
-
-func checkItems(name string, n int) error {
-	if n > MaxItems {
-		return fmt.Errorf("%w: there are %d %s, and the limit is %d", ErrTooLarge, n, name, MaxItems)
-	}
-	return nil
-}
-
-// checkApart catches a call that was meant to work in place, and cannot.
-func checkApart[T any](dst, src acc.Buffer[T]) error {
-	if dst == src && dst.Len() > 0 {
-		return fmt.Errorf("%w: an output is the same buffer as its input, want another", acc.ErrArgument)
-	}
-	return nil
-}
-
-// checkWord checks that T can travel as a [word].
-func checkWord[T any]() error {
-	if size := sizeOf[T](); size != 4 && size != 8 {
-		return fmt.Errorf("%w: a %T has %d bytes, want 4 or 8", acc.ErrArgument, *new(T), size)
-	}
-	return nil
-}

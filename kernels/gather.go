@@ -5,6 +5,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/stream"
 )
 
@@ -16,13 +17,13 @@ const wideRow = 16
 //
 // Gathering through [Bucketized.Permute] or [Groups.Inverse] restores the order of their input.
 func Gather[T any, I Integer](s stream.Stream, dst, src acc.Buffer[T], index acc.Buffer[I], width int, opts ...Option) {
-	o, n := merge(opts), index.Len()
-	if refused(s, "gather", o.check(n, 0), checkRows(src.Len(), width),
-		checkLen("dst", dst.Len(), n*width), checkApart(dst, src)) {
+	o, n := call.Merge(opts), index.Len()
+	if call.Refused(s, "gather", o.Check(n), checkRows(src.Len(), width),
+		call.CheckLen("dst", dst.Len(), n*width), call.CheckApart(dst, src)) {
 		return
 	}
-	if bytes := width * sizeOf[T](); bytes%4 != 0 || !aligned[uint32](dst) || !aligned[uint32](src) {
-		launchGatherBytes(s, acc.Warps(n).Cost(8+bytes/4), acc.Cast[uint8](dst), acc.Cast[uint8](src), index, o.count, bytes, src.Len()/width)
+	if bytes := width * sizeOf[T](); bytes%4 != 0 || !call.Aligned[uint32](dst) || !call.Aligned[uint32](src) {
+		launchGatherBytes(s, acc.Warps(n).Cost(8+bytes/4), acc.Cast[uint8](dst), acc.Cast[uint8](src), index, o.Count, bytes, src.Len()/width)
 		return
 	}
 	to, from, words := acc.Cast[uint32](dst), acc.Cast[uint32](src), width*sizeOf[T]()/4
@@ -30,7 +31,7 @@ func Gather[T any, I Integer](s stream.Stream, dst, src acc.Buffer[T], index acc
 	if words >= wideRow {
 		g = acc.Warps(n)
 	}
-	launchGatherRows(s, g.Cost(8+words), to, from, index, o.count, words, src.Len()/width)
+	launchGatherRows(s, g.Cost(8+words), to, from, index, o.Count, words, src.Len()/width)
 }
 
 func checkRows(elements, width int) error {

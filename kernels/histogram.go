@@ -6,6 +6,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/stream"
 )
 
@@ -23,8 +24,8 @@ const (
 //
 // The quotient is exact for integers. For floats it is computed in T.
 func Histogram[T Number | uint8](s stream.Stream, counts acc.Buffer[int32], src acc.Buffer[T], low, width T, opts ...Option) {
-	o := merge(opts)
-	if refused(s, "histogram", o.check(src.Len(), 0), checkItems("bins", counts.Len()), checkBins(low, width)) {
+	o := call.Merge(opts)
+	if call.Refused(s, "histogram", o.Check(src.Len()), call.CheckItems("bins", counts.Len()), checkBins(low, width)) {
 		return
 	}
 	b := bins[T]{low: low, width: width}
@@ -34,12 +35,12 @@ func Histogram[T Number | uint8](s stream.Stream, counts acc.Buffer[int32], src 
 	acc.Fill(s, counts, 0)
 	totals := acc.Cast[uint32](counts)
 	if totals.Len() > maxSharedBins {
-		launchCountManyBins(s, acc.Over(src.Len()), totals, src, o.count, b)
+		launchCountManyBins(s, acc.Over(src.Len()), totals, src, o.Count, b)
 		return
 	}
 	part := max(4*totals.Len(), tallyTileGPU)
-	g := (&call{s: s}).grid(ceilDiv(src.Len(), part), part)
-	launchCountBins(s, g.MaxBlocks(maxTallyBlocks), totals, src, o.count, b, totals.Len())
+	g := tileGrid(call.Begin(s, nil), ceilDiv(src.Len(), part), part)
+	launchCountBins(s, g.MaxBlocks(maxTallyBlocks), totals, src, o.Count, b, totals.Len())
 }
 
 func checkBins[T Number | uint8](low, width T) error {

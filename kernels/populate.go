@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/stream"
 )
 
@@ -13,18 +14,18 @@ func PopulatePermute[ID, L Integer](s stream.Stream, w *Scratch, buckets int, pe
 	lengths, bucketizedLengths acc.Buffer[L], mapping acc.Buffer[ID],
 ) {
 	n, segments := mapping.Len(), buckets*lengths.Len()
-	if refused(s, "populate permute", w.check(), checkBuckets(buckets), checkItems("ids", n), checkItems("bucketized lengths", segments),
-		checkLen("permute", permute.Len(), n), checkLen("bucketizedLengths", bucketizedLengths.Len(), segments),
-		checkApart(permute, mapping)) {
+	if call.Refused(s, "populate permute", w.check(), checkBuckets(buckets), call.CheckItems("ids", n), call.CheckItems("bucketized lengths", segments),
+		call.CheckLen("permute", permute.Len(), n), call.CheckLen("bucketizedLengths", bucketizedLengths.Len(), segments),
+		call.CheckApart(permute, mapping)) {
 		return
 	}
 
 	// A cyclic route sends each bucket's number to that bucket.
-	c := &call{s: s, w: w}
-	cyclic := Router[ID]{buckets: buckets, routes: take[route](c, 1)}
+	c := w.begin(s)
+	cyclic := Router[ID]{buckets: buckets, routes: call.Take[route](c, 1)}
 	launchSetRoute(s, acc.Over(1), cyclic.routes, newRoute(Feature{}, buckets, 0))
 	launchCheckMapping(s, acc.Over(n), mapping, buckets)
-	out := Bucketized[ID, L]{Lengths: take[L](c, segments), IDs: take[ID](c, n), Permute: permute}
+	out := Bucketized[ID, L]{Lengths: call.Take[L](c, segments), IDs: call.Take[ID](c, n), Permute: permute}
 	bucketize(c, &cyclic, out, Jagged[ID, L]{Lengths: lengths, IDs: mapping}, acc.Buffer[int32]{})
 	launchCompareLengths(s, acc.Over(segments), bucketizedLengths, out.Lengths)
 }

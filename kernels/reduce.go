@@ -5,6 +5,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/stream"
 )
 
@@ -32,16 +33,16 @@ const (
 //
 // Integers wrap. Floats are added in an order that is fixed for each executor.
 func Reduce[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], op Op, opts ...Option) {
-	o := merge(opts)
-	if refused(s, "reduce", w.check(), o.check(src.Len(), 0), checkLen("dst", dst.Len(), 1), op.check()) {
+	o := call.Merge(opts)
+	if call.Refused(s, "reduce", w.check(), o.Check(src.Len()), call.CheckLen("dst", dst.Len(), 1), op.check()) {
 		return
 	}
 	if parts := min(ceilDiv(src.Len(), reducePart), maxReduceParts); parts > 1 {
-		partials := take[T](&call{s: s, w: w}, parts)
-		launchReduceParts(s, acc.Blocks(parts), partials, src, o.count, op)
-		src, o = partials, Option{}
+		partials := call.Take[T](w.begin(s), parts)
+		launchReduceParts(s, acc.Blocks(parts), partials, src, o.Count, op)
+		src, o = partials, call.Options{}
 	}
-	launchReduceParts(s, acc.Blocks(1), dst, src, o.count, op)
+	launchReduceParts(s, acc.Blocks(1), dst, src, o.Count, op)
 }
 
 func (op Op) check() error {

@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/stream"
 )
 
@@ -16,9 +17,9 @@ const (
 //
 // Integers wrap. Floats are added in an order that is fixed for each executor.
 func InclusiveScan[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], opts ...Option) {
-	o := merge(opts)
-	if !refused(s, "inclusive scan", w.check(), o.check(src.Len(), 0), checkLen("dst", dst.Len(), src.Len())) {
-		scan(&call{s: s, w: w}, dst, src, o.count, true)
+	o := call.Merge(opts)
+	if !call.Refused(s, "inclusive scan", w.check(), o.Check(src.Len()), call.CheckLen("dst", dst.Len(), src.Len())) {
+		scan(w.begin(s), dst, src, o.Count, true)
 	}
 }
 
@@ -26,35 +27,35 @@ func InclusiveScan[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T]
 // element longer than src, the sum of all follows the last result, which turns lengths into offsets.
 // dst may start where src does.
 func ExclusiveScan[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], opts ...Option) {
-	o, want := merge(opts), src.Len()
+	o, want := call.Merge(opts), src.Len()
 	if dst.Len() > want {
 		want++
 	}
-	if !refused(s, "exclusive scan", w.check(), o.check(src.Len(), 0), checkLen("dst", dst.Len(), want)) {
-		scan(&call{s: s, w: w}, dst, src, o.count, false)
+	if !call.Refused(s, "exclusive scan", w.check(), o.Check(src.Len()), call.CheckLen("dst", dst.Len(), want)) {
+		scan(w.begin(s), dst, src, o.Count, false)
 	}
 }
 
-func scan[T Number](c *call, dst, src acc.Buffer[T], count acc.Buffer[int32], inclusive bool) {
+func scan[T Number](c *call.Call, dst, src acc.Buffer[T], count acc.Buffer[int32], inclusive bool) {
 	tile := scanTile[T](c)
-	statuses := takeZeroed[uint64](c, statusWords[T](src.Len(), tile))
-	g := c.grid(tilesOf(src.Len(), tile), tile)
+	statuses := call.TakeZeroed[uint64](c, statusWords[T](src.Len(), tile))
+	g := tileGrid(c, tilesOf(src.Len(), tile), tile)
 	if dst.Slice(0, src.Len()) != src { // in place, each tile is read before it is written
-		src = apart(c, src, dst)
+		src = call.Apart(c, src, dst)
 	}
 	switch float, wide := isFloat[T](), sizeOf[T]() == 8; {
 	case float && wide:
-		launchPrefixSums(c.s, g, acc.Cast[float64](dst), acc.Cast[float64](src), count, statuses, inclusive)
+		launchPrefixSums(c.Stream, g, acc.Cast[float64](dst), acc.Cast[float64](src), count, statuses, inclusive)
 	case float:
-		launchPrefixSums(c.s, g, acc.Cast[float32](dst), acc.Cast[float32](src), count, statuses, inclusive)
+		launchPrefixSums(c.Stream, g, acc.Cast[float32](dst), acc.Cast[float32](src), count, statuses, inclusive)
 	case wide:
-		launchPrefixSums(c.s, g, acc.Cast[uint64](dst), acc.Cast[uint64](src), count, statuses, inclusive)
+		launchPrefixSums(c.Stream, g, acc.Cast[uint64](dst), acc.Cast[uint64](src), count, statuses, inclusive)
 	default:
-		launchPrefixSums(c.s, g, acc.Cast[uint32](dst), acc.Cast[uint32](src), count, statuses, inclusive)
+		launchPrefixSums(c.Stream, g, acc.Cast[uint32](dst), acc.Cast[uint32](src), count, statuses, inclusive)
 	}
 }
 
-func scanTile[T Number](c *call) int { return c.tune(scanBytesCPU, scanBytesGPU) / sizeOf[T]() }
+func scanTile[T Number](c *call.Call) int { return c.Tune(scanBytesCPU, scanBytesGPU) / sizeOf[T]() }
 
 // prefixSums scans src into dst, and appends the total if dst has room for it.
 //

@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/stream"
 )
 
@@ -13,14 +14,14 @@ const (
 )
 
 // lightGrid sizes such a scan of n items.
-func (c *call) lightGrid(n int) acc.Grid {
-	tile := c.tune(lightTileCPU, lightTileGPU)
-	return c.grid(tilesOf(n, tile), tile)
+func lightGrid(c *call.Call, n int) acc.Grid {
+	tile := c.Tune(lightTileCPU, lightTileGPU)
+	return tileGrid(c, tilesOf(n, tile), tile)
 }
 
 // lightScan returns the grid and the statuses for such a scan of n counts.
-func lightScan(c *call, n int) (acc.Grid, acc.Buffer[uint64]) {
-	return c.lightGrid(n), takeZeroed[uint64](c, statusWords[int32](n, c.tune(lightTileCPU, lightTileGPU)))
+func lightScan(c *call.Call, n int) (acc.Grid, acc.Buffer[uint64]) {
+	return lightGrid(c, n), call.TakeZeroed[uint64](c, statusWords[int32](n, c.Tune(lightTileCPU, lightTileGPU)))
 }
 
 // Select copies each src[i] for which keep[i] is true to the front of dst, in order, and sets
@@ -29,23 +30,23 @@ func lightScan(c *call, n int) (acc.Grid, acc.Buffer[uint64]) {
 func Select[T any](s stream.Stream, w *Scratch, dst acc.Buffer[T], count acc.Buffer[int32],
 	src acc.Buffer[T], keep acc.Buffer[bool], opts ...Option,
 ) {
-	o, n := merge(opts), keep.Len()
-	if refused(s, "select", w.check(), o.check(n, 0), checkWord[T](), checkLen("dst", dst.Len(), n),
-		checkLen("count", count.Len(), 1), checkOptionalLen("src", src.Len(), n), checkApart(dst, src)) {
+	o, n := call.Merge(opts), keep.Len()
+	if call.Refused(s, "select", w.check(), o.Check(n), call.CheckWord[T](), call.CheckLen("dst", dst.Len(), n),
+		call.CheckLen("count", count.Len(), 1), call.CheckOptionalLen("src", src.Len(), n), call.CheckApart(dst, src)) {
 		return
 	}
-	if c := (&call{s: s, w: w}); sizeOf[T]() == 4 {
+	if c := w.begin(s); sizeOf[T]() == 4 {
 		selectWords[uint32](c, dst, count, src, keep, o)
 	} else {
 		selectWords[uint64](c, dst, count, src, keep, o)
 	}
 }
 
-func selectWords[W word, T any](c *call, dst acc.Buffer[T], count acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[bool], o Option) {
+func selectWords[W word, T any](c *call.Call, dst acc.Buffer[T], count acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[bool], o call.Options) {
 	g, statuses := lightScan(c, keep.Len())
-	to, from := asWords[W](c, dst), asWords[W](c, apart(c, src, dst))
-	launchCompact(c.s, g, to, count, from, acc.Cast[uint8](apart(c, keep, dst)), o.count, statuses)
-	copyBack(c, dst, to)
+	to, from := call.AsWords[W](c, dst), call.AsWords[W](c, call.Apart(c, src, dst))
+	launchCompact(c.Stream, g, to, count, from, acc.Cast[uint8](call.Apart(c, keep, dst)), o.Count, statuses)
+	call.CopyBack(c, dst, to)
 }
 
 // compact is Select, with flags of 0 or 1.

@@ -138,3 +138,28 @@ func TestUnique(t *testing.T) {
 		testUnique(r, []float32{3, 1}, 0, first(r, 0))
 	})
 }
+
+func testDescending[K kernels.Number](r rig, next func() K, rank func(K) K, opts ...kernels.Option) {
+	keys := repetitive(r, r.scale(100, r.tiles.Sort+5, 1<<20), next)
+	order := argsort(make([]K, len(keys)))
+	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(rank(keys[b]), rank(keys[a])) })
+	b, positions := up(r, keys), poisoned[int32](r, len(keys))
+	kernels.SortPairs(r.s, r.w, b, positions, b, acc.Buffer[int32]{}, append(opts, kernels.Descending())...)
+	requireSame(r, order, down(r, positions), "positions")
+	requireSame(r, permuted(keys, order), down(r, b), "keys")
+}
+
+func TestDescendingSortIsStable(t *testing.T) {
+	run(t, func(r rig) {
+		testDescending(r, func() int32 { return int32(r.rand.Uint32()) }, func(k int32) int32 { return k })
+		testDescending(r, func() float32 { return float32(r.rand.NormFloat64()) }, func(k float32) float32 { return k })
+		testDescending(r, func() int64 { return int64(r.rand.Uint64()) }, func(k int64) int64 { return k & 0x7ff }, kernels.KeyBits(11))
+
+		groups := kernels.Groups[uint32]{Count: poisoned[int32](r, 1), Keys: poisoned[uint32](r, 4)}
+		kernels.Unique(r.s, r.w, groups, up(r, []uint32{2, 9, 2, 0}), kernels.Descending())
+		require.Equal(r, []uint32{9, 2, 0, poison}, down(r, groups.Keys))
+		r.requireRefused(acc.ErrArgument, "inclusive scan: bad argument: Descending applies only to sorting and searching", func(r rig) {
+			kernels.InclusiveScan(r.s, r.w, groups.Keys, groups.Keys, kernels.Descending())
+		})
+	})
+}

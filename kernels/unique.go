@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/stream"
 )
 
@@ -20,19 +21,19 @@ type Groups[K Number] struct {
 // Unique groups equal keys, which need not be sorted. Keys are ordered as by [Sort], and equal if
 // their bits are. Under [KeyBits] only those bits count, and a group's key is its first member.
 func Unique[K Number](s stream.Stream, w *Scratch, out Groups[K], keys acc.Buffer[K], opts ...Option) {
-	o, n := merge(opts), keys.Len()
-	if refused(s, "unique", w.check(), o.check(n, maxKeyBits[K]()), checkLen("Count", out.Count.Len(), 1),
-		checkOptionalLen("Keys", out.Keys.Len(), n), checkOptionalLen("Counts", out.Counts.Len(), n),
-		checkOptionalLen("Inverse", out.Inverse.Len(), n), checkOptionalLen("Order", out.Order.Len(), n),
-		checkOptionalLen("Offsets", out.Offsets.Len(), n+1)) {
+	o, n := call.Merge(opts), keys.Len()
+	if call.Refused(s, "unique", w.check(), o.CheckOrder(n, maxKeyBits[K]()), call.CheckLen("Count", out.Count.Len(), 1),
+		call.CheckOptionalLen("Keys", out.Keys.Len(), n), call.CheckOptionalLen("Counts", out.Counts.Len(), n),
+		call.CheckOptionalLen("Inverse", out.Inverse.Len(), n), call.CheckOptionalLen("Order", out.Order.Len(), n),
+		call.CheckOptionalLen("Offsets", out.Offsets.Len(), n+1)) {
 		return
 	}
-	c := &call{s: s, w: w}
+	c := w.begin(s)
 	if out.Order.Len() == 0 && out.Inverse.Len() > 0 {
-		out.Order = take[int32](c, n)
+		out.Order = call.Take[int32](c, n)
 	}
 	if out.Offsets.Len() == 0 && out.Counts.Len() > 0 {
-		out.Offsets = take[int32](c, n+1)
+		out.Offsets = call.Take[int32](c, n+1)
 	}
 	if sizeOf[K]() == 4 {
 		group[uint32](c, out, keys, o)
@@ -42,13 +43,13 @@ func Unique[K Number](s stream.Stream, w *Scratch, out Groups[K], keys acc.Buffe
 	launchGroupSizes(s, acc.Over(out.Counts.Len()), out.Counts, out.Offsets, out.Count)
 }
 
-func group[U word, K Number](c *call, out Groups[K], keys acc.Buffer[K], o Option) {
-	sorted, order := take[U](c, keys.Len()), orderOf[K](o)
+func group[U word, K Number](c *call.Call, out Groups[K], keys acc.Buffer[K], o call.Options) {
+	sorted, order := call.Take[U](c, keys.Len()), orderOf[K](o)
 	radixSort(c, pairsBuffers[U, uint32]{Keys: sorted, Values: acc.Cast[uint32](out.Order)},
-		pairsBuffers[U, uint32]{Keys: acc.Cast[U](keys)}, o.count, order)
+		pairsBuffers[U, uint32]{Keys: acc.Cast[U](keys)}, o.Count, order)
 	g, statuses := lightScan(c, keys.Len())
 	r := runsBuffers{Count: out.Count, Offsets: out.Offsets, Inverse: out.Inverse, Order: acc.Cast[uint32](out.Order)}
-	launchFindRuns(c.s, g, r, acc.Cast[U](out.Keys), sorted, U(uint64(1)<<order.bits-1), o.count, statuses)
+	launchFindRuns(c.Stream, g, r, acc.Cast[U](out.Keys), sorted, U(uint64(1)<<order.bits-1), o.Count, statuses)
 }
 
 // runs is the part of Groups that is the same for every type of key.
