@@ -2,7 +2,6 @@ package device
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/suri/suri/internal/runtime/kernel"
 )
@@ -46,8 +45,8 @@ func stridedOf[T any](data []T, rank, n0, n1, n2, n3 int, strides []int) strided
 
 // reach returns how far the last index of d lies from the first, or more than any slice holds.
 func (d dim) reach() int {
-	hi, lo := bits.Mul64(uint64(max(d.n-1, 0)), uint64(d.stride))
-	return int(min(lo|-min(hi, 1), math.MaxInt/8))
+	const far = math.MaxInt / 8
+	return min(min(max(d.n-1, 0), far/max(d.stride, 1)+1)*d.stride, far)
 }
 
 // offset checks the index i of an axis, and returns how many elements it skips.

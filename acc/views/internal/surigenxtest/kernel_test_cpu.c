@@ -491,22 +491,16 @@ SURI_KERNEL(views_test__gatherCut, struct192_819db411) {
 	CHECK_LE(args.c_.whole_.at[1ll], 9223372036854775807ll, 2);
 	i64 stride_2 = MUL(i64, MUL(i64, args.c_.whole_.at[1ll], args.c_.whole_.at[2ll]), args.c_.whole_.at[3ll]);
 	CHECK_LE(args.c_.whole_.at[0ll], 9223372036854775807ll, 3);
-	u64 x_1 = (u64)suri_max_i64(SUB(i64, args.c_.whole_.at[0ll], 1ll), 0ll);
-	u64 y_1 = (u64)stride_2;
-	u64 result_1 = suri_mul_high(x_1, y_1);
-	i64 result_2 = (i64)suri_min_u64((x_1 * y_1) | (0ull - suri_min_u64(result_1, 1ull)), 1152921504606846975ull);
-	u64 x_2 = (u64)suri_max_i64(SUB(i64, args.c_.whole_.at[1ll], 1ll), 0ll);
-	u64 y_2 = (u64)stride_1;
-	u64 result_3 = suri_mul_high(x_2, y_2);
-	i64 result_4 = (i64)suri_min_u64((x_2 * y_2) | (0ull - suri_min_u64(result_3, 1ull)), 1152921504606846975ull);
-	u64 x_3 = (u64)suri_max_i64(SUB(i64, args.c_.whole_.at[2ll], 1ll), 0ll);
-	u64 y_3 = (u64)args.c_.whole_.at[3ll];
-	u64 result_5 = suri_mul_high(x_3, y_3);
-	i64 result_6 = (i64)suri_min_u64((x_3 * y_3) | (0ull - suri_min_u64(result_5, 1ull)), 1152921504606846975ull);
-	u64 x_4 = (u64)suri_max_i64(SUB(i64, args.c_.whole_.at[3ll], 1ll), 0ll);
-	i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_2, result_4), result_6), (i64)suri_min_u64(x_4 | (0ull - suri_min_u64(suri_mul_high(x_4, 1ull), 1ull)), 1152921504606846975ull)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.c_.whole_.at[0ll], args.c_.whole_.at[1ll]), args.c_.whole_.at[2ll]), args.c_.whole_.at[3ll]), 1ll));
-	CHECK_LE(span_1, args.x_.len, 4);
-	CHECK_LE(args.x_.len, args.x_.cap, 5);
+	i64 divisor_1 = suri_max_i64(stride_2, 1ll);
+	i64 result_1 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.whole_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+	i64 divisor_2 = suri_max_i64(stride_1, 1ll);
+	i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.whole_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+	i64 divisor_3 = suri_max_i64(args.c_.whole_.at[3ll], 1ll);
+	i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.whole_.at[2ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.c_.whole_.at[3ll]), 1152921504606846975ll);
+	i64 result_4 = suri_min_i64(suri_min_i64(suri_max_i64(SUB(i64, args.c_.whole_.at[3ll], 1ll), 0ll), 1152921504606846976ll), 1152921504606846975ll);
+	i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_1, result_2), result_3), result_4), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.c_.whole_.at[0ll], args.c_.whole_.at[1ll]), args.c_.whole_.at[2ll]), args.c_.whole_.at[3ll]), 1ll));
+	CHECK_LE(span_1, args.x_.len, 5);
+	CHECK_LE(args.x_.len, args.x_.cap, 6);
 	struct88_e011d4fe v_1 = MAKE(struct88_e011d4fe, {{args.x_.data, args.x_.len, args.x_.len}, {args.c_.whole_.at[0ll], stride_2}, {args.c_.whole_.at[1ll], stride_1}, {args.c_.whole_.at[2ll], args.c_.whole_.at[3ll]}, {args.c_.whole_.at[3ll], 1ll}});
 	if (args.c_.transpose_) {
 		struct88_e011d4fe v_2 = v_1;
@@ -516,414 +510,408 @@ SURI_KERNEL(views_test__gatherCut, struct192_819db411) {
 		struct88_e011d4fe v_2 = v_1;
 		i64 lo_1 = args.c_.lo_.at[k_1];
 		i64 hi_1 = ADD(i64, args.c_.lo_.at[k_1], MUL(i64, args.c_.dims_.at[k_1], args.c_.step_.at[k_1]));
-		struct16_f41bb484 result_7 = ZERO(struct16_f41bb484);
+		struct16_f41bb484 result_5 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_7 = v_2.rank4_.d0_;
+				result_5 = v_2.rank4_.d0_;
 				goto apply_done_1;
 			}
 			if (k_1 == 1ll) {
-				result_7 = v_2.rank4_.d1_;
+				result_5 = v_2.rank4_.d1_;
 				goto apply_done_1;
 			}
 			if (k_1 == 2ll) {
-				result_7 = v_2.rank4_.d2_;
+				result_5 = v_2.rank4_.d2_;
 				goto apply_done_1;
 			}
-			result_7 = v_2.rank4_.d3_;
+			result_5 = v_2.rank4_.d3_;
 		} apply_done_1:;
-		struct16_f41bb484 result_8 = result_7;
-		if (k_1 == 0ll) { CHECK_LE(hi_1, result_8.n_, 6); }
-		if (k_1 == 1ll) { CHECK_LE(hi_1, result_8.n_, 7); }
-		if (k_1 == 2ll) { CHECK_LE(hi_1, result_8.n_, 8); }
-		if (k_1 == 3ll) { CHECK_LE(hi_1, result_8.n_, 9); }
-		if (k_1 == 0ll) { CHECK_LE(lo_1, hi_1, 6); }
-		if (k_1 == 1ll) { CHECK_LE(lo_1, hi_1, 7); }
-		if (k_1 == 2ll) { CHECK_LE(lo_1, hi_1, 8); }
-		if (k_1 == 3ll) { CHECK_LE(lo_1, hi_1, 9); }
-		i64 first_1 = MUL(i64, lo_1, result_8.stride_);
+		struct16_f41bb484 result_6 = result_5;
+		if (k_1 == 0ll) { CHECK_LE(hi_1, result_6.n_, 7); }
+		if (k_1 == 1ll) { CHECK_LE(hi_1, result_6.n_, 8); }
+		if (k_1 == 2ll) { CHECK_LE(hi_1, result_6.n_, 9); }
+		if (k_1 == 3ll) { CHECK_LE(hi_1, result_6.n_, 10); }
+		if (k_1 == 0ll) { CHECK_LE(lo_1, hi_1, 7); }
+		if (k_1 == 1ll) { CHECK_LE(lo_1, hi_1, 8); }
+		if (k_1 == 2ll) { CHECK_LE(lo_1, hi_1, 9); }
+		if (k_1 == 3ll) { CHECK_LE(lo_1, hi_1, 10); }
+		i64 first_1 = MUL(i64, lo_1, result_6.stride_);
 		i64 d_n_1 = SUB(i64, hi_1, lo_1);
 		ptr_i32 result_data_1 = v_2.rank4_.data_.data + first_1;
 		i64 result_len_1 = SUB(i64, v_2.rank4_.data_.len, (i64)suri_min_u64((u64)first_1, (u64)v_2.rank4_.data_.len));
 		i64 result_cap_1 = SUB(i64, v_2.rank4_.data_.len, (i64)suri_min_u64((u64)first_1, (u64)v_2.rank4_.data_.len));
-		struct16_f41bb484 result_9 = ZERO(struct16_f41bb484);
+		struct16_f41bb484 result_7 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_9 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
+				result_7 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
 				goto apply_done_2;
 			}
 			if (k_1 == 1ll) {
-				result_9 = v_2.rank4_.d0_;
+				result_7 = v_2.rank4_.d0_;
 				goto apply_done_2;
 			}
 			if (k_1 == 2ll) {
-				result_9 = v_2.rank4_.d0_;
+				result_7 = v_2.rank4_.d0_;
 				goto apply_done_2;
 			}
-			result_9 = v_2.rank4_.d0_;
+			result_7 = v_2.rank4_.d0_;
 		} apply_done_2:;
+		struct16_f41bb484 result_8 = result_7;
+		struct16_f41bb484 result_9 = ZERO(struct16_f41bb484);
+		{
+			if (k_1 == 0ll) {
+				result_9 = v_2.rank4_.d1_;
+				goto apply_done_3;
+			}
+			if (k_1 == 1ll) {
+				result_9 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
+				goto apply_done_3;
+			}
+			if (k_1 == 2ll) {
+				result_9 = v_2.rank4_.d1_;
+				goto apply_done_3;
+			}
+			result_9 = v_2.rank4_.d1_;
+		} apply_done_3:;
 		struct16_f41bb484 result_10 = result_9;
 		struct16_f41bb484 result_11 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_11 = v_2.rank4_.d1_;
-				goto apply_done_3;
+				result_11 = v_2.rank4_.d2_;
+				goto apply_done_4;
 			}
 			if (k_1 == 1ll) {
-				result_11 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
-				goto apply_done_3;
+				result_11 = v_2.rank4_.d2_;
+				goto apply_done_4;
 			}
 			if (k_1 == 2ll) {
-				result_11 = v_2.rank4_.d1_;
-				goto apply_done_3;
+				result_11 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
+				goto apply_done_4;
 			}
-			result_11 = v_2.rank4_.d1_;
-		} apply_done_3:;
+			result_11 = v_2.rank4_.d2_;
+		} apply_done_4:;
 		struct16_f41bb484 result_12 = result_11;
 		struct16_f41bb484 result_13 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_13 = v_2.rank4_.d2_;
-				goto apply_done_4;
+				result_13 = v_2.rank4_.d3_;
+				goto apply_done_5;
 			}
 			if (k_1 == 1ll) {
-				result_13 = v_2.rank4_.d2_;
-				goto apply_done_4;
+				result_13 = v_2.rank4_.d3_;
+				goto apply_done_5;
 			}
 			if (k_1 == 2ll) {
-				result_13 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
-				goto apply_done_4;
+				result_13 = v_2.rank4_.d3_;
+				goto apply_done_5;
 			}
-			result_13 = v_2.rank4_.d2_;
-		} apply_done_4:;
+			result_13 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
+		} apply_done_5:;
 		struct16_f41bb484 result_14 = result_13;
+		i64 step_1 = args.c_.step_.at[k_1];
 		struct16_f41bb484 result_15 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_15 = v_2.rank4_.d3_;
-				goto apply_done_5;
+				result_15 = result_8;
+				goto apply_done_6;
 			}
 			if (k_1 == 1ll) {
-				result_15 = v_2.rank4_.d3_;
-				goto apply_done_5;
+				result_15 = result_10;
+				goto apply_done_6;
 			}
 			if (k_1 == 2ll) {
-				result_15 = v_2.rank4_.d3_;
-				goto apply_done_5;
+				result_15 = result_12;
+				goto apply_done_6;
 			}
-			result_15 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
-		} apply_done_5:;
+			result_15 = result_14;
+		} apply_done_6:;
 		struct16_f41bb484 result_16 = result_15;
-		i64 step_1 = args.c_.step_.at[k_1];
+		if (k_1 == 0ll) { CHECK_LE(step_1, 9223372036854775807ll, 11); }
+		if (k_1 == 1ll) { CHECK_LE(step_1, 9223372036854775807ll, 12); }
+		if (k_1 == 2ll) { CHECK_LE(step_1, 9223372036854775807ll, 13); }
+		if (k_1 == 3ll) { CHECK_LE(step_1, 9223372036854775807ll, 14); }
+		if (k_1 == 0ll) { CHECK_LT(0ll, step_1, 11); }
+		if (k_1 == 1ll) { CHECK_LT(0ll, step_1, 12); }
+		if (k_1 == 2ll) { CHECK_LT(0ll, step_1, 13); }
+		if (k_1 == 3ll) { CHECK_LT(0ll, step_1, 14); }
+		u64 divisor_4 = (u64)step_1;
+		CHECK_NE((i64)divisor_4, 0ll, 15);
+		i64 d_n_2 = (i64)suri_div_u64((((u64)result_16.n_) + ((u64)step_1)) - 1ull, divisor_4);
+		i64 d_stride_1 = MUL(i64, result_16.stride_, suri_min_i64(step_1, suri_max_i64(result_16.n_, 1ll)));
 		struct16_f41bb484 result_17 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_17 = result_10;
-				goto apply_done_6;
+				result_17 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+				goto apply_done_7;
 			}
 			if (k_1 == 1ll) {
-				result_17 = result_12;
-				goto apply_done_6;
+				result_17 = result_8;
+				goto apply_done_7;
 			}
 			if (k_1 == 2ll) {
-				result_17 = result_14;
-				goto apply_done_6;
+				result_17 = result_8;
+				goto apply_done_7;
 			}
-			result_17 = result_16;
-		} apply_done_6:;
+			result_17 = result_8;
+		} apply_done_7:;
 		struct16_f41bb484 result_18 = result_17;
-		if (k_1 == 0ll) { CHECK_LE(step_1, 9223372036854775807ll, 10); }
-		if (k_1 == 1ll) { CHECK_LE(step_1, 9223372036854775807ll, 11); }
-		if (k_1 == 2ll) { CHECK_LE(step_1, 9223372036854775807ll, 12); }
-		if (k_1 == 3ll) { CHECK_LE(step_1, 9223372036854775807ll, 13); }
-		if (k_1 == 0ll) { CHECK_LT(0ll, step_1, 10); }
-		if (k_1 == 1ll) { CHECK_LT(0ll, step_1, 11); }
-		if (k_1 == 2ll) { CHECK_LT(0ll, step_1, 12); }
-		if (k_1 == 3ll) { CHECK_LT(0ll, step_1, 13); }
-		u64 divisor_1 = (u64)step_1;
-		CHECK_NE((i64)divisor_1, 0ll, 14);
-		i64 d_n_2 = (i64)suri_div_u64((((u64)result_18.n_) + ((u64)step_1)) - 1ull, divisor_1);
-		i64 d_stride_1 = MUL(i64, result_18.stride_, suri_min_i64(step_1, suri_max_i64(result_18.n_, 1ll)));
 		struct16_f41bb484 result_19 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_19 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
-				goto apply_done_7;
+				result_19 = result_10;
+				goto apply_done_8;
 			}
 			if (k_1 == 1ll) {
-				result_19 = result_10;
-				goto apply_done_7;
+				result_19 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+				goto apply_done_8;
 			}
 			if (k_1 == 2ll) {
 				result_19 = result_10;
-				goto apply_done_7;
+				goto apply_done_8;
 			}
 			result_19 = result_10;
-		} apply_done_7:;
+		} apply_done_8:;
 		struct16_f41bb484 result_20 = result_19;
 		struct16_f41bb484 result_21 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
 				result_21 = result_12;
-				goto apply_done_8;
+				goto apply_done_9;
 			}
 			if (k_1 == 1ll) {
-				result_21 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
-				goto apply_done_8;
+				result_21 = result_12;
+				goto apply_done_9;
 			}
 			if (k_1 == 2ll) {
-				result_21 = result_12;
-				goto apply_done_8;
+				result_21 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+				goto apply_done_9;
 			}
 			result_21 = result_12;
-		} apply_done_8:;
+		} apply_done_9:;
 		struct16_f41bb484 result_22 = result_21;
 		struct16_f41bb484 result_23 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
 				result_23 = result_14;
-				goto apply_done_9;
+				goto apply_done_10;
 			}
 			if (k_1 == 1ll) {
 				result_23 = result_14;
-				goto apply_done_9;
-			}
-			if (k_1 == 2ll) {
-				result_23 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
-				goto apply_done_9;
-			}
-			result_23 = result_14;
-		} apply_done_9:;
-		struct16_f41bb484 result_24 = result_23;
-		struct16_f41bb484 result_25 = ZERO(struct16_f41bb484);
-		{
-			if (k_1 == 0ll) {
-				result_25 = result_16;
-				goto apply_done_10;
-			}
-			if (k_1 == 1ll) {
-				result_25 = result_16;
 				goto apply_done_10;
 			}
 			if (k_1 == 2ll) {
-				result_25 = result_16;
+				result_23 = result_14;
 				goto apply_done_10;
 			}
-			result_25 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+			result_23 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
 		} apply_done_10:;
-		struct16_f41bb484 result_26 = result_25;
-		v_1 = MAKE(struct88_e011d4fe, {{result_data_1, result_len_1, result_cap_1}, result_20, result_22, result_24, result_26});
+		struct16_f41bb484 result_24 = result_23;
+		v_1 = MAKE(struct88_e011d4fe, {{result_data_1, result_len_1, result_cap_1}, result_18, result_20, result_22, result_24});
 	}
-	struct88_e011d4fe result_7 = v_1;
-	CHECK_LE(args.c_.dims_.at[3ll], 9223372036854775807ll, 15);
-	CHECK_LE(args.c_.dims_.at[2ll], 9223372036854775807ll, 16);
+	struct88_e011d4fe result_5 = v_1;
+	CHECK_LE(args.c_.dims_.at[3ll], 9223372036854775807ll, 16);
+	CHECK_LE(args.c_.dims_.at[2ll], 9223372036854775807ll, 17);
 	i64 stride_3 = MUL(i64, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-	CHECK_LE(args.c_.dims_.at[1ll], 9223372036854775807ll, 17);
+	CHECK_LE(args.c_.dims_.at[1ll], 9223372036854775807ll, 18);
 	i64 stride_4 = MUL(i64, MUL(i64, args.c_.dims_.at[1ll], args.c_.dims_.at[2ll]), args.c_.dims_.at[3ll]);
-	CHECK_LE(args.c_.dims_.at[0ll], 9223372036854775807ll, 18);
-	u64 x_5 = (u64)suri_max_i64(SUB(i64, args.c_.dims_.at[0ll], 1ll), 0ll);
-	u64 y_4 = (u64)stride_4;
-	u64 result_8 = suri_mul_high(x_5, y_4);
-	i64 result_9 = (i64)suri_min_u64((x_5 * y_4) | (0ull - suri_min_u64(result_8, 1ull)), 1152921504606846975ull);
-	u64 x_6 = (u64)suri_max_i64(SUB(i64, args.c_.dims_.at[1ll], 1ll), 0ll);
-	u64 y_5 = (u64)stride_3;
-	u64 result_10 = suri_mul_high(x_6, y_5);
-	i64 result_11 = (i64)suri_min_u64((x_6 * y_5) | (0ull - suri_min_u64(result_10, 1ull)), 1152921504606846975ull);
-	u64 x_7 = (u64)suri_max_i64(SUB(i64, args.c_.dims_.at[2ll], 1ll), 0ll);
-	u64 y_6 = (u64)args.c_.dims_.at[3ll];
-	u64 result_12 = suri_mul_high(x_7, y_6);
-	i64 result_13 = (i64)suri_min_u64((x_7 * y_6) | (0ull - suri_min_u64(result_12, 1ull)), 1152921504606846975ull);
-	u64 x_8 = (u64)suri_max_i64(SUB(i64, args.c_.dims_.at[3ll], 1ll), 0ll);
-	i64 span_2 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_9, result_11), result_13), (i64)suri_min_u64(x_8 | (0ull - suri_min_u64(suri_mul_high(x_8, 1ull), 1ull)), 1152921504606846975ull)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.c_.dims_.at[0ll], args.c_.dims_.at[1ll]), args.c_.dims_.at[2ll]), args.c_.dims_.at[3ll]), 1ll));
-	CHECK_LE(span_2, args.out_.len, 19);
-	CHECK_LE(args.out_.len, args.out_.cap, 20);
-	CHECK_LT(args.axis_, 4ll, 21);
+	CHECK_LE(args.c_.dims_.at[0ll], 9223372036854775807ll, 19);
+	i64 divisor_4 = suri_max_i64(stride_4, 1ll);
+	i64 result_6 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.dims_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_4), 1ll)), stride_4), 1152921504606846975ll);
+	i64 divisor_5 = suri_max_i64(stride_3, 1ll);
+	i64 result_7 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.dims_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_5), 1ll)), stride_3), 1152921504606846975ll);
+	i64 divisor_6 = suri_max_i64(args.c_.dims_.at[3ll], 1ll);
+	i64 result_8 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.dims_.at[2ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_6), 1ll)), args.c_.dims_.at[3ll]), 1152921504606846975ll);
+	i64 result_9 = suri_min_i64(suri_min_i64(suri_max_i64(SUB(i64, args.c_.dims_.at[3ll], 1ll), 0ll), 1152921504606846976ll), 1152921504606846975ll);
+	i64 span_2 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_6, result_7), result_8), result_9), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.c_.dims_.at[0ll], args.c_.dims_.at[1ll]), args.c_.dims_.at[2ll]), args.c_.dims_.at[3ll]), 1ll));
+	CHECK_LE(span_2, args.out_.len, 21);
+	CHECK_LE(args.out_.len, args.out_.cap, 22);
+	CHECK_LT(args.axis_, 4ll, 23);
 	i64 n_1 = args.c_.dims_.at[args.axis_];
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 n_2 = first_1; n_2 < end_1; n_2++) {
+		struct16_f41bb484 result_10 = ZERO(struct16_f41bb484);
+		{
+			if (args.axis_ == 0ll) {
+				result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
+				goto gatherCut_done_1;
+			}
+			if (args.axis_ == 1ll) {
+				result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
+				goto gatherCut_done_1;
+			}
+			if (args.axis_ == 2ll) {
+				result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+				goto gatherCut_done_1;
+			}
+			result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+		} gatherCut_done_1:;
+		struct16_f41bb484 result_11 = result_10;
+		if (args.axis_ == 0ll) { CHECK_LT(n_2, result_11.n_, 25); }
+		if (args.axis_ == 1ll) { CHECK_LT(n_2, result_11.n_, 26); }
+		if (args.axis_ == 2ll) { CHECK_LT(n_2, result_11.n_, 27); }
+		if (args.axis_ == 3ll) { CHECK_LT(n_2, result_11.n_, 28); }
+		ptr_i32 result_data_1 = args.out_.data + MUL(i64, n_2, result_11.stride_);
+		struct16_f41bb484 result_12 = ZERO(struct16_f41bb484);
+		{
+			if (args.axis_ == 0ll) {
+				result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
+				goto gatherCut_done_2;
+			}
+			if (args.axis_ == 1ll) {
+				result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
+				goto gatherCut_done_2;
+			}
+			if (args.axis_ == 2ll) {
+				result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
+				goto gatherCut_done_2;
+			}
+			result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
+		} gatherCut_done_2:;
+		struct16_f41bb484 result_13 = result_12;
 		struct16_f41bb484 result_14 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
-				goto gatherCut_done_1;
+				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+				goto gatherCut_done_3;
 			}
 			if (args.axis_ == 1ll) {
-				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
-				goto gatherCut_done_1;
+				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+				goto gatherCut_done_3;
 			}
 			if (args.axis_ == 2ll) {
-				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-				goto gatherCut_done_1;
+				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
+				goto gatherCut_done_3;
 			}
-			result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-		} gatherCut_done_1:;
+			result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
+		} gatherCut_done_3:;
 		struct16_f41bb484 result_15 = result_14;
-		if (args.axis_ == 0ll) { CHECK_LT(n_2, result_15.n_, 23); }
-		if (args.axis_ == 1ll) { CHECK_LT(n_2, result_15.n_, 24); }
-		if (args.axis_ == 2ll) { CHECK_LT(n_2, result_15.n_, 25); }
-		if (args.axis_ == 3ll) { CHECK_LT(n_2, result_15.n_, 26); }
-		ptr_i32 result_data_1 = args.out_.data + MUL(i64, n_2, result_15.stride_);
 		struct16_f41bb484 result_16 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
-				goto gatherCut_done_2;
+				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+				goto gatherCut_done_4;
 			}
 			if (args.axis_ == 1ll) {
-				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
-				goto gatherCut_done_2;
+				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+				goto gatherCut_done_4;
 			}
 			if (args.axis_ == 2ll) {
-				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
-				goto gatherCut_done_2;
+				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+				goto gatherCut_done_4;
 			}
-			result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
-		} gatherCut_done_2:;
+			result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+		} gatherCut_done_4:;
 		struct16_f41bb484 result_17 = result_16;
 		struct16_f41bb484 result_18 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-				goto gatherCut_done_3;
+				result_18 = result_5.rank4_.d0_;
+				goto gatherCut_done_5;
 			}
 			if (args.axis_ == 1ll) {
-				result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-				goto gatherCut_done_3;
+				result_18 = result_5.rank4_.d1_;
+				goto gatherCut_done_5;
 			}
 			if (args.axis_ == 2ll) {
-				result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
-				goto gatherCut_done_3;
+				result_18 = result_5.rank4_.d2_;
+				goto gatherCut_done_5;
 			}
-			result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
-		} gatherCut_done_3:;
+			result_18 = result_5.rank4_.d3_;
+		} gatherCut_done_5:;
 		struct16_f41bb484 result_19 = result_18;
+		if (args.axis_ == 0ll) { CHECK_LT(n_2, result_19.n_, 30); }
+		if (args.axis_ == 1ll) { CHECK_LT(n_2, result_19.n_, 31); }
+		if (args.axis_ == 2ll) { CHECK_LT(n_2, result_19.n_, 32); }
+		if (args.axis_ == 3ll) { CHECK_LT(n_2, result_19.n_, 33); }
+		ptr_i32 result_data_2 = result_5.rank4_.data_.data + MUL(i64, n_2, result_19.stride_);
 		struct16_f41bb484 result_20 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-				goto gatherCut_done_4;
+				result_20 = result_5.rank4_.d1_;
+				goto gatherCut_done_6;
 			}
 			if (args.axis_ == 1ll) {
-				result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-				goto gatherCut_done_4;
+				result_20 = result_5.rank4_.d0_;
+				goto gatherCut_done_6;
 			}
 			if (args.axis_ == 2ll) {
-				result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-				goto gatherCut_done_4;
+				result_20 = result_5.rank4_.d0_;
+				goto gatherCut_done_6;
 			}
-			result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-		} gatherCut_done_4:;
+			result_20 = result_5.rank4_.d0_;
+		} gatherCut_done_6:;
 		struct16_f41bb484 result_21 = result_20;
 		struct16_f41bb484 result_22 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_22 = result_7.rank4_.d0_;
-				goto gatherCut_done_5;
+				result_22 = result_5.rank4_.d2_;
+				goto gatherCut_done_7;
 			}
 			if (args.axis_ == 1ll) {
-				result_22 = result_7.rank4_.d1_;
-				goto gatherCut_done_5;
+				result_22 = result_5.rank4_.d2_;
+				goto gatherCut_done_7;
 			}
 			if (args.axis_ == 2ll) {
-				result_22 = result_7.rank4_.d2_;
-				goto gatherCut_done_5;
+				result_22 = result_5.rank4_.d1_;
+				goto gatherCut_done_7;
 			}
-			result_22 = result_7.rank4_.d3_;
-		} gatherCut_done_5:;
+			result_22 = result_5.rank4_.d1_;
+		} gatherCut_done_7:;
 		struct16_f41bb484 result_23 = result_22;
-		if (args.axis_ == 0ll) { CHECK_LT(n_2, result_23.n_, 28); }
-		if (args.axis_ == 1ll) { CHECK_LT(n_2, result_23.n_, 29); }
-		if (args.axis_ == 2ll) { CHECK_LT(n_2, result_23.n_, 30); }
-		if (args.axis_ == 3ll) { CHECK_LT(n_2, result_23.n_, 31); }
-		ptr_i32 result_data_2 = result_7.rank4_.data_.data + MUL(i64, n_2, result_23.stride_);
 		struct16_f41bb484 result_24 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_24 = result_7.rank4_.d1_;
-				goto gatherCut_done_6;
-			}
-			if (args.axis_ == 1ll) {
-				result_24 = result_7.rank4_.d0_;
-				goto gatherCut_done_6;
-			}
-			if (args.axis_ == 2ll) {
-				result_24 = result_7.rank4_.d0_;
-				goto gatherCut_done_6;
-			}
-			result_24 = result_7.rank4_.d0_;
-		} gatherCut_done_6:;
-		struct16_f41bb484 result_25 = result_24;
-		struct16_f41bb484 result_26 = ZERO(struct16_f41bb484);
-		{
-			if (args.axis_ == 0ll) {
-				result_26 = result_7.rank4_.d2_;
-				goto gatherCut_done_7;
-			}
-			if (args.axis_ == 1ll) {
-				result_26 = result_7.rank4_.d2_;
-				goto gatherCut_done_7;
-			}
-			if (args.axis_ == 2ll) {
-				result_26 = result_7.rank4_.d1_;
-				goto gatherCut_done_7;
-			}
-			result_26 = result_7.rank4_.d1_;
-		} gatherCut_done_7:;
-		struct16_f41bb484 result_27 = result_26;
-		struct16_f41bb484 result_28 = ZERO(struct16_f41bb484);
-		{
-			if (args.axis_ == 0ll) {
-				result_28 = result_7.rank4_.d3_;
+				result_24 = result_5.rank4_.d3_;
 				goto gatherCut_done_8;
 			}
 			if (args.axis_ == 1ll) {
-				result_28 = result_7.rank4_.d3_;
+				result_24 = result_5.rank4_.d3_;
 				goto gatherCut_done_8;
 			}
 			if (args.axis_ == 2ll) {
-				result_28 = result_7.rank4_.d3_;
+				result_24 = result_5.rank4_.d3_;
 				goto gatherCut_done_8;
 			}
-			result_28 = result_7.rank4_.d2_;
+			result_24 = result_5.rank4_.d2_;
 		} gatherCut_done_8:;
-		struct16_f41bb484 result_29 = result_28;
-		for (i64 k_1 = 0ll; k_1 < result_17.n_; k_1++) {
-			CHECK_LT(k_1, result_25.n_, 32);
-			ptr_i32 result_data_3 = result_data_2 + MUL(i64, k_1, result_25.stride_);
-			i64 end_2 = MUL(i64, result_19.n_, result_21.n_);
-			if (result_21.n_ != 0ll) {
+		struct16_f41bb484 result_25 = result_24;
+		for (i64 k_1 = 0ll; k_1 < result_13.n_; k_1++) {
+			CHECK_LT(k_1, result_21.n_, 34);
+			ptr_i32 result_data_3 = result_data_2 + MUL(i64, k_1, result_21.stride_);
+			i64 end_2 = MUL(i64, result_15.n_, result_17.n_);
+			if (result_17.n_ != 0ll) {
 				for (i64 j_1 = 0ll; j_1 < end_2; j_1++) {
-					i64 j_2 = suri_rem_i64(j_1, result_21.n_);
-					i64 i_1 = suri_div_i64(j_1, result_21.n_);
-					CHECK_LT(j_2, result_29.n_, 35);
-					i64 result_30 = MUL(i64, j_2, result_29.stride_);
-					CHECK_LT(i_1, result_27.n_, 36);
-					i32 result_31 = result_data_3[ADD(i64, result_30, MUL(i64, i_1, result_27.stride_))];
-					i64 j_3 = suri_div_i64(j_1, result_21.n_);
-					i64 i_2 = suri_rem_i64(j_1, result_21.n_);
-					i64 result_32 = MUL(i64, k_1, result_17.stride_);
-					CHECK_LT(j_3, result_19.n_, 39);
-					i64 result_33 = MUL(i64, j_3, result_19.stride_);
-					CHECK_LT(i_2, result_21.n_, 40);
-					result_data_1[ADD(i64, ADD(i64, result_32, result_33), MUL(i64, i_2, result_21.stride_))] = result_31;
+					i64 j_2 = suri_rem_i64(j_1, result_17.n_);
+					i64 i_1 = suri_div_i64(j_1, result_17.n_);
+					CHECK_LT(j_2, result_25.n_, 37);
+					i64 result_26 = MUL(i64, j_2, result_25.stride_);
+					CHECK_LT(i_1, result_23.n_, 38);
+					i32 result_27 = result_data_3[ADD(i64, result_26, MUL(i64, i_1, result_23.stride_))];
+					i64 j_3 = suri_div_i64(j_1, result_17.n_);
+					i64 i_2 = suri_rem_i64(j_1, result_17.n_);
+					i64 result_28 = MUL(i64, k_1, result_13.stride_);
+					CHECK_LT(j_3, result_15.n_, 41);
+					i64 result_29 = MUL(i64, j_3, result_15.stride_);
+					CHECK_LT(i_2, result_17.n_, 42);
+					result_data_1[ADD(i64, ADD(i64, result_28, result_29), MUL(i64, i_2, result_17.stride_))] = result_27;
 				}
 			} else {
 				ROLLED for (i64 j_1 = 0ll; j_1 < end_2; j_1++) {
-					CHECK_NE(result_21.n_, 0ll, 33);
-					i64 j_2 = suri_rem_i64(j_1, result_21.n_);
-					i64 i_1 = suri_div_i64(j_1, result_21.n_);
-					CHECK_LT(j_2, result_29.n_, 35);
-					i64 result_30 = MUL(i64, j_2, result_29.stride_);
-					CHECK_LT(i_1, result_27.n_, 36);
-					i32 result_31 = result_data_3[ADD(i64, result_30, MUL(i64, i_1, result_27.stride_))];
-					i64 j_3 = suri_div_i64(j_1, result_21.n_);
-					i64 i_2 = suri_rem_i64(j_1, result_21.n_);
-					i64 result_32 = MUL(i64, k_1, result_17.stride_);
-					CHECK_LT(j_3, result_19.n_, 39);
-					i64 result_33 = MUL(i64, j_3, result_19.stride_);
-					CHECK_LT(i_2, result_21.n_, 40);
-					result_data_1[ADD(i64, ADD(i64, result_32, result_33), MUL(i64, i_2, result_21.stride_))] = result_31;
+					CHECK_NE(result_17.n_, 0ll, 35);
+					i64 j_2 = suri_rem_i64(j_1, result_17.n_);
+					i64 i_1 = suri_div_i64(j_1, result_17.n_);
+					CHECK_LT(j_2, result_25.n_, 37);
+					i64 result_26 = MUL(i64, j_2, result_25.stride_);
+					CHECK_LT(i_1, result_23.n_, 38);
+					i32 result_27 = result_data_3[ADD(i64, result_26, MUL(i64, i_1, result_23.stride_))];
+					i64 j_3 = suri_div_i64(j_1, result_17.n_);
+					i64 i_2 = suri_rem_i64(j_1, result_17.n_);
+					i64 result_28 = MUL(i64, k_1, result_13.stride_);
+					CHECK_LT(j_3, result_15.n_, 41);
+					i64 result_29 = MUL(i64, j_3, result_15.stride_);
+					CHECK_LT(i_2, result_17.n_, 42);
+					result_data_1[ADD(i64, ADD(i64, result_28, result_29), MUL(i64, i_2, result_17.stride_))] = result_27;
 				}
 			}
 		}
@@ -941,61 +929,57 @@ SURI_KERNEL(views_test__transposeTiles, struct176_a99550bc) {
 		i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
 		CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 1);
 		i64 result_stride_2 = literal_1.at[0ll];
-		u64 y_1 = (u64)result_stride_2;
-		u64 result_1 = suri_mul_high(7ull, y_1);
-		i64 result_2 = (i64)suri_min_u64((7ull * y_1) | (0ull - suri_min_u64(result_1, 1ull)), 1152921504606846975ull);
-		u64 y_2 = (u64)result_stride_1;
-		u64 result_3 = suri_mul_high(7ull, y_2);
-		i64 result_4 = (i64)suri_min_u64((7ull * y_2) | (0ull - suri_min_u64(result_3, 1ull)), 1152921504606846975ull);
-		i64 result_5 = (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull);
-		i64 span_1 = ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_2, result_4), result_5), (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull)), 1ll);
-		CHECK_LE(span_1, 72ll, 2);
+		i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+		i64 result_1 = suri_min_i64(MUL(i64, suri_min_i64(7ll, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+		i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+		i64 span_1 = ADD(i64, ADD(i64, result_1, suri_min_i64(MUL(i64, suri_min_i64(7ll, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll)), 1ll);
+		CHECK_LE(span_1, 72ll, 3);
 		i64 first_1 = suri_share(args.in_.rank3_.d0_.n_, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.in_.rank3_.d0_.n_, ADD(i64, suri_block, 1ll), suri_blocks);
 		for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 			for (i64 n_1 = 0ll; n_1 < 64ll; n_1++) {
 				i64 j_1 = n_1 >> 3ull;
 				i64 i_2 = n_1 & 7ll;
-				i64 result_6 = MUL(i64, k_1, args.in_.rank3_.d0_.stride_);
-				CHECK_LT(j_1, args.in_.rank3_.d1_.n_, 3);
-				i64 result_7 = MUL(i64, j_1, args.in_.rank3_.d1_.stride_);
-				CHECK_LT(i_2, args.in_.rank3_.d2_.n_, 4);
-				i32 result_8 = args.in_.rank3_.data_.data[ADD(i64, ADD(i64, result_6, result_7), i_2)];
+				i64 result_2 = MUL(i64, k_1, args.in_.rank3_.d0_.stride_);
+				CHECK_LT(j_1, args.in_.rank3_.d1_.n_, 4);
+				i64 result_3 = MUL(i64, j_1, args.in_.rank3_.d1_.stride_);
+				CHECK_LT(i_2, args.in_.rank3_.d2_.n_, 5);
+				i32 result_4 = args.in_.rank3_.data_.data[ADD(i64, ADD(i64, result_2, result_3), i_2)];
 				i64 j_2 = n_1 >> 3ull;
 				i64 i_3 = n_1 & 7ll;
-				i64 result_9 = MUL(i64, j_2, result_stride_2);
-				shared_1[ADD(i64, result_9, MUL(i64, i_3, result_stride_1))] = result_8;
+				i64 result_5 = MUL(i64, j_2, result_stride_2);
+				shared_1[ADD(i64, result_5, MUL(i64, i_3, result_stride_1))] = result_4;
 			}
 			if (!suri_unlikely(!(((u64)k_1) < ((u64)args.out_.rank3_.d0_.n_)))) {
 				for (i64 n_1 = 0ll; n_1 < 64ll; n_1++) {
 					i64 j_1 = n_1 >> 3ull;
 					i64 i_2 = n_1 & 7ll;
-					i64 result_6 = MUL(i64, k_1, args.out_.rank3_.d0_.stride_);
-					CHECK_LT(j_1, args.out_.rank3_.d1_.n_, 8);
-					i64 result_7 = MUL(i64, j_1, args.out_.rank3_.d1_.stride_);
-					CHECK_LT(i_2, args.out_.rank3_.d2_.n_, 9);
-					ptr_i32 result_8 = args.out_.rank3_.data_.data + ADD(i64, ADD(i64, result_6, result_7), i_2);
+					i64 result_2 = MUL(i64, k_1, args.out_.rank3_.d0_.stride_);
+					CHECK_LT(j_1, args.out_.rank3_.d1_.n_, 9);
+					i64 result_3 = MUL(i64, j_1, args.out_.rank3_.d1_.stride_);
+					CHECK_LT(i_2, args.out_.rank3_.d2_.n_, 10);
+					ptr_i32 result_4 = args.out_.rank3_.data_.data + ADD(i64, ADD(i64, result_2, result_3), i_2);
 					i64 j_2 = n_1 & 7ll;
 					i64 i_3 = n_1 >> 3ull;
-					i64 result_9 = MUL(i64, j_2, result_stride_2);
-					i32 result_10 = shared_1[ADD(i64, result_9, MUL(i64, i_3, result_stride_1))];
-					suri_atomic_add_i32(result_8, result_10);
+					i64 result_5 = MUL(i64, j_2, result_stride_2);
+					i32 result_6 = shared_1[ADD(i64, result_5, MUL(i64, i_3, result_stride_1))];
+					suri_atomic_add_i32(result_4, result_6);
 				}
 			} else {
 				ROLLED for (i64 n_1 = 0ll; n_1 < 64ll; n_1++) {
 					i64 j_1 = n_1 >> 3ull;
 					i64 i_2 = n_1 & 7ll;
-					CHECK_LT(k_1, args.out_.rank3_.d0_.n_, 7);
-					i64 result_6 = MUL(i64, k_1, args.out_.rank3_.d0_.stride_);
-					CHECK_LT(j_1, args.out_.rank3_.d1_.n_, 8);
-					i64 result_7 = MUL(i64, j_1, args.out_.rank3_.d1_.stride_);
-					CHECK_LT(i_2, args.out_.rank3_.d2_.n_, 9);
-					ptr_i32 result_8 = args.out_.rank3_.data_.data + ADD(i64, ADD(i64, result_6, result_7), i_2);
+					CHECK_LT(k_1, args.out_.rank3_.d0_.n_, 8);
+					i64 result_2 = MUL(i64, k_1, args.out_.rank3_.d0_.stride_);
+					CHECK_LT(j_1, args.out_.rank3_.d1_.n_, 9);
+					i64 result_3 = MUL(i64, j_1, args.out_.rank3_.d1_.stride_);
+					CHECK_LT(i_2, args.out_.rank3_.d2_.n_, 10);
+					ptr_i32 result_4 = args.out_.rank3_.data_.data + ADD(i64, ADD(i64, result_2, result_3), i_2);
 					i64 j_2 = n_1 & 7ll;
 					i64 i_3 = n_1 >> 3ull;
-					i64 result_9 = MUL(i64, j_2, result_stride_2);
-					i32 result_10 = shared_1[ADD(i64, result_9, MUL(i64, i_3, result_stride_1))];
-					suri_atomic_add_i32(result_8, result_10);
+					i64 result_5 = MUL(i64, j_2, result_stride_2);
+					i32 result_6 = shared_1[ADD(i64, result_5, MUL(i64, i_3, result_stride_1))];
+					suri_atomic_add_i32(result_4, result_6);
 				}
 			}
 		}
@@ -1006,61 +990,57 @@ SURI_KERNEL(views_test__transposeTiles, struct176_a99550bc) {
 		i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
 		CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 1);
 		i64 result_stride_2 = literal_1.at[0ll];
-		u64 y_1 = (u64)result_stride_2;
-		u64 result_1 = suri_mul_high(7ull, y_1);
-		i64 result_2 = (i64)suri_min_u64((7ull * y_1) | (0ull - suri_min_u64(result_1, 1ull)), 1152921504606846975ull);
-		u64 y_2 = (u64)result_stride_1;
-		u64 result_3 = suri_mul_high(7ull, y_2);
-		i64 result_4 = (i64)suri_min_u64((7ull * y_2) | (0ull - suri_min_u64(result_3, 1ull)), 1152921504606846975ull);
-		i64 result_5 = (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull);
-		i64 span_1 = ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_2, result_4), result_5), (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull)), 1ll);
-		CHECK_LE(span_1, 72ll, 2);
+		i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+		i64 result_1 = suri_min_i64(MUL(i64, suri_min_i64(7ll, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+		i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+		i64 span_1 = ADD(i64, ADD(i64, result_1, suri_min_i64(MUL(i64, suri_min_i64(7ll, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll)), 1ll);
+		CHECK_LE(span_1, 72ll, 3);
 		i64 first_1 = suri_share(args.in_.rank3_.d0_.n_, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.in_.rank3_.d0_.n_, ADD(i64, suri_block, 1ll), suri_blocks);
 		for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 			for (i64 n_1 = 0ll; n_1 < 64ll; n_1++) {
 				i64 j_1 = n_1 >> 3ull;
 				i64 i_2 = n_1 & 7ll;
-				i64 result_6 = MUL(i64, k_1, args.in_.rank3_.d0_.stride_);
-				CHECK_LT(j_1, args.in_.rank3_.d1_.n_, 3);
-				i64 result_7 = MUL(i64, j_1, args.in_.rank3_.d1_.stride_);
-				CHECK_LT(i_2, args.in_.rank3_.d2_.n_, 4);
-				i32 result_8 = args.in_.rank3_.data_.data[ADD(i64, ADD(i64, result_6, result_7), MUL(i64, i_2, args.in_.rank3_.d2_.stride_))];
+				i64 result_2 = MUL(i64, k_1, args.in_.rank3_.d0_.stride_);
+				CHECK_LT(j_1, args.in_.rank3_.d1_.n_, 4);
+				i64 result_3 = MUL(i64, j_1, args.in_.rank3_.d1_.stride_);
+				CHECK_LT(i_2, args.in_.rank3_.d2_.n_, 5);
+				i32 result_4 = args.in_.rank3_.data_.data[ADD(i64, ADD(i64, result_2, result_3), MUL(i64, i_2, args.in_.rank3_.d2_.stride_))];
 				i64 j_2 = n_1 >> 3ull;
 				i64 i_3 = n_1 & 7ll;
-				i64 result_9 = MUL(i64, j_2, result_stride_2);
-				shared_1[ADD(i64, result_9, MUL(i64, i_3, result_stride_1))] = result_8;
+				i64 result_5 = MUL(i64, j_2, result_stride_2);
+				shared_1[ADD(i64, result_5, MUL(i64, i_3, result_stride_1))] = result_4;
 			}
 			if (!suri_unlikely(!(((u64)k_1) < ((u64)args.out_.rank3_.d0_.n_)))) {
 				for (i64 n_1 = 0ll; n_1 < 64ll; n_1++) {
 					i64 j_1 = n_1 >> 3ull;
 					i64 i_2 = n_1 & 7ll;
-					i64 result_6 = MUL(i64, k_1, args.out_.rank3_.d0_.stride_);
-					CHECK_LT(j_1, args.out_.rank3_.d1_.n_, 8);
-					i64 result_7 = MUL(i64, j_1, args.out_.rank3_.d1_.stride_);
-					CHECK_LT(i_2, args.out_.rank3_.d2_.n_, 9);
-					ptr_i32 result_8 = args.out_.rank3_.data_.data + ADD(i64, ADD(i64, result_6, result_7), MUL(i64, i_2, args.out_.rank3_.d2_.stride_));
+					i64 result_2 = MUL(i64, k_1, args.out_.rank3_.d0_.stride_);
+					CHECK_LT(j_1, args.out_.rank3_.d1_.n_, 9);
+					i64 result_3 = MUL(i64, j_1, args.out_.rank3_.d1_.stride_);
+					CHECK_LT(i_2, args.out_.rank3_.d2_.n_, 10);
+					ptr_i32 result_4 = args.out_.rank3_.data_.data + ADD(i64, ADD(i64, result_2, result_3), MUL(i64, i_2, args.out_.rank3_.d2_.stride_));
 					i64 j_2 = n_1 & 7ll;
 					i64 i_3 = n_1 >> 3ull;
-					i64 result_9 = MUL(i64, j_2, result_stride_2);
-					i32 result_10 = shared_1[ADD(i64, result_9, MUL(i64, i_3, result_stride_1))];
-					suri_atomic_add_i32(result_8, result_10);
+					i64 result_5 = MUL(i64, j_2, result_stride_2);
+					i32 result_6 = shared_1[ADD(i64, result_5, MUL(i64, i_3, result_stride_1))];
+					suri_atomic_add_i32(result_4, result_6);
 				}
 			} else {
 				ROLLED for (i64 n_1 = 0ll; n_1 < 64ll; n_1++) {
 					i64 j_1 = n_1 >> 3ull;
 					i64 i_2 = n_1 & 7ll;
-					CHECK_LT(k_1, args.out_.rank3_.d0_.n_, 7);
-					i64 result_6 = MUL(i64, k_1, args.out_.rank3_.d0_.stride_);
-					CHECK_LT(j_1, args.out_.rank3_.d1_.n_, 8);
-					i64 result_7 = MUL(i64, j_1, args.out_.rank3_.d1_.stride_);
-					CHECK_LT(i_2, args.out_.rank3_.d2_.n_, 9);
-					ptr_i32 result_8 = args.out_.rank3_.data_.data + ADD(i64, ADD(i64, result_6, result_7), MUL(i64, i_2, args.out_.rank3_.d2_.stride_));
+					CHECK_LT(k_1, args.out_.rank3_.d0_.n_, 8);
+					i64 result_2 = MUL(i64, k_1, args.out_.rank3_.d0_.stride_);
+					CHECK_LT(j_1, args.out_.rank3_.d1_.n_, 9);
+					i64 result_3 = MUL(i64, j_1, args.out_.rank3_.d1_.stride_);
+					CHECK_LT(i_2, args.out_.rank3_.d2_.n_, 10);
+					ptr_i32 result_4 = args.out_.rank3_.data_.data + ADD(i64, ADD(i64, result_2, result_3), MUL(i64, i_2, args.out_.rank3_.d2_.stride_));
 					i64 j_2 = n_1 & 7ll;
 					i64 i_3 = n_1 >> 3ull;
-					i64 result_9 = MUL(i64, j_2, result_stride_2);
-					i32 result_10 = shared_1[ADD(i64, result_9, MUL(i64, i_3, result_stride_1))];
-					suri_atomic_add_i32(result_8, result_10);
+					i64 result_5 = MUL(i64, j_2, result_stride_2);
+					i32 result_6 = shared_1[ADD(i64, result_5, MUL(i64, i_3, result_stride_1))];
+					suri_atomic_add_i32(result_4, result_6);
 				}
 			}
 		}
@@ -1074,7 +1054,7 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 		i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 		i64 next_1 = first_1;
-		if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 5ll, suri_choose_i64(suri_level == 1ll, 5ll, suri_choose_i64(suri_level == 0ll, 5ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 8ll), suri_address(args.u_.rank4_.data_.data), MUL(i64, args.u_.rank4_.data_.cap, 4ll), (b8)0)) {
+		if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 6ll, suri_choose_i64(suri_level == 0ll, 6ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 8ll), suri_address(args.u_.rank4_.data_.data), MUL(i64, args.u_.rank4_.data_.cap, 4ll), (b8)0)) {
 			i64 reached_1 = SURI_AT_LEVEL(misuseOnce_lanes1, suri_level)(suri_state, first_1, end_1, args.mistake_, args.n_.at[0ll], args.u_.rank4_.d0_.n_, args.u_.rank4_.d0_.stride_, args.n_.at[1ll], args.u_.rank4_.d1_.n_, args.u_.rank4_.d1_.stride_, args.n_.at[2ll], args.u_.rank4_.d2_.n_, args.u_.rank4_.d2_.stride_, args.n_.at[3ll], args.u_.rank4_.d3_.n_, suri_address(args.u_.rank4_.data_.data), args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, suri_address(args.out_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
@@ -1373,19 +1353,14 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 										i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
 										CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
 										i64 result_stride_2 = literal_1.at[0ll];
-										u64 x_1 = (u64)suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
-										u64 y_1 = (u64)result_stride_2;
-										u64 result_2 = suri_mul_high(x_1, y_1);
-										i64 result_3 = (i64)suri_min_u64((x_1 * y_1) | (0ull - suri_min_u64(result_2, 1ull)), 1152921504606846975ull);
-										u64 x_2 = (u64)suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
-										u64 y_2 = (u64)result_stride_1;
-										u64 result_4 = suri_mul_high(x_2, y_2);
-										i64 result_5 = (i64)suri_min_u64((x_2 * y_2) | (0ull - suri_min_u64(result_4, 1ull)), 1152921504606846975ull);
-										i64 result_6 = (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull);
-										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_3, result_5), result_6), (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
-										CHECK_LE(span_1, args.u_.rank4_.data_.len, 26);
-										i64 result_7 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
-										result_1 = result_7;
+										i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+										i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+										i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+										i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll);
+										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, result_3), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
+										CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
+										i64 result_4 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
+										result_1 = result_4;
 										goto misuse_done_1;
 									}
 								}
@@ -1714,20 +1689,15 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 										CHECK_LE(args.n_.at[0ll], 9223372036854775807ll, 25);
 										CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
 										i64 result_stride_2 = literal_1.at[0ll];
-										u64 x_1 = (u64)suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
-										u64 y_1 = (u64)result_stride_2;
-										u64 result_2 = suri_mul_high(x_1, y_1);
-										i64 result_3 = (i64)suri_min_u64((x_1 * y_1) | (0ull - suri_min_u64(result_2, 1ull)), 1152921504606846975ull);
-										u64 x_2 = (u64)suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
-										u64 y_2 = (u64)result_stride_1;
-										u64 result_4 = suri_mul_high(x_2, y_2);
-										i64 result_5 = (i64)suri_min_u64((x_2 * y_2) | (0ull - suri_min_u64(result_4, 1ull)), 1152921504606846975ull);
-										i64 result_6 = (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull);
-										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_3, result_5), result_6), (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
-										CHECK_LE(span_1, args.u_.rank4_.data_.len, 26);
-										CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 27);
-										i64 result_7 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
-										result_1 = result_7;
+										i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+										i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+										i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+										i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll);
+										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, result_3), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
+										CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
+										CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 28);
+										i64 result_4 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
+										result_1 = result_4;
 										goto misuse_done_16;
 									}
 								}
@@ -2034,19 +2004,14 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 										i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
 										CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
 										i64 result_stride_2 = literal_1.at[0ll];
-										u64 x_1 = (u64)suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
-										u64 y_1 = (u64)result_stride_2;
-										u64 result_2 = suri_mul_high(x_1, y_1);
-										i64 result_3 = (i64)suri_min_u64((x_1 * y_1) | (0ull - suri_min_u64(result_2, 1ull)), 1152921504606846975ull);
-										u64 x_2 = (u64)suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
-										u64 y_2 = (u64)result_stride_1;
-										u64 result_4 = suri_mul_high(x_2, y_2);
-										i64 result_5 = (i64)suri_min_u64((x_2 * y_2) | (0ull - suri_min_u64(result_4, 1ull)), 1152921504606846975ull);
-										i64 result_6 = (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull);
-										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_3, result_5), result_6), (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
-										CHECK_LE(span_1, args.u_.rank4_.data_.len, 26);
-										i64 result_7 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
-										result_1 = result_7;
+										i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+										i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+										i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+										i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll);
+										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, result_3), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
+										CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
+										i64 result_4 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
+										result_1 = result_4;
 										goto misuse_done_31;
 									}
 								}
@@ -2375,20 +2340,15 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 										CHECK_LE(args.n_.at[0ll], 9223372036854775807ll, 25);
 										CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
 										i64 result_stride_2 = literal_1.at[0ll];
-										u64 x_1 = (u64)suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
-										u64 y_1 = (u64)result_stride_2;
-										u64 result_2 = suri_mul_high(x_1, y_1);
-										i64 result_3 = (i64)suri_min_u64((x_1 * y_1) | (0ull - suri_min_u64(result_2, 1ull)), 1152921504606846975ull);
-										u64 x_2 = (u64)suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
-										u64 y_2 = (u64)result_stride_1;
-										u64 result_4 = suri_mul_high(x_2, y_2);
-										i64 result_5 = (i64)suri_min_u64((x_2 * y_2) | (0ull - suri_min_u64(result_4, 1ull)), 1152921504606846975ull);
-										i64 result_6 = (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull);
-										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_3, result_5), result_6), (i64)suri_min_u64(0ull - suri_min_u64(suri_mul_high(0ull, 1ull), 1ull), 1152921504606846975ull)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
-										CHECK_LE(span_1, args.u_.rank4_.data_.len, 26);
-										CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 27);
-										i64 result_7 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
-										result_1 = result_7;
+										i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+										i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+										i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+										i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll);
+										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, result_3), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
+										CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
+										CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 28);
+										i64 result_4 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
+										result_1 = result_4;
 										goto misuse_done_46;
 									}
 								}
