@@ -8,8 +8,10 @@ go := $(root)/scripts/go-with-tags '$(TAGS)'
 
 .PHONY: all library check-c check-python bench
 
+# The library may need NVIDIA's driver, which the machine that builds it need not have.
 all: library
-	$(CC) -std=c11 -Wall -Wextra -Werror -O2 -I. -o $(OUT)/train c/train.c -L$(OUT) -lsuri_embed -lm -Wl,-rpath,'$$ORIGIN'
+	$(CC) -std=c11 -Wall -Wextra -Werror -O2 -I. -o $(OUT)/train c/train.c -L$(OUT) -lsuri_embed -lm \
+		-Wl,--allow-shlib-undefined,-rpath,'$$ORIGIN'
 
 library:
 	$(go) build -buildmode=c-shared -o $(OUT)/libsuri_embed.so .
