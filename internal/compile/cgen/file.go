@@ -116,7 +116,7 @@ func (f *File) C(stem, symbol string) (main string, included map[string]string) 
 				included[name+"_cpu.h"] = "\n" + text(shared) + "#undef PICK\n"
 				definition = fmt.Sprintf("%s#include \"%s_cpu.h\"\n", pick(i, len(instances)), name)
 			}
-			code.WriteString(kernel.Heading + k.fn.Name + "\n" + k.withOptions(fmt.Sprintf("%sSURI_ENTRIES(%s, %s)\n", definition, k.symbol, k.args)))
+			code.WriteString(kernel.Heading + k.fn.Name + "\n" + k.withOptions(definition+k.entries()))
 		}
 	}
 	fmt.Fprintf(&code, "\nvoid *%s(int kernel, int level) {\n", symbol)
@@ -125,6 +125,14 @@ func (f *File) C(stem, symbol string) (main string, included map[string]string) 
 	}
 	code.WriteString("\treturn 0;\n}\n")
 	return code.String(), included
+}
+
+// entries returns the C that compiles k for each vector level.
+func (k Kernel) entries() string {
+	if k.fn.Scalar {
+		return fmt.Sprintf("suri_scalar_entries(%s, %s)\n", k.symbol, k.args)
+	}
+	return fmt.Sprintf("SURI_ENTRIES(%s, %s)\n", k.symbol, k.args)
 }
 
 func (f *File) cpu(k Kernel) []line {

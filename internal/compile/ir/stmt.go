@@ -14,7 +14,8 @@ type Func struct {
 	Pos       token.Pos
 	Target    Target
 	FastMath  bool
-	Registers int // if not 0, about the most that a GPU thread may use
+	Scalar    bool // on the CPU, the width of vectors makes little difference to it
+	Registers int  // if not 0, about the most that a GPU thread may use
 	Indexing  kernel.Indexing
 	Workspace kernel.Workspace
 	Args      *Var

@@ -44,6 +44,7 @@ var passes = []pass{
 	{name: "register-tiles", run: fitTiles, on: cpu, after: []string{"unroll", "hoist-checks"}},
 	{name: "strip-mine", run: stripMine, on: cpu, after: []string{"vectorise"}},
 	{name: "join-strides", run: joinOnStrides, on: cpu, required: true, after: []string{"split-strides", "strip-mine"}},
+	{name: "vector-levels", run: findScalar, on: cpu, after: []string{"join-strides"}},
 
 	{name: "pipeline", run: pipelineLoops, on: gpu, after: []string{"hoist-checks"}},
 	{name: "limit-unrolling", run: limitUnrolling, on: gpu, after: []string{"registers"}},

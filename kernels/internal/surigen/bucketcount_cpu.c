@@ -45,22 +45,22 @@ SURI_ASSERT(sizeof(struct240_5b075318) == 240);
 // Kernel kernels.countBuckets[uint32, int32]
 #define PICK(p0, p1, p2, p3) p0
 #include "bucketcount.countbuckets_cpu.h"
-SURI_ENTRIES(kernels__countBuckets_uint32_int32, struct240_8744576f)
+suri_scalar_entries(kernels__countBuckets_uint32_int32, struct240_8744576f)
 
 // Kernel kernels.countBuckets[uint32, int64]
 #define PICK(p0, p1, p2, p3) p1
 #include "bucketcount.countbuckets_cpu.h"
-SURI_ENTRIES(kernels__countBuckets_uint32_int64, struct240_e6b3a11e)
+suri_scalar_entries(kernels__countBuckets_uint32_int64, struct240_e6b3a11e)
 
 // Kernel kernels.countBuckets[uint64, int32]
 #define PICK(p0, p1, p2, p3) p2
 #include "bucketcount.countbuckets_cpu.h"
-SURI_ENTRIES(kernels__countBuckets_uint64_int32, struct240_3af0a569)
+suri_scalar_entries(kernels__countBuckets_uint64_int32, struct240_3af0a569)
 
 // Kernel kernels.countBuckets[uint64, int64]
 #define PICK(p0, p1, p2, p3) p3
 #include "bucketcount.countbuckets_cpu.h"
-SURI_ENTRIES(kernels__countBuckets_uint64_int64, struct240_5b075318)
+suri_scalar_entries(kernels__countBuckets_uint64_int64, struct240_5b075318)
 
 void *suri_entry_980b73e8e3a56bb1(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(kernels__countBuckets_uint32_int32, level);

@@ -60,22 +60,22 @@ SURI_ENTRIES(kernels__sumChunks_int64, struct80_816502d6)
 // Kernel kernels.findFeatures[int32]
 #define PICK(p0, p1) p0
 #include "bucketcut.findfeatures_cpu.h"
-SURI_ENTRIES(kernels__findFeatures_int32, struct56_54c3abcb)
+suri_scalar_entries(kernels__findFeatures_int32, struct56_54c3abcb)
 
 // Kernel kernels.findFeatures[int64]
 #define PICK(p0, p1) p1
 #include "bucketcut.findfeatures_cpu.h"
-SURI_ENTRIES(kernels__findFeatures_int64, struct56_24d51698)
+suri_scalar_entries(kernels__findFeatures_int64, struct56_24d51698)
 
 // Kernel kernels.cutTiles[int32]
 #define PICK(p0, p1) p0
 #include "bucketcut.cuttiles_cpu.h"
-SURI_ENTRIES(kernels__cutTiles_int32, struct320_6af1cf1c)
+suri_scalar_entries(kernels__cutTiles_int32, struct320_6af1cf1c)
 
 // Kernel kernels.cutTiles[int64]
 #define PICK(p0, p1) p1
 #include "bucketcut.cuttiles_cpu.h"
-SURI_ENTRIES(kernels__cutTiles_int64, struct320_6c5b1707)
+suri_scalar_entries(kernels__cutTiles_int64, struct320_6c5b1707)
 
 void *suri_entry_f60e082c1d7aada7(int kernel, int level) {
 	if (kernel == 4) return SURI_AT_LEVEL(kernels__sumChunks_int32, level);

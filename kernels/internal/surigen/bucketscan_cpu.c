@@ -202,7 +202,7 @@ SURI_KERNEL(kernels__sumGroups, struct208_00a1b4c1) {
 		}
 	}
 }
-SURI_ENTRIES(kernels__sumGroups, struct208_00a1b4c1)
+suri_scalar_entries(kernels__sumGroups, struct208_00a1b4c1)
 
 // Kernel kernels.scanGroups
 SURI_KERNEL(kernels__scanGroups, struct208_945613b2) {
@@ -276,7 +276,7 @@ SURI_KERNEL(kernels__scanGroups, struct208_945613b2) {
 		}
 	}
 }
-SURI_ENTRIES(kernels__scanGroups, struct208_945613b2)
+suri_scalar_entries(kernels__scanGroups, struct208_945613b2)
 
 void *suri_entry_1cde734f50a4a598(int kernel, int level) {
 	if (kernel == 10) return SURI_AT_LEVEL(kernels__scanCounts, level);

@@ -64,32 +64,32 @@ SURI_ASSERT(sizeof(struct264_4226cb72) == 264);
 // Kernel kernels.scatterIDs[uint32, int32]
 #define PICK(p0, p1, p2, p3) p0
 #include "bucketscatter.scatterids_cpu.h"
-SURI_ENTRIES(kernels__scatterIDs_uint32_int32, struct344_5a675cd8)
+suri_scalar_entries(kernels__scatterIDs_uint32_int32, struct344_5a675cd8)
 
 // Kernel kernels.scatterIDs[uint32, int64]
 #define PICK(p0, p1, p2, p3) p1
 #include "bucketscatter.scatterids_cpu.h"
-SURI_ENTRIES(kernels__scatterIDs_uint32_int64, struct344_f1b5e36f)
+suri_scalar_entries(kernels__scatterIDs_uint32_int64, struct344_f1b5e36f)
 
 // Kernel kernels.scatterIDs[uint64, int32]
 #define PICK(p0, p1, p2, p3) p2
 #include "bucketscatter.scatterids_cpu.h"
-SURI_ENTRIES(kernels__scatterIDs_uint64_int32, struct344_66159feb)
+suri_scalar_entries(kernels__scatterIDs_uint64_int32, struct344_66159feb)
 
 // Kernel kernels.scatterIDs[uint64, int64]
 #define PICK(p0, p1, p2, p3) p3
 #include "bucketscatter.scatterids_cpu.h"
-SURI_ENTRIES(kernels__scatterIDs_uint64_int64, struct344_cdc7205c)
+suri_scalar_entries(kernels__scatterIDs_uint64_int64, struct344_cdc7205c)
 
 // Kernel kernels.scatterPositions[uint32]
 #define PICK(p0, p1) p0
 #include "bucketscatter.scatterpositions_cpu.h"
-SURI_ENTRIES(kernels__scatterPositions_uint32, struct232_83698e22)
+suri_scalar_entries(kernels__scatterPositions_uint32, struct232_83698e22)
 
 // Kernel kernels.scatterPositions[uint64]
 #define PICK(p0, p1) p1
 #include "bucketscatter.scatterpositions_cpu.h"
-SURI_ENTRIES(kernels__scatterPositions_uint64, struct232_daf8f1bf)
+suri_scalar_entries(kernels__scatterPositions_uint64, struct232_daf8f1bf)
 
 // Kernel kernels.scatterWeights[uint32]
 #define PICK(p0, p1) p0

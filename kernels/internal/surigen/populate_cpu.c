@@ -45,7 +45,7 @@ SURI_KERNEL(kernels__setRoute, struct136_5f5d4264) {
 		*args.routes_.data = args.r_;
 	}
 }
-SURI_ENTRIES(kernels__setRoute, struct136_5f5d4264)
+suri_scalar_entries(kernels__setRoute, struct136_5f5d4264)
 
 // Kernel kernels.checkMapping[int32]
 SURI_KERNEL(kernels__checkMapping_int32, struct32_904b7744) {

@@ -39,32 +39,32 @@ SURI_ASSERT(sizeof(struct184_4be34a11) == 184);
 // Kernel kernels.countDigits[uint32]
 #define PICK(p0, p1) p0
 #include "radix.countdigits_cpu.h"
-SURI_ENTRIES(kernels__countDigits_uint32, struct96_7a593588)
+suri_scalar_entries(kernels__countDigits_uint32, struct96_7a593588)
 
 // Kernel kernels.countDigits[uint64]
 #define PICK(p0, p1) p1
 #include "radix.countdigits_cpu.h"
-SURI_ENTRIES(kernels__countDigits_uint64, struct96_8a030838)
+suri_scalar_entries(kernels__countDigits_uint64, struct96_8a030838)
 
 // Kernel kernels.sortByDigit[uint32, uint32]
 #define PICK(p0, p1, p2, p3) p0
 #include "radix.sortbydigit_cpu.h"
-SURI_ENTRIES(kernels__sortByDigit_uint32_uint32, struct184_15216246)
+suri_scalar_entries(kernels__sortByDigit_uint32_uint32, struct184_15216246)
 
 // Kernel kernels.sortByDigit[uint32, uint64]
 #define PICK(p0, p1, p2, p3) p1
 #include "radix.sortbydigit_cpu.h"
-SURI_ENTRIES(kernels__sortByDigit_uint32_uint64, struct184_baca073d)
+suri_scalar_entries(kernels__sortByDigit_uint32_uint64, struct184_baca073d)
 
 // Kernel kernels.sortByDigit[uint64, uint32]
 #define PICK(p0, p1, p2, p3) p2
 #include "radix.sortbydigit_cpu.h"
-SURI_ENTRIES(kernels__sortByDigit_uint64_uint32, struct184_fb1bf66d)
+suri_scalar_entries(kernels__sortByDigit_uint64_uint32, struct184_fb1bf66d)
 
 // Kernel kernels.sortByDigit[uint64, uint64]
 #define PICK(p0, p1, p2, p3) p3
 #include "radix.sortbydigit_cpu.h"
-SURI_ENTRIES(kernels__sortByDigit_uint64_uint64, struct184_4be34a11)
+suri_scalar_entries(kernels__sortByDigit_uint64_uint64, struct184_4be34a11)
 
 void *suri_entry_8e45dceb1b0b66a2(int kernel, int level) {
 	if (kernel == 44) return SURI_AT_LEVEL(kernels__countDigits_uint32, level);

@@ -26,12 +26,12 @@ SURI_ASSERT(sizeof(struct104_a8a7bff0) == 104);
 // Kernel kernels.prefixSums[uint32]
 #define PICK(p0, p1, p2, p3) p0
 #include "scan.prefixsums_cpu.h"
-SURI_ENTRIES(kernels__prefixSums_uint32, struct104_27e1cc9d)
+suri_scalar_entries(kernels__prefixSums_uint32, struct104_27e1cc9d)
 
 // Kernel kernels.prefixSums[uint64]
 #define PICK(p0, p1, p2, p3) p1
 #include "scan.prefixsums_cpu.h"
-SURI_ENTRIES(kernels__prefixSums_uint64, struct104_a70e5725)
+suri_scalar_entries(kernels__prefixSums_uint64, struct104_a70e5725)
 
 // Kernel kernels.prefixSums[float32]
 #define PICK(p0, p1, p2, p3) p2

@@ -50,7 +50,7 @@ SURI_KERNEL(kernels__groupSizes, struct72_e2117a41) {
 		}
 	}
 }
-SURI_ENTRIES(kernels__groupSizes, struct72_e2117a41)
+suri_scalar_entries(kernels__groupSizes, struct72_e2117a41)
 
 void *suri_entry_7143b636e77c456d(int kernel, int level) {
 	if (kernel == 62) return SURI_AT_LEVEL(kernels__findRuns_uint32, level);

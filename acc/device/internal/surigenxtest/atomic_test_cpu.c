@@ -34,12 +34,12 @@ SURI_ASSERT(sizeof(struct56_0c1c1ea9) == 56);
 // Kernel device_test.tally[int32]
 #define PICK(p0, p1, p2, p3) p0
 #include "atomic_test.tally_cpu.h"
-SURI_ENTRIES(device_test__tally_int32, struct72_f8344c4b)
+suri_scalar_entries(device_test__tally_int32, struct72_f8344c4b)
 
 // Kernel device_test.tally[uint64]
 #define PICK(p0, p1, p2, p3) p1
 #include "atomic_test.tally_cpu.h"
-SURI_ENTRIES(device_test__tally_uint64, struct72_897f665c)
+suri_scalar_entries(device_test__tally_uint64, struct72_897f665c)
 
 // Kernel device_test.tally[float32]
 #define PICK(p0, p1, p2, p3) p2
@@ -54,12 +54,12 @@ SURI_ENTRIES(device_test__tally_float64, struct72_a3068a26)
 // Kernel device_test.setBits[uint32]
 #define PICK(p0, p1) p0
 #include "atomic_test.setbits_cpu.h"
-SURI_ENTRIES(device_test__setBits_uint32, struct24_8f514c8c)
+suri_scalar_entries(device_test__setBits_uint32, struct24_8f514c8c)
 
 // Kernel device_test.setBits[int64]
 #define PICK(p0, p1) p1
 #include "atomic_test.setbits_cpu.h"
-SURI_ENTRIES(device_test__setBits_int64, struct24_c50fc1c6)
+suri_scalar_entries(device_test__setBits_int64, struct24_c50fc1c6)
 
 // Kernel device_test.chain
 SURI_KERNEL(device_test__chain, struct56_0c1c1ea9) {
@@ -84,7 +84,7 @@ SURI_KERNEL(device_test__chain, struct56_0c1c1ea9) {
 		suri_atomic_publish_u32(p_1, 1u);
 	}
 }
-SURI_ENTRIES(device_test__chain, struct56_0c1c1ea9)
+suri_scalar_entries(device_test__chain, struct56_0c1c1ea9)
 
 void *suri_entry_40434aa340615c96(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(device_test__tally_int32, level);

@@ -329,7 +329,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 		}
 	}
 }
-SURI_ENTRIES(device_test__cover, struct56_0a02cf1e)
+suri_scalar_entries(device_test__cover, struct56_0a02cf1e)
 
 // Kernel device_test.countRounds
 SURI_KERNEL(device_test__countRounds, struct40_bce6df8f) {
@@ -381,7 +381,7 @@ SURI_KERNEL(device_test__countRounds, struct40_bce6df8f) {
 	ptr_i64 p_2 = args.rounds_.data + 3ll;
 	suri_atomic_add_i64(p_2, 1ll);
 }
-SURI_ENTRIES(device_test__countRounds, struct40_bce6df8f)
+suri_scalar_entries(device_test__countRounds, struct40_bce6df8f)
 
 void *suri_entry_d99a0389b5ff2edb(int kernel, int level) {
 	if (kernel == 27) return SURI_AT_LEVEL(device_test__cover, level);

@@ -222,7 +222,7 @@ SURI_KERNEL(device_test__sumPrivate, struct32_74fcaa67) {
 		}
 	}
 }
-SURI_ENTRIES(device_test__sumPrivate, struct32_74fcaa67)
+suri_scalar_entries(device_test__sumPrivate, struct32_74fcaa67)
 
 // Kernel device_test.reverseAll
 SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {

@@ -34,7 +34,7 @@ SURI_KERNEL(device_test__diverge, struct8_3ead48fe) {
 		}
 	}
 }
-SURI_ENTRIES(device_test__diverge, struct8_3ead48fe)
+suri_scalar_entries(device_test__diverge, struct8_3ead48fe)
 
 // Kernel device_test.racy
 SURI_KERNEL(device_test__racy, struct80_581211a8) {
@@ -148,7 +148,7 @@ SURI_KERNEL(device_test__racy, struct80_581211a8) {
 		args.counts_.data[1ll] = ADD(i32, args.counts_.data[1ll], 1);
 	}
 }
-SURI_ENTRIES(device_test__racy, struct80_581211a8)
+suri_scalar_entries(device_test__racy, struct80_581211a8)
 
 void *suri_entry_94110bb11e2e9b31(int kernel, int level) {
 	if (kernel == 42) return SURI_AT_LEVEL(device_test__diverge, level);

@@ -55,7 +55,7 @@ SURI_KERNEL(device_test__countWanted, struct24_deac5ada) {
 		}
 	}
 }
-SURI_ENTRIES(device_test__countWanted, struct24_deac5ada)
+suri_scalar_entries(device_test__countWanted, struct24_deac5ada)
 
 void *suri_entry_039a7fcb3599bb44(int kernel, int level) {
 	if (kernel == 44) return SURI_AT_LEVEL(device_test__scanTile, level);

@@ -34,17 +34,17 @@ SURI_ASSERT(sizeof(struct176_594c2f58) == 176);
 // Kernel views.copyCells[uint8]
 #define PICK(p0, p1, p2) p0
 #include "copy.copycells_cpu.h"
-SURI_ENTRIES(views__copyCells_uint8, struct176_2123df4e)
+suri_scalar_entries(views__copyCells_uint8, struct176_2123df4e)
 
 // Kernel views.copyCells[uint32]
 #define PICK(p0, p1, p2) p1
 #include "copy.copycells_cpu.h"
-SURI_ENTRIES(views__copyCells_uint32, struct176_2b455ea0)
+suri_scalar_entries(views__copyCells_uint32, struct176_2b455ea0)
 
 // Kernel views.copyCells[uint64]
 #define PICK(p0, p1, p2) p2
 #include "copy.copycells_cpu.h"
-SURI_ENTRIES(views__copyCells_uint64, struct176_594c2f58)
+suri_scalar_entries(views__copyCells_uint64, struct176_594c2f58)
 
 void *suri_entry_dd76000ebc806ecf(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(views__copyCells_uint8, level);

@@ -481,7 +481,7 @@ SURI_KERNEL(views_test__blend4, struct176_89c4f607) {
 		}
 	}
 }
-SURI_ENTRIES(views_test__blend4, struct176_89c4f607)
+suri_scalar_entries(views_test__blend4, struct176_89c4f607)
 
 // Kernel views_test.gatherCut
 SURI_KERNEL(views_test__gatherCut, struct192_819db411) {
@@ -917,7 +917,7 @@ SURI_KERNEL(views_test__gatherCut, struct192_819db411) {
 		}
 	}
 }
-SURI_ENTRIES(views_test__gatherCut, struct192_819db411)
+suri_scalar_entries(views_test__gatherCut, struct192_819db411)
 
 // Kernel views_test.transposeTiles
 SURI_KERNEL(views_test__transposeTiles, struct176_a99550bc) {
@@ -1046,7 +1046,7 @@ SURI_KERNEL(views_test__transposeTiles, struct176_a99550bc) {
 		}
 	}
 }
-SURI_ENTRIES(views_test__transposeTiles, struct176_a99550bc)
+suri_scalar_entries(views_test__transposeTiles, struct176_a99550bc)
 
 // Kernel views_test.misuseOnce
 SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {

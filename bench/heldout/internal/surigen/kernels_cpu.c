@@ -625,7 +625,7 @@ SURI_KERNEL(heldout__relax, struct120_40b4f96e) {
 		*p_2 = value_2;
 	}
 }
-SURI_ENTRIES(heldout__relax, struct120_40b4f96e)
+suri_scalar_entries(heldout__relax, struct120_40b4f96e)
 
 void *suri_entry_c7a14653da56bbe8(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(heldout__align, level);

@@ -69,7 +69,7 @@ SURI_KERNEL(hpc__histogram, struct48_02c4c41b) {
 		}
 	}
 }
-SURI_ENTRIES(hpc__histogram, struct48_02c4c41b)
+suri_scalar_entries(hpc__histogram, struct48_02c4c41b)
 
 void *suri_entry_f1993c377e001b4d(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(hpc__histogram, level);

@@ -29,7 +29,7 @@ SURI_KERNEL(launch__count, struct24_77a6ff1c) {
 		*args.total_.data = ADD(i64, *args.total_.data, 1ll);
 	}
 }
-SURI_ENTRIES(launch__count, struct24_77a6ff1c)
+suri_scalar_entries(launch__count, struct24_77a6ff1c)
 
 // Kernel launch.churn
 SURI_KERNEL(launch__churn, struct32_f992e119) {

@@ -22,7 +22,7 @@ SURI_KERNEL(tables__count, struct24_d291e2c0) {
 		args.x_.data[i_1] = i_1;
 	}
 }
-SURI_ENTRIES(tables__count, struct24_d291e2c0)
+suri_scalar_entries(tables__count, struct24_d291e2c0)
 
 // Kernel tables.double
 SURI_KERNEL(tables__double, struct24_da6397fb) {

@@ -13,6 +13,7 @@
 #define LANES _Pragma("nounroll")
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #define SURI_BRIEFLY
+#define SURI_BARELY
 #define suri_minus_zero (-0.0f)
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
@@ -28,6 +29,7 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 // Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
 #define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
+#define SURI_BARELY __attribute__((optimize("Og")))
 #define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
 #endif
 
@@ -80,6 +82,16 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 		c->b = b;
 	}
 }
+
+// SURI_ENTRIES for a kernel that gains little from vectors. Its code for AVX2 also serves AVX-512.
+#if defined(__x86_64__)
+#define suri_scalar_entries(body, Args) \
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BARELY) \
+	SURI_ENTRY(body##_avx2, body, Args, 1, __attribute__((target(SURI_AVX2)))) \
+	static __typeof__(body##_avx2) *const body##_avx512 = body##_avx2;
+#else
+#define suri_scalar_entries(body, Args) SURI_ENTRIES(body, Args)
+#endif
 
 #define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
 

@@ -332,7 +332,7 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 		suri_atomic_add_i64(total_5, v_1);
 	}
 }
-SURI_ENTRIES(cache__claim, struct320_fff2ef45)
+suri_scalar_entries(cache__claim, struct320_fff2ef45)
 
 // Kernel cache.modify
 SURI_KERNEL(cache__modify, struct72_b7632329) {
@@ -362,7 +362,7 @@ SURI_KERNEL(cache__modify, struct72_b7632329) {
 		}
 	}
 }
-SURI_ENTRIES(cache__modify, struct72_b7632329)
+suri_scalar_entries(cache__modify, struct72_b7632329)
 
 // Kernel cache.clean
 SURI_KERNEL(cache__clean, struct328_2267f7ad) {
@@ -423,7 +423,7 @@ SURI_KERNEL(cache__clean, struct328_2267f7ad) {
 		}
 	}
 }
-SURI_ENTRIES(cache__clean, struct328_2267f7ad)
+suri_scalar_entries(cache__clean, struct328_2267f7ad)
 
 // Kernel cache.cleanKeys
 SURI_KERNEL(cache__cleanKeys, struct320_fff2ef45) {
@@ -593,7 +593,7 @@ SURI_KERNEL(cache__emptyLines, struct216_468221a5) {
 		suri_atomic_add_i64(total_1, v_1);
 	}
 }
-SURI_ENTRIES(cache__emptyLines, struct216_468221a5)
+suri_scalar_entries(cache__emptyLines, struct216_468221a5)
 
 // Kernel cache.clearLines
 SURI_KERNEL(cache__clearLines, struct168_3a236499) {
@@ -627,7 +627,7 @@ SURI_KERNEL(cache__clearLines, struct168_3a236499) {
 		(*args.d_.counters_.data).Occupied_ = 0ll;
 	}
 }
-SURI_ENTRIES(cache__clearLines, struct168_3a236499)
+suri_scalar_entries(cache__clearLines, struct168_3a236499)
 
 void *suri_entry_693629882c611c76(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(cache__find, level);

@@ -128,7 +128,7 @@ SURI_KERNEL(cache__copyRows, struct200_41e625ea) {
 		}
 	}
 }
-SURI_ENTRIES(cache__copyRows, struct200_41e625ea)
+suri_scalar_entries(cache__copyRows, struct200_41e625ea)
 
 // Kernel cache.export
 SURI_KERNEL(cache__export, struct256_556bcfdd) {
@@ -203,7 +203,7 @@ SURI_KERNEL(cache__export, struct256_556bcfdd) {
 		}
 	}
 }
-SURI_ENTRIES(cache__export, struct256_556bcfdd)
+suri_scalar_entries(cache__export, struct256_556bcfdd)
 
 // Kernel cache.put
 SURI_KERNEL(cache__put, struct400_d2283dc0) {
@@ -301,7 +301,7 @@ SURI_KERNEL(cache__put, struct400_d2283dc0) {
 		}
 	}
 }
-SURI_ENTRIES(cache__put, struct400_d2283dc0)
+suri_scalar_entries(cache__put, struct400_d2283dc0)
 
 void *suri_entry_3ff7d6cbc8f79f60(int kernel, int level) {
 	if (kernel == 7) return SURI_AT_LEVEL(cache__copyRows, level);

@@ -43,7 +43,7 @@ SURI_KERNEL(probe__Mix, struct32_2b9f8c30) {
 		args.x_.data[i_1] = ((state_1 * 1000003ull) + args.value_) + 1ull;
 	}
 }
-SURI_ENTRIES(probe__Mix, struct32_2b9f8c30)
+suri_scalar_entries(probe__Mix, struct32_2b9f8c30)
 
 // Kernel probe.Absorb
 SURI_KERNEL(probe__Absorb, struct48_299be3c0) {
@@ -64,7 +64,7 @@ SURI_KERNEL(probe__Absorb, struct48_299be3c0) {
 		}
 	}
 }
-SURI_ENTRIES(probe__Absorb, struct48_299be3c0)
+suri_scalar_entries(probe__Absorb, struct48_299be3c0)
 
 // Kernel probe.Poke
 SURI_KERNEL(probe__Poke, struct40_604c6e90) {
@@ -73,7 +73,7 @@ SURI_KERNEL(probe__Poke, struct40_604c6e90) {
 		args.x_.data[args.i_] = args.value_;
 	}
 }
-SURI_ENTRIES(probe__Poke, struct40_604c6e90)
+suri_scalar_entries(probe__Poke, struct40_604c6e90)
 
 // Kernel probe.Follow
 SURI_KERNEL(probe__Follow, struct24_c85e0ae7) {
@@ -84,14 +84,14 @@ SURI_KERNEL(probe__Follow, struct24_c85e0ae7) {
 		*args.x_.data = args.x_.data[i_1];
 	}
 }
-SURI_ENTRIES(probe__Follow, struct24_c85e0ae7)
+suri_scalar_entries(probe__Follow, struct24_c85e0ae7)
 
 // Kernel probe.Collide
 SURI_KERNEL(probe__Collide, struct24_c85e0ae7) {
 	CHECK_LT(0ll, args.x_.len, 0);
 	*args.x_.data = 1ull;
 }
-SURI_ENTRIES(probe__Collide, struct24_c85e0ae7)
+suri_scalar_entries(probe__Collide, struct24_c85e0ae7)
 
 // Kernel probe.Hold
 SURI_KERNEL(probe__Hold, struct24_5fcc5441) {
@@ -102,7 +102,7 @@ SURI_KERNEL(probe__Hold, struct24_5fcc5441) {
 		if (!suri_await_u32(suri_state, p_1, 0u, &result_1)) return;
 	}
 }
-SURI_ENTRIES(probe__Hold, struct24_5fcc5441)
+suri_scalar_entries(probe__Hold, struct24_5fcc5441)
 
 // Kernel probe.Linger
 SURI_KERNEL(probe__Linger, struct40_6336b27b) {
@@ -132,7 +132,7 @@ SURI_KERNEL(probe__Linger, struct40_6336b27b) {
 		}
 	}
 }
-SURI_ENTRIES(probe__Linger, struct40_6336b27b)
+suri_scalar_entries(probe__Linger, struct40_6336b27b)
 
 // Kernel probe.Overtake
 SURI_KERNEL(probe__Overtake, struct24_8c07cecb) {
@@ -146,7 +146,7 @@ SURI_KERNEL(probe__Overtake, struct24_8c07cecb) {
 		suri_atomic_store_u32(p_2, 1u);
 	}
 }
-SURI_ENTRIES(probe__Overtake, struct24_8c07cecb)
+suri_scalar_entries(probe__Overtake, struct24_8c07cecb)
 
 // Kernel probe.Drift
 SURI_KERNEL(probe__Drift, struct24_5d63e5a8) {

@@ -35,7 +35,7 @@ SURI_KERNEL(finite__copyTotal, struct48_a62ff62f) {
 		}
 	}
 }
-SURI_ENTRIES(finite__copyTotal, struct48_a62ff62f)
+suri_scalar_entries(finite__copyTotal, struct48_a62ff62f)
 
 void *suri_entry_7d818283f4a31e51(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(finite__copyTotal, level);

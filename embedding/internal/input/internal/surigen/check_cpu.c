@@ -51,7 +51,7 @@ SURI_KERNEL(input__resetStatus, struct24_f7fbbdbd) {
 		(*args.status_.data).first_ = MAKE(struct48_c01a13dd, 0ll, 0ll, 0ll, 0ll, 0ll, (b8)0);
 	}
 }
-SURI_ENTRIES(input__resetStatus, struct24_f7fbbdbd)
+suri_scalar_entries(input__resetStatus, struct24_f7fbbdbd)
 
 // Kernel input.checkOffsets
 SURI_KERNEL(input__checkOffsets, struct184_ea1781b5) {
@@ -98,7 +98,7 @@ SURI_KERNEL(input__checkOffsets, struct184_ea1781b5) {
 		}
 	}
 }
-SURI_ENTRIES(input__checkOffsets, struct184_ea1781b5)
+suri_scalar_entries(input__checkOffsets, struct184_ea1781b5)
 
 // Kernel input.repairOffsets
 SURI_KERNEL(input__repairOffsets, struct184_ea1781b5) {
@@ -264,7 +264,7 @@ SURI_KERNEL(input__linearize, struct184_ea1781b5) {
 		}
 	}
 }
-SURI_ENTRIES(input__linearize, struct184_ea1781b5)
+suri_scalar_entries(input__linearize, struct184_ea1781b5)
 
 // Kernel input.judge
 SURI_KERNEL(input__judge, struct216_6c8baafc) {
@@ -331,7 +331,7 @@ SURI_KERNEL(input__judge, struct216_6c8baafc) {
 		}
 	}
 }
-SURI_ENTRIES(input__judge, struct216_6c8baafc)
+suri_scalar_entries(input__judge, struct216_6c8baafc)
 
 // Kernel input.meanFactors
 SURI_KERNEL(input__meanFactors, struct96_920cba0c) {

@@ -52,7 +52,7 @@ SURI_KERNEL(input__bagLengths, struct48_8d0a1d71) {
 		}
 	}
 }
-SURI_ENTRIES(input__bagLengths, struct48_8d0a1d71)
+suri_scalar_entries(input__bagLengths, struct48_8d0a1d71)
 
 // Kernel input.scatterTags
 SURI_KERNEL(input__scatterTags, struct72_fe78ffc8) {
@@ -73,7 +73,7 @@ SURI_KERNEL(input__scatterTags, struct72_fe78ffc8) {
 		}
 	}
 }
-SURI_ENTRIES(input__scatterTags, struct72_fe78ffc8)
+suri_scalar_entries(input__scatterTags, struct72_fe78ffc8)
 
 // Kernel input.ownKeys
 SURI_KERNEL(input__ownKeys, struct104_2e9876db) {

@@ -66,7 +66,7 @@ SURI_KERNEL(tier__address, struct104_ccf10127) {
 		suri_atomic_add_i64(p_1, v_1);
 	}
 }
-SURI_ENTRIES(tier__address, struct104_ccf10127)
+suri_scalar_entries(tier__address, struct104_ccf10127)
 
 // Kernel tier.listPad
 SURI_KERNEL(tier__listPad, struct480_a1392c40) {
@@ -250,7 +250,7 @@ SURI_KERNEL(tier__listPad, struct480_a1392c40) {
 		} listPad_done_1:;
 	}
 }
-SURI_ENTRIES(tier__listPad, struct480_a1392c40)
+suri_scalar_entries(tier__listPad, struct480_a1392c40)
 
 void *suri_entry_7e3aa553e81eaf30(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(tier__address, level);

@@ -189,7 +189,7 @@ SURI_KERNEL(tier__gatherClass, struct248_abda7ee4) {
 		}
 	}
 }
-SURI_ENTRIES(tier__gatherClass, struct248_abda7ee4)
+suri_scalar_entries(tier__gatherClass, struct248_abda7ee4)
 
 // Kernel tier.placeLines
 SURI_KERNEL(tier__placeLines, struct144_fa13d840) {
@@ -231,7 +231,7 @@ SURI_KERNEL(tier__placeLines, struct144_fa13d840) {
 		}
 	}
 }
-SURI_ENTRIES(tier__placeLines, struct144_fa13d840)
+suri_scalar_entries(tier__placeLines, struct144_fa13d840)
 
 void *suri_entry_2617518ce1206909(int kernel, int level) {
 	if (kernel == 2) return SURI_AT_LEVEL(tier__classify, level);

@@ -28,22 +28,22 @@ SURI_ASSERT(sizeof(struct128_fcd6cae5) == 128);
 // Kernel tier.rankKeys[uint32]
 #define PICK(p0, p1) p0
 #include "group.rankkeys_cpu.h"
-SURI_ENTRIES(tier__rankKeys_uint32, struct128_a948f6da)
+suri_scalar_entries(tier__rankKeys_uint32, struct128_a948f6da)
 
 // Kernel tier.rankKeys[uint64]
 #define PICK(p0, p1) p1
 #include "group.rankkeys_cpu.h"
-SURI_ENTRIES(tier__rankKeys_uint64, struct128_73d95e73)
+suri_scalar_entries(tier__rankKeys_uint64, struct128_73d95e73)
 
 // Kernel tier.unrankKeys[uint32]
 #define PICK(p0, p1) p0
 #include "group.unrankkeys_cpu.h"
-SURI_ENTRIES(tier__unrankKeys_uint32, struct128_c8dae967)
+suri_scalar_entries(tier__unrankKeys_uint32, struct128_c8dae967)
 
 // Kernel tier.unrankKeys[uint64]
 #define PICK(p0, p1) p1
 #include "group.unrankkeys_cpu.h"
-SURI_ENTRIES(tier__unrankKeys_uint64, struct128_fcd6cae5)
+suri_scalar_entries(tier__unrankKeys_uint64, struct128_fcd6cae5)
 
 void *suri_entry_705b432c24f1702c(int kernel, int level) {
 	if (kernel == 6) return SURI_AT_LEVEL(tier__rankKeys_uint32, level);

@@ -50,7 +50,7 @@ SURI_KERNEL(tier__enterDebts, struct160_714483fd) {
 		}
 	}
 }
-SURI_ENTRIES(tier__enterDebts, struct160_714483fd)
+suri_scalar_entries(tier__enterDebts, struct160_714483fd)
 
 // Kernel tier.takeDebts
 SURI_KERNEL(tier__takeDebts, struct208_34e9b9fc) {
@@ -120,7 +120,7 @@ SURI_KERNEL(tier__takeDebts, struct208_34e9b9fc) {
 		}
 	}
 }
-SURI_ENTRIES(tier__takeDebts, struct208_34e9b9fc)
+suri_scalar_entries(tier__takeDebts, struct208_34e9b9fc)
 
 // Kernel tier.listDebts
 SURI_KERNEL(tier__listDebts, struct176_40876752) {
@@ -179,7 +179,7 @@ SURI_KERNEL(tier__listDebts, struct176_40876752) {
 		}
 	}
 }
-SURI_ENTRIES(tier__listDebts, struct176_40876752)
+suri_scalar_entries(tier__listDebts, struct176_40876752)
 
 void *suri_entry_3372126ee02ab8e4(int kernel, int level) {
 	if (kernel == 11) return SURI_AT_LEVEL(tier__enterDebts, level);

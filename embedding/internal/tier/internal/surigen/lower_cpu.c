@@ -67,7 +67,7 @@ SURI_KERNEL(tier__listMisses, struct168_b9679226) {
 		}
 	}
 }
-SURI_ENTRIES(tier__listMisses, struct168_b9679226)
+suri_scalar_entries(tier__listMisses, struct168_b9679226)
 
 void *suri_entry_4b319879ee052d60(int kernel, int level) {
 	if (kernel == 14) return SURI_AT_LEVEL(tier__listMisses, level);

@@ -78,7 +78,7 @@ SURI_KERNEL(tier__locate, struct96_ccaf6235) {
 		} locate_done_1:;
 	}
 }
-SURI_ENTRIES(tier__locate, struct96_ccaf6235)
+suri_scalar_entries(tier__locate, struct96_ccaf6235)
 
 // Kernel tier.markRows
 SURI_KERNEL(tier__markRows, struct120_93d6d5b5) {
@@ -185,7 +185,7 @@ SURI_KERNEL(tier__cleanRows, struct112_10f32540) {
 		}
 	}
 }
-SURI_ENTRIES(tier__cleanRows, struct112_10f32540)
+suri_scalar_entries(tier__cleanRows, struct112_10f32540)
 
 // Kernel tier.cleanRowsOf
 SURI_KERNEL(tier__cleanRowsOf, struct104_8f12183a) {
@@ -237,7 +237,7 @@ SURI_KERNEL(tier__cleanRowsOf, struct104_8f12183a) {
 		}
 	}
 }
-SURI_ENTRIES(tier__cleanRowsOf, struct104_8f12183a)
+suri_scalar_entries(tier__cleanRowsOf, struct104_8f12183a)
 
 void *suri_entry_7c31d6c2f37c9888(int kernel, int level) {
 	if (kernel == 15) return SURI_AT_LEVEL(tier__locate, level);

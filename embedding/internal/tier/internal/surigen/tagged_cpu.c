@@ -79,7 +79,7 @@ SURI_KERNEL(tier__findCells, struct96_66adf07a) {
 		args.ranks_.data[i_1] = (u32)cell_1;
 	}
 }
-SURI_ENTRIES(tier__findCells, struct96_66adf07a)
+suri_scalar_entries(tier__findCells, struct96_66adf07a)
 
 // Kernel tier.nameGroups
 SURI_KERNEL(tier__nameGroups, struct168_0c1246ec) {
@@ -132,7 +132,7 @@ SURI_KERNEL(tier__nameGroups, struct168_0c1246ec) {
 		}
 	}
 }
-SURI_ENTRIES(tier__nameGroups, struct168_0c1246ec)
+suri_scalar_entries(tier__nameGroups, struct168_0c1246ec)
 
 void *suri_entry_a4d3fb57c168a5d9(int kernel, int level) {
 	if (kernel == 23) return SURI_AT_LEVEL(tier__findCells, level);

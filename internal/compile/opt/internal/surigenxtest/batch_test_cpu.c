@@ -55,7 +55,7 @@ SURI_KERNEL(opt_test__accumulate, struct96_0267b290) {
 	i64 v_1 = sum_1;
 	suri_atomic_add_i64(p_1, v_1);
 }
-SURI_ENTRIES(opt_test__accumulate, struct96_0267b290)
+suri_scalar_entries(opt_test__accumulate, struct96_0267b290)
 
 // Kernel opt_test.markLast
 SURI_KERNEL(opt_test__markLast, struct24_80fa305a) {
@@ -70,7 +70,7 @@ SURI_KERNEL(opt_test__markLast, struct24_80fa305a) {
 		*last_1 = 1;
 	}
 }
-SURI_ENTRIES(opt_test__markLast, struct24_80fa305a)
+suri_scalar_entries(opt_test__markLast, struct24_80fa305a)
 
 // Kernel opt_test.slope1
 SURI_KERNEL(opt_test__slope1, struct72_88722e1b) {
@@ -92,7 +92,7 @@ SURI_KERNEL(opt_test__slope1, struct72_88722e1b) {
 		}
 	}
 }
-SURI_ENTRIES(opt_test__slope1, struct72_88722e1b)
+suri_scalar_entries(opt_test__slope1, struct72_88722e1b)
 
 // Kernel opt_test.slope2
 SURI_KERNEL(opt_test__slope2, struct72_88722e1b) {
@@ -127,7 +127,7 @@ SURI_KERNEL(opt_test__slope2, struct72_88722e1b) {
 		}
 	}
 }
-SURI_ENTRIES(opt_test__slope2, struct72_88722e1b)
+suri_scalar_entries(opt_test__slope2, struct72_88722e1b)
 
 // Kernel opt_test.slope3
 SURI_KERNEL(opt_test__slope3, struct72_88722e1b) {
@@ -164,7 +164,7 @@ SURI_KERNEL(opt_test__slope3, struct72_88722e1b) {
 		}
 	}
 }
-SURI_ENTRIES(opt_test__slope3, struct72_88722e1b)
+suri_scalar_entries(opt_test__slope3, struct72_88722e1b)
 
 // Kernel opt_test.owners
 SURI_KERNEL(opt_test__owners, struct48_7fba4c33) {

@@ -41,7 +41,7 @@ SURI_KERNEL(opt_test__shrinking, struct48_8edccf9a) {
 		}
 	} shrinking_done_1:;
 }
-SURI_ENTRIES(opt_test__shrinking, struct48_8edccf9a)
+suri_scalar_entries(opt_test__shrinking, struct48_8edccf9a)
 
 // Kernel opt_test.chase
 SURI_KERNEL(opt_test__chase, struct48_84934cb5) {
@@ -62,7 +62,7 @@ SURI_KERNEL(opt_test__chase, struct48_84934cb5) {
 		} chase_done_1:;
 	}
 }
-SURI_ENTRIES(opt_test__chase, struct48_84934cb5)
+suri_scalar_entries(opt_test__chase, struct48_84934cb5)
 
 void *suri_entry_34b198a88026d808(int kernel, int level) {
 	if (kernel == 7) return SURI_AT_LEVEL(opt_test__shrinking, level);

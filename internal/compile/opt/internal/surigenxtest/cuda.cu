@@ -202,6 +202,10 @@ typedef struct { ptr_array256_i32 data; i64 len; i64 cap; } slice_array256_i32;
 typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { slice_array256_i32 counts_; slice_u8 bytes_; } struct48_0db82441;
 SURI_ASSERT(sizeof(struct48_0db82441) == 48);
+typedef struct { slice_i32 end_; slice_i32 next_; } struct48_17b40ecb;
+SURI_ASSERT(sizeof(struct48_17b40ecb) == 48);
+typedef struct { slice_i32 x_; } struct24_820087ad;
+SURI_ASSERT(sizeof(struct24_820087ad) == 24);
 typedef struct { f32 at[32]; } array32_f32;
 typedef struct { array32_f32 at[6]; } array6_array32_f32;
 typedef array6_array32_f32 *ptr_array6_array32_f32;
@@ -1291,6 +1295,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 // Lines: tally 0 0 0 0 1 1 2 2 2 3 3 0
+
+// Kernel opt_test.followLinks
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_17b40ecb> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.end_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.next_.data;
+	for (ix i_1 = 0; i_1 < ((ix)args.next_.len); i_1++) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.end_.len), 0);
+		ix i_2 = (ix)(*buffer_1);
+		CHECK_LT((i64)i_2, (i64)((ix)args.next_.len), 1);
+		*buffer_1 = buffer_2[i_2];
+	}
+}
+// Lines: followLinks 0 0 0 0 1 2 2 2 2 2 0
+
+// Kernel opt_test.doubleAll
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_820087ad> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.x_.data;
+	for (ix i_1 = 0; i_1 < ((ix)args.x_.len); i_1++) {
+		buffer_1[i_1] = MUL(i32, buffer_1[i_1], 2);
+	}
+}
+// Lines: doubleAll 0 0 0 1 2 2 0
 
 // Kernel opt_test.microtiles
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_cc4015df> suri_launch) {

@@ -52,7 +52,7 @@ SURI_KERNEL(opt_test__findOne, struct56_6747253f) {
 		*p_1 = value_2;
 	}
 }
-SURI_ENTRIES(opt_test__findOne, struct56_6747253f)
+suri_scalar_entries(opt_test__findOne, struct56_6747253f)
 
 void *suri_entry_7a5b1e9c1d0d3904(int kernel, int level) {
 	if (kernel == 9) return SURI_AT_LEVEL(opt_test__findOne, level);

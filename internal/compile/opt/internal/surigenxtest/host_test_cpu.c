@@ -39,7 +39,7 @@ SURI_KERNEL(opt_test__skewed, struct72_88722e1b) {
 		}
 	}
 }
-SURI_ENTRIES(opt_test__skewed, struct72_88722e1b)
+suri_scalar_entries(opt_test__skewed, struct72_88722e1b)
 
 // Kernel opt_test.noColumns
 SURI_KERNEL(opt_test__noColumns, struct72_88722e1b) {
@@ -62,7 +62,7 @@ SURI_KERNEL(opt_test__noColumns, struct72_88722e1b) {
 		}
 	}
 }
-SURI_ENTRIES(opt_test__noColumns, struct72_88722e1b)
+suri_scalar_entries(opt_test__noColumns, struct72_88722e1b)
 
 void *suri_entry_0dd55d6dbe2bb550(int kernel, int level) {
 	if (kernel == 11) return SURI_AT_LEVEL(opt_test__skewed, level);

@@ -286,7 +286,7 @@ SURI_KERNEL(opt_test__shiftAndCount, struct72_d39f1986) {
 		}
 	} shiftAndCount_done_1:;
 }
-SURI_ENTRIES(opt_test__shiftAndCount, struct72_d39f1986)
+suri_scalar_entries(opt_test__shiftAndCount, struct72_d39f1986)
 
 // Kernel opt_test.rotator
 SURI_KERNEL(opt_test__rotator, struct144_b59aadbd) {
@@ -359,7 +359,7 @@ SURI_KERNEL(opt_test__drain, struct24_6ca98ef9) {
 		}
 	} drain_done_1:;
 }
-SURI_ENTRIES(opt_test__drain, struct24_6ca98ef9)
+suri_scalar_entries(opt_test__drain, struct24_6ca98ef9)
 
 void *suri_entry_759e39e7d437ee28(int kernel, int level) {
 	if (kernel == 17) return SURI_AT_LEVEL(opt_test__walker, level);

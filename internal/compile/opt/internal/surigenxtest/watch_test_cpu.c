@@ -26,7 +26,7 @@ SURI_KERNEL(opt_test__hop, struct48_fdc060a3) {
 	CHECK_LT(0ll, args.count_.len, 1);
 	*args.count_.data = n_1;
 }
-SURI_ENTRIES(opt_test__hop, struct48_fdc060a3)
+suri_scalar_entries(opt_test__hop, struct48_fdc060a3)
 
 // Kernel opt_test.setOnes
 SURI_KERNEL(opt_test__setOnes, struct32_3b3f7a93) {
@@ -60,7 +60,7 @@ SURI_KERNEL(opt_test__setOnes, struct32_3b3f7a93) {
 SURI_ENTRIES(opt_test__setOnes, struct32_3b3f7a93)
 
 void *suri_entry_f559a17d12cbbefe(int kernel, int level) {
-	if (kernel == 26) return SURI_AT_LEVEL(opt_test__hop, level);
-	if (kernel == 27) return SURI_AT_LEVEL(opt_test__setOnes, level);
+	if (kernel == 28) return SURI_AT_LEVEL(opt_test__hop, level);
+	if (kernel == 29) return SURI_AT_LEVEL(opt_test__setOnes, level);
 	return 0;
 }

@@ -92,7 +92,7 @@ SURI_KERNEL(printing__numbered, struct16_1f0f87a5) {
 		suri_println(12134178103215412137ull, (u64)args.launch_, (u64)i_1, (u64)args.n_);
 	}
 }
-SURI_ENTRIES(printing__numbered, struct16_1f0f87a5)
+suri_scalar_entries(printing__numbered, struct16_1f0f87a5)
 
 // Kernel printing.spread
 SURI_KERNEL(printing__spread, struct48_d84832a7) {

@@ -239,7 +239,7 @@ SURI_KERNEL(semantics__sample_int32_device_View2_int32_, struct128_8f7e9a7b) {
 		}
 	}
 }
-SURI_ENTRIES(semantics__sample_int32_device_View2_int32_, struct128_8f7e9a7b)
+suri_scalar_entries(semantics__sample_int32_device_View2_int32_, struct128_8f7e9a7b)
 
 // Kernel semantics.sample[int32, ramp[int32]]
 SURI_KERNEL(semantics__sample_int32_ramp_int32_, struct48_f886d155) {
@@ -249,7 +249,7 @@ SURI_KERNEL(semantics__sample_int32_ramp_int32_, struct48_f886d155) {
 		args.unsafe_.data[i_1] = ADD(i32, MUL(i32, args.k_.of_.slope_, (i32)ADD(i64, args.k_.row_, i_1)), args.ramp_);
 	}
 }
-SURI_ENTRIES(semantics__sample_int32_ramp_int32_, struct48_f886d155)
+suri_scalar_entries(semantics__sample_int32_ramp_int32_, struct48_f886d155)
 
 // Kernel semantics.sample[float32, ramp[float32]]
 SURI_KERNEL(semantics__sample_float32_ramp_float32_, struct48_05d0dd4f) {

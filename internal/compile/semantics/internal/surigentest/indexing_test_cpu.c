@@ -15,7 +15,7 @@ SURI_ASSERT(sizeof(struct48_c2bb15ef) == 48);
 SURI_KERNEL(semantics__byThread, struct24_29f538fd) {
 	if (suri_block < args.visits_.len) { args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1); }
 }
-SURI_ENTRIES(semantics__byThread, struct24_29f538fd)
+suri_scalar_entries(semantics__byThread, struct24_29f538fd)
 
 // Kernel semantics.byWarp
 SURI_KERNEL(semantics__byWarp, struct24_29f538fd) {
@@ -23,14 +23,14 @@ SURI_KERNEL(semantics__byWarp, struct24_29f538fd) {
 	if (truth_1) { truth_1 = (b8)1; }
 	if (truth_1) { args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1); }
 }
-SURI_ENTRIES(semantics__byWarp, struct24_29f538fd)
+suri_scalar_entries(semantics__byWarp, struct24_29f538fd)
 
 // Kernel semantics.byBlock
 SURI_KERNEL(semantics__byBlock, struct24_29f538fd) {
 	CHECK_LT(suri_block, args.visits_.len, 0);
 	args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1);
 }
-SURI_ENTRIES(semantics__byBlock, struct24_29f538fd)
+suri_scalar_entries(semantics__byBlock, struct24_29f538fd)
 
 // Kernel semantics.byStride
 SURI_KERNEL(semantics__byStride, struct24_29f538fd) {
@@ -73,7 +73,7 @@ SURI_KERNEL(semantics__byQueue, struct48_c2bb15ef) {
 		}
 	} byQueue_done_1:;
 }
-SURI_ENTRIES(semantics__byQueue, struct48_c2bb15ef)
+suri_scalar_entries(semantics__byQueue, struct48_c2bb15ef)
 
 void *suri_entry_66efeca5b1e7af72(int kernel, int level) {
 	if (kernel == 13) return SURI_AT_LEVEL(semantics__byThread, level);

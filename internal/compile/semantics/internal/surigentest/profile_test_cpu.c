@@ -16,12 +16,12 @@ SURI_ASSERT(sizeof(struct24_d291e2c0) == 24);
 // Kernel semantics.profiled[int32]
 #define PICK(p0, p1) p0
 #include "profile_test.profiled_cpu.h"
-SURI_ENTRIES(semantics__profiled_int32, struct24_820087ad)
+suri_scalar_entries(semantics__profiled_int32, struct24_820087ad)
 
 // Kernel semantics.profiled[int64]
 #define PICK(p0, p1) p1
 #include "profile_test.profiled_cpu.h"
-SURI_ENTRIES(semantics__profiled_int64, struct24_d291e2c0)
+suri_scalar_entries(semantics__profiled_int64, struct24_d291e2c0)
 
 void *suri_entry_f756de9007aa1cb6(int kernel, int level) {
 	if (kernel == 19) return SURI_AT_LEVEL(semantics__profiled_int32, level);

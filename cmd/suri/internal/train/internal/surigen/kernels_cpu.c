@@ -81,7 +81,7 @@ SURI_KERNEL(train__gatherIDs, struct72_6a3f6d09) {
 		}
 	}
 }
-SURI_ENTRIES(train__gatherIDs, struct72_6a3f6d09)
+suri_scalar_entries(train__gatherIDs, struct72_6a3f6d09)
 
 // Kernel train.predict
 SURI_KERNEL(train__predict, struct104_40bcc28c) {

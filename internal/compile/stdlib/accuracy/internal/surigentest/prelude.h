@@ -13,6 +13,7 @@
 #define LANES _Pragma("nounroll")
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #define SURI_BRIEFLY
+#define SURI_BARELY
 #define suri_minus_zero (-0.0f)
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
@@ -28,6 +29,7 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 // Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
 #define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
+#define SURI_BARELY __attribute__((optimize("Og")))
 #define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
 #endif
 

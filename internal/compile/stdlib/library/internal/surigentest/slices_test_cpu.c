@@ -781,7 +781,7 @@ SURI_KERNEL(library__askAll, struct48_d4e7a01d) {
 		args.out_.data[i_1] = result_42;
 	}
 }
-SURI_ENTRIES(library__askAll, struct48_d4e7a01d)
+suri_scalar_entries(library__askAll, struct48_d4e7a01d)
 
 // Kernel library.changeAll
 SURI_KERNEL(library__changeAll, struct48_29951361) {
@@ -2252,7 +2252,7 @@ SURI_KERNEL(library__changeAll, struct48_29951361) {
 		}
 	}
 }
-SURI_ENTRIES(library__changeAll, struct48_29951361)
+suri_scalar_entries(library__changeAll, struct48_29951361)
 
 // Kernel library.summariseAll
 SURI_KERNEL(library__summariseAll, struct48_16c5dbba) {
@@ -2611,7 +2611,7 @@ SURI_KERNEL(library__misuseOne, struct32_ce06a07d) {
 		}
 	}
 }
-SURI_ENTRIES(library__misuseOne, struct32_ce06a07d)
+suri_scalar_entries(library__misuseOne, struct32_ce06a07d)
 
 void *suri_entry_f82bb6a383855435(int kernel, int level) {
 	if (kernel == 2) return SURI_AT_LEVEL(library__askAll, level);
