@@ -3,6 +3,7 @@ package comm
 import (
 	"fmt"
 	"reflect"
+	"strconv"
 	"unsafe"
 
 	"github.com/suri/suri/acc"
@@ -21,7 +22,7 @@ type call struct {
 }
 
 func begin(s stream.Stream, c *Comm, name string) call {
-	return call{s, c, "comm." + name, c.Rank(), c.Size()}
+	return call{s, c, name, c.Rank(), c.Size()}
 }
 
 func (k call) enqueue(run func(*protocol.Call) error, regions ...engine.Region) {
@@ -63,7 +64,7 @@ func same[T any](a, b acc.Buffer[T]) bool {
 }
 
 // amount returns the words by which ranks compare n elements.
-func amount[T any](n int) string { return fmt.Sprintf("%d %v", n, reflect.TypeFor[T]()) }
+func amount[T any](n int) string { return strconv.Itoa(n) + " " + reflect.TypeFor[T]().String() }
 
 func regionOf[T any](b acc.Buffer[T]) engine.Region { return engine.Elements[T](b).Region() }
 

@@ -11,7 +11,7 @@ import (
 
 // Barrier holds the stream until the streams of all ranks have got there.
 func Barrier(s stream.Stream, c *Comm) {
-	begin(s, c, "Barrier").enqueue(func(p *protocol.Call) error {
+	begin(s, c, "comm.Barrier").enqueue(func(p *protocol.Call) error {
 		_, err := p.Agree("Barrier", nil)
 		return err
 	})
@@ -19,7 +19,7 @@ func Barrier(s stream.Stream, c *Comm) {
 
 // Broadcast copies data from the root rank to all others.
 func Broadcast[T any](s stream.Stream, c *Comm, data acc.View[T], root int) {
-	k, n := begin(s, c, "Broadcast"), data.Len()
+	k, n := begin(s, c, "comm.Broadcast"), data.Len()
 	if k.refused(k.checkRank("the root", root)) {
 		return
 	}
@@ -53,7 +53,7 @@ func Broadcast[T any](s stream.Stream, c *Comm, data acc.View[T], root int) {
 func AllGather[T any](s stream.Stream, c *Comm, dst, src acc.View[T]) {
 	out, in, done := flatten(s, dst, src)
 	defer done()
-	k, n := begin(s, c, "AllGather"), src.Len()
+	k, n := begin(s, c, "comm.AllGather"), src.Len()
 	if k.refused(require(dst.Len() == n*k.size, "the destination has %d elements, want %d for each of %d ranks", dst.Len(), n, k.size)) ||
 		!same(out.Slice(k.rank*n, (k.rank+1)*n), in) && k.refused(apart(out, in)) {
 		return
@@ -66,7 +66,7 @@ func AllGather[T any](s stream.Stream, c *Comm, dst, src acc.View[T]) {
 func AllToAll[T any](s stream.Stream, c *Comm, dst, src acc.View[T]) {
 	out, in, done := flatten(s, dst, src)
 	defer done()
-	k, n := begin(s, c, "AllToAll"), src.Len()
+	k, n := begin(s, c, "comm.AllToAll"), src.Len()
 	if k.refused(sameLength(dst.Len(), n), require(n%k.size == 0, "%d elements do not make %d equal parts; see AllToAllV", n, k.size), apart(out, in)) {
 		return
 	}

@@ -19,7 +19,7 @@ import (
 //
 // Both offsets have Size()+1 elements, and are read and written in stream order.
 func AllToAllV[T any](s stream.Stream, c *Comm, dst acc.Buffer[T], dstOffsets acc.Buffer[int32], src acc.Buffer[T], srcOffsets acc.Buffer[int32], width int) {
-	k := begin(s, c, "AllToAllV")
+	k := begin(s, c, "comm.AllToAllV")
 	checkOffsets := func(what string, n int) error {
 		return require(n == k.size+1, "%s has %d elements, want one more than the %d ranks", what, n, k.size)
 	}

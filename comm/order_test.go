@@ -2,12 +2,15 @@ package comm_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/acc/auto"
 	"github.com/suri/suri/comm"
 	"github.com/suri/suri/event"
 	"github.com/suri/suri/kernels"
@@ -96,6 +99,18 @@ func isDone(e event.Event) bool {
 	default:
 		return false
 	}
+}
+
+func TestATraceNamesTheCall(t *testing.T) {
+	a := acctest.Open(t, acctest.Target{Open: auto.Open})
+	var trace strings.Builder
+	stop := acc.Trace(&trace, a)
+	onRanksOf(t, a, 1, func(r rig) {
+		comm.Barrier(r.s, r.c)
+		assert.NoError(r, r.s.Sync(r.Context()))
+	})
+	require.NoError(t, stop())
+	assert.Contains(t, trace.String(), `"comm.Barrier"`)
 }
 
 func TestCloseWaitsForCallsAndRefusesLaterOnes(t *testing.T) {

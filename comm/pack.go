@@ -6,10 +6,18 @@ import (
 	"github.com/suri/suri/stream"
 )
 
+// flat is views.Flat, and quick for a buffer.
+func flat[T any](v acc.View[T]) (acc.Buffer[T], bool) {
+	if b, ok := v.(acc.Buffer[T]); ok {
+		return b, true
+	}
+	return views.Flat(v)
+}
+
 // packed returns the cells of a source side by side, and what to call once the call that reads
 // them is enqueued. Most sources need no packing.
 func packed[T any](s stream.Stream, src acc.View[T]) (cells acc.Buffer[T], done func()) {
-	if cells, ok := views.Flat(src); ok {
+	if cells, ok := flat(src); ok {
 		return cells, func() {}
 	}
 	cells = acc.AllocOn[T](s, src.Len())
@@ -19,7 +27,7 @@ func packed[T any](s stream.Stream, src acc.View[T]) (cells acc.Buffer[T], done 
 
 // unpacked is the same for a destination, which done fills.
 func unpacked[T any](s stream.Stream, dst acc.View[T]) (cells acc.Buffer[T], done func()) {
-	if cells, ok := views.Flat(dst); ok {
+	if cells, ok := flat(dst); ok {
 		return cells, func() {}
 	}
 	cells = acc.AllocOn[T](s, dst.Len())

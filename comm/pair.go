@@ -14,18 +14,18 @@ const Nobody = -1
 // stream until that rank has got there, however short the message, so ranks that send to each
 // other or round a ring use [Exchange].
 func Send[T any](s stream.Stream, c *Comm, src acc.View[T], to int) {
-	exchange(begin(s, c, "Send"), nil, Nobody, src, to)
+	exchange(begin(s, c, "comm.Send"), nil, Nobody, src, to)
 }
 
 // Receive fills dst with what a rank sends.
 func Receive[T any](s stream.Stream, c *Comm, dst acc.View[T], from int) {
-	exchange(begin(s, c, "Receive"), dst, from, nil, Nobody)
+	exchange(begin(s, c, "comm.Receive"), dst, from, nil, Nobody)
 }
 
 // Exchange receives dst from one rank while it sends src to one. If those are the same rank, it
 // must call Exchange too, and may be this one.
 func Exchange[T any](s stream.Stream, c *Comm, dst acc.View[T], from int, src acc.View[T], to int) {
-	exchange(begin(s, c, "Exchange"), dst, from, src, to)
+	exchange(begin(s, c, "comm.Exchange"), dst, from, src, to)
 }
 
 func exchange[T any](k call, dstView acc.View[T], from int, srcView acc.View[T], to int) {

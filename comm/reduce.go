@@ -22,7 +22,7 @@ var opNames = map[kernels.Op]string{kernels.Sum: "Sum", kernels.Min: "Min", kern
 func AllReduce[T kernels.Number](s stream.Stream, c *Comm, dst, src acc.View[T], op kernels.Op) {
 	out, in, done := flatten(s, dst, src)
 	defer done()
-	k, n := begin(s, c, "AllReduce"), src.Len()
+	k, n := begin(s, c, "comm.AllReduce"), src.Len()
 	if k.refused(sameLength(dst.Len(), n), require(opNames[op] != "", "the Op is %d, want Sum, Min or Max", op)) ||
 		!same(out, in) && k.refused(apart(out, in)) {
 		return

@@ -18,7 +18,7 @@ import (
 const withMPI = true
 
 // grace is how long a rank that has failed waits for the others to notice.
-const grace = 10 * time.Second
+var grace = 10 * time.Second
 
 func run(ctx context.Context, _ int, f func(*comm.Comm) error) (result error) {
 	runtime.LockOSThread() // MPI must end on the thread that started it

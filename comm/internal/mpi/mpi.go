@@ -27,6 +27,9 @@ import (
 // serial is held during every call of MPI, for which MPI_THREAD_SERIALIZED is then enough.
 var serial sync.Mutex
 
+// faulted says that MPI has returned an error, after which the standard promises nothing.
+var faulted bool
+
 var errFinalized = errors.New("MPI has been finalised, and a process cannot start it twice")
 
 // check returns the error for one of MPI's codes. The caller holds serial.
@@ -34,6 +37,7 @@ func check(code C.int) error {
 	if code == C.MPI_SUCCESS {
 		return nil
 	}
+	faulted = true
 	var text [C.MPI_MAX_ERROR_STRING]C.char
 	var n C.int
 	C.MPI_Error_string(code, &text[0], &n)
@@ -60,6 +64,9 @@ func Init() (finalize func() error, err error) {
 	return func() error {
 		serial.Lock()
 		defer serial.Unlock()
+		if faulted { // it might wait for ever, whereas the launcher ends a job that a process has left
+			return errors.New("MPI has failed, and was not finalised")
+		}
 		return check(C.MPI_Finalize())
 	}, check(C.suri_init())
 }

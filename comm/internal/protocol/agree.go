@@ -3,8 +3,6 @@ package protocol
 import (
 	"fmt"
 	"slices"
-
-	"github.com/suri/suri/comm/internal/transport"
 )
 
 // Agree returns once every rank is in a call that the same words describe. Each brings equally
@@ -15,11 +13,10 @@ import (
 func (k *Call) Agree(words string, own []byte) ([]byte, error) {
 	rank, size := k.c.e.Rank, k.c.e.Size
 	k.collective = true
-	k.staged[transport.Anyone] = k.stage.Host != nil
 	words = clip(words)
 	all := append(make([]byte, 0, size*len(own)), own...)
 	for far := 1; far < size; far *= 2 {
-		k.post((rank-far+size)%size, note{kind: round, staged: k.staged[transport.Anyone], text: words, data: all[:min(far, size-far)*len(own)]})
+		k.post((rank-far+size)%size, note{kind: round, staged: k.staged, text: words, data: all[:min(far, size-far)*len(own)]})
 		n, err := k.take(k.c.rounds, (rank+far)%size)
 		if err != nil {
 			return nil, err
@@ -27,7 +24,7 @@ func (k *Call) Agree(words string, own []byte) ([]byte, error) {
 		if n.text != words {
 			return nil, fmt.Errorf("%w: rank %d calls %s, but rank %d calls %s", ErrMismatch, rank, words, n.from, n.text)
 		}
-		k.staged[transport.Anyone] = k.staged[transport.Anyone] || n.staged
+		k.staged = k.staged || n.staged
 		all = append(all, n.data...)
 	}
 	first := (size - rank) * len(own)
@@ -53,7 +50,7 @@ func (k *Call) Meet(send, receive Half) error {
 	for _, peer := range []int{send.Peer, receive.Peer} {
 		if peer >= 0 && !slices.Contains(k.peers, peer) {
 			k.peers = append(k.peers, peer)
-			k.post(peer, note{kind: greeting, staged: k.stage.Host != nil, text: send.with(peer), data: []byte(receive.with(peer))})
+			k.post(peer, note{kind: greeting, staged: k.staged, text: send.with(peer), data: []byte(receive.with(peer))})
 		}
 	}
 	rank := k.c.e.Rank
@@ -66,7 +63,9 @@ func (k *Call) Meet(send, receive Half) error {
 			return fmt.Errorf("%w: rank %d %s, but rank %d %s", ErrMismatch,
 				rank, describe(send.with(peer), receive.with(peer), peer), peer, describe(n.text, string(n.data), rank))
 		}
-		k.staged[peer] = k.stage.Host != nil || n.staged
+		if n.staged {
+			k.stagers = append(k.stagers, peer)
+		}
 	}
 	return nil
 }

@@ -25,7 +25,8 @@ type Call struct {
 
 	collective bool
 	peers      []int                // of a call that is not
-	staged     map[int]bool         // by peer, or under transport.Anyone for all
+	staged     bool                 // this rank stages or, in a collective call, any does
+	stagers    []int                // the peers that do
 	notes      []transport.Transfer // that it has posted
 }
 
@@ -47,7 +48,8 @@ func (c *Comm) Enqueue(s stream.Stream, name string, run func(*Call) error, regi
 		s.Wait(q.last)
 	}
 	inner.Lend(name, append(regions, stage), func(ctx context.Context, port engine.Port, at []driver.Address) error {
-		k := &Call{At: at, c: c, ctx: ctx, port: port, stage: at[len(regions)], staged: make(map[int]bool)}
+		k := &Call{At: at, c: c, ctx: ctx, port: port, stage: at[len(regions)]}
+		k.staged = k.stage.Host != nil
 		if err := k.perform(run); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}

@@ -122,12 +122,10 @@ func (e *endpoint) await(w wait, ready func() bool) error {
 			case <-w.wake[0]:
 			case <-w.wake[1]:
 			}
-		case w.moving:
-			pause(0)
 		case since.IsZero():
 			since = time.Now()
 		default:
-			pause(time.Since(since))
+			pause(time.Since(since), w.moving)
 		}
 	}
 }

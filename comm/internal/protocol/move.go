@@ -81,7 +81,7 @@ func (l *lane) hasNext() bool {
 
 func (k *Call) next(l *lane) piece {
 	rest, limit := &l.spans[0], transport.MaxSize
-	if k.staged[rest.Peer] || k.staged[transport.Anyone] {
+	if k.staged || slices.Contains(k.stagers, rest.Peer) {
 		limit = slotSize
 	}
 	p := piece{Span: *rest, wire: rest.At}
@@ -214,10 +214,12 @@ func (m *move) abandon(cause error) {
 		p.transfer.Cancel()
 	}
 	e.mu.Unlock()
-	_ = e.await(wait{moving: true}, func() bool {
-		m.in.flying = slices.DeleteFunc(m.in.flying, over)
-		return len(m.in.flying) == 0
-	})
+	for len(m.in.flying) > 0 { // even if the link is broken
+		_ = e.await(wait{moving: true}, func() bool {
+			m.in.flying = slices.DeleteFunc(m.in.flying, over)
+			return len(m.in.flying) == 0
+		})
+	}
 
 	e.mu.Lock()
 	c.halt(cause)

@@ -109,7 +109,7 @@ func (e *endpoint) hangUp() error {
 		t.Cancel()
 	}
 	for !e.settled(e.inbox) {
-		pause(0)
+		yield()
 	}
 	return e.link.Close(e.troubled || e.broken != nil)
 }

@@ -41,6 +41,7 @@ type Op struct {
 	program *program
 	native  func(handle uintptr) error
 	host    func(context.Context) error
+	name    string            // of host in a trace, if not its own
 	event   *completion.Event // completed by a fence, awaited by a wait
 	reply   chan<- error      // a fence's other way of completing
 	held    bool              // the device does the waiting

@@ -18,6 +18,7 @@ func (s *Stream) Lend(name string, regions []Region, f func(context.Context, Por
 		return
 	}
 	op, addresses := s.newOp(opHost), make([]driver.Address, len(regions))
+	op.name = name
 	op.host = func(ctx context.Context) error { return f(ctx, Port{s}, addresses) }
 	var err error
 	for i := 0; i < len(regions) && err == nil; i++ {

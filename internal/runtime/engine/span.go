@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"reflect"
 	"runtime"
 	"strings"
@@ -119,7 +120,7 @@ func (op *Op) describe() (category, name string) {
 	case opNative:
 		return "native", funcName(op.native)
 	case opHost:
-		return "host", funcName(op.host)
+		return "host", cmp.Or(op.name, funcName(op.host))
 	case opWait:
 		return "wait", "wait"
 	default:

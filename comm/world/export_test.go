@@ -1,0 +1,7 @@
+//go:build mpi
+
+package world
+
+import "time"
+
+func init() { grace = time.Second }
