@@ -34,19 +34,17 @@ func ExampleRand() {
 	}
 	defer a.Close()
 	s, _ := a.NewStream()
-	ends, result := make([]float32, 1000), 0.0
+	ends, meanSquare := make([]float32, 1000), 0.0
 	buffer, _ := acc.Alloc[float32](a, len(ends))
 
 	launchWander(s, acc.Over(len(ends)), buffer, 42, 100)
 	acc.Download(s, ends, buffer)
-	if err := s.Sync(context.Background()); err != nil {
-		log.Fatal(err)
-	}
+	err = s.Sync(context.Background())
 	for _, x := range ends {
-		result += float64(x*x) / float64(len(ends))
+		meanSquare += float64(x*x) / float64(len(ends))
 	}
-	fmt.Printf("%.0f\n", math.Sqrt(result))
-	// Output: 10
+	fmt.Println(err, math.Round(math.Sqrt(meanSquare)))
+	// Output: <nil> 10
 }
 
 // medians sets out[i] to the median of the five elements of x from i on.

@@ -20,7 +20,7 @@ func printed(t *testing.T, f func()) []string {
 	defer file.Close()
 	saved, err := unix.Dup(unix.Stderr)
 	require.NoError(t, err)
-	defer unix.Close(saved) //nolint:errcheck // it is a spare descriptor
+	defer unix.Close(saved)
 	defer func() { require.NoError(t, unix.Dup2(saved, unix.Stderr)) }()
 	require.NoError(t, unix.Dup2(int(file.Fd()), unix.Stderr))
 	f()
