@@ -26,6 +26,8 @@ func (View2[T]) view()  {}
 func (View3[T]) view()  {}
 func (View4[T]) view()  {}
 
+var _ = [...]View[int]{Buffer[int]{}, View2[int]{}, View3[int]{}, View4[int]{}}
+
 // Raw returns b, and its layout as a [View].
 func (b Buffer[T]) Raw() (Buffer[T], device.Layout) {
 	return b, device.Layout{Rank: 1, Dims: [4]int{b.Len()}, Strides: [4]int{1}}

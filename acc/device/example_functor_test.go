@@ -1,7 +1,6 @@
 package device_test
 
 import (
-	"context"
 	"fmt"
 	"log"
 
@@ -35,7 +34,6 @@ func Example_functor() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer a.Close()
 	s, err := a.NewStream()
 	if err != nil {
 		log.Fatal(err)
@@ -50,7 +48,7 @@ func Example_functor() {
 	launchPressures(s, acc.Over(2), out, density, TabulatedBuffers{Table: table})
 	acc.Download(s, measured, out)
 
-	if err := s.Sync(context.Background()); err != nil {
+	if err := a.Close(); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(ideal, measured)

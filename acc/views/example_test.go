@@ -96,10 +96,7 @@ func ExampleReadNPY() {
 
 	views.WriteNPY(s, file, u.Interior(1))
 	finish(s)
-	v, err := views.ReadNPY[acc.View3[float64]](s, file)
-	if err != nil {
-		log.Fatal(err)
-	}
+	v := must(views.ReadNPY[acc.View3[float64]](s, file))
 	fmt.Println(v.Dims())
 	// Output: 2 3 4
 }
