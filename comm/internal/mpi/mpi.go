@@ -127,6 +127,7 @@ func (l *link) Receive(from, tag int, at driver.Address, size int) transport.Tra
 
 func (l *link) start(t *transfer, peer, tag int, at driver.Address, size int) *transfer {
 	address := uintptr(at.Device)
+	t.pinner, _ = pinners.Get().(*runtime.Pinner)
 	if at.Host != nil {
 		t.pinner.Pin(at.Host) // it may be Go's memory, which MPI keeps after this call
 		address = uintptr(at.Host)
@@ -149,10 +150,13 @@ func (l *link) Close(litter bool) error {
 	return check(C.suri_leave(l.comm))
 }
 
+// pinners are kept because a new one costs a finalizer.
+var pinners = sync.Pool{New: func() any { return new(runtime.Pinner) }}
+
 type transfer struct {
 	send    C.int
 	request C.uint64_t
-	pinner  runtime.Pinner
+	pinner  *runtime.Pinner
 	done    bool
 	err     error
 }
@@ -161,6 +165,7 @@ func (t *transfer) update(r C.suri_result) {
 	t.request, t.err = r.request, check(r.code)
 	if t.done = r.done != 0 || t.err != nil; t.done {
 		t.pinner.Unpin()
+		pinners.Put(t.pinner)
 	}
 }
 
