@@ -250,26 +250,26 @@ func TestAllReduceAddsInTheOrderOfTheRanks(t *testing.T) {
 		kernels.Min: func(a, b float32) float32 { return min(a, b) },
 		kernels.Max: func(a, b float32) float32 { return max(a, b) },
 	}
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
-		onRanksOf(t, a, 1, func(r rig) {
-			longestShort := 4096 / r.size
-			for i, n := range []int{0, longestShort, longestShort + 1, 5, longestShort + 2, 7, longestShort + 3} {
-				op := []kernels.Op{kernels.Sum, kernels.Sum, kernels.Sum, kernels.Min, kernels.Min, kernels.Max, kernels.Max}[i]
-				want := terms(0, n)
-				for rank := 1; rank < r.size; rank++ {
-					for j, x := range terms(rank, n) {
-						want[j] = combine[op](want[j], x)
-					}
+	test := func(r rig) {
+		longestShort := 4096 / r.size
+		for i, n := range []int{0, longestShort, longestShort + 1, 5, longestShort + 2, 7, longestShort + 3} {
+			op := []kernels.Op{kernels.Sum, kernels.Sum, kernels.Sum, kernels.Min, kernels.Min, kernels.Max, kernels.Max}[i]
+			want := terms(0, n)
+			for rank := 1; rank < r.size; rank++ {
+				for j, x := range terms(rank, n) {
+					want[j] = combine[op](want[j], x)
 				}
-				src, dst := upload(r, terms(r.rank, n)), alloc[float32](r, n)
-				if op != kernels.Min {
-					dst = src
-				}
-				comm.AllReduce(r.s, r.c, dst, src, op)
-				holds(r, dst, want)
 			}
-		})
-	})
+			src, dst := upload(r, terms(r.rank, n)), alloc[float32](r, n)
+			if op != kernels.Min {
+				dst = src
+			}
+			comm.AllReduce(r.s, r.c, dst, src, op)
+			holds(r, dst, want)
+		}
+	}
+	onRanks(t, 1, test)
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) { onRanksOf(t, a, 1, test, setting{3, 0}) })
 }
 
 func TestAllReduceWrapsIntegersAndKeepsNaN(t *testing.T) {

@@ -108,7 +108,7 @@ func TestATraceNamesTheCall(t *testing.T) {
 	onRanksOf(t, a, 1, func(r rig) {
 		comm.Barrier(r.s, r.c)
 		assert.NoError(r, r.s.Sync(r.Context()))
-	})
+	}, setting{2, 0})
 	require.NoError(t, stop())
 	assert.Contains(t, trace.String(), `"comm.Barrier"`)
 }

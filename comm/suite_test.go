@@ -53,33 +53,40 @@ type rig struct {
 	rank, size int
 }
 
+// A setting is a number of goroutines, of which every so many stage their memory even on the CPU.
+type setting struct{ size, stageEvery int }
+
 // onRanks runs test on every rank of worlds that have at least so many, with memory sent directly,
-// staged, and staged on odd ranks only.
+// staged on odd ranks only, and on a device that leaves no choice but to stage.
 func onRanks(t *testing.T, least int, test func(rig)) {
 	t.Helper()
-	onRanksOf(t, acctest.Open(t, acctest.Target{Open: auto.Open}), least, test)
+	onRanksOf(t, acctest.Open(t, acctest.Target{Open: auto.Open}), least, test, setting{1, 0}, setting{3, 2}, setting{5, 0})
+	t.Run("lazy", func(t *testing.T) {
+		onRanksOf(t, acctest.Open(t, acctest.Target{Open: openLazy}), least, test, setting{2, 0})
+	})
 }
 
-func onRanksOf(t *testing.T, a acc.Accelerator, least int, test func(rig)) {
+func onRanksOf(t *testing.T, a acc.Accelerator, least int, test func(rig), settings ...setting) {
 	t.Helper()
 	defer time.AfterFunc(2*time.Minute, func() {
 		debug.SetTraceback("all")
 		panic(t.Name() + " hangs")
 	}).Stop()
 
-	worlds := []struct{ size, stageEvery int }{{1, 0}, {2, 0}, {2, 1}, {3, 2}, {5, 0}}
 	if processes != nil {
-		n := processes.Size()
-		if n < least {
+		if processes.Size() < least {
 			t.Skipf("this needs %d ranks", least)
 		}
-		worlds = []struct{ size, stageEvery int }{{n, 0}, {n, 1}, {n, 2}}
+		settings = settings[:min(len(settings), 2)]
 	}
-	for _, w := range worlds {
+	for _, w := range settings {
+		if processes != nil {
+			w.size = processes.Size()
+		}
 		if w.size < least {
 			continue
 		}
-		t.Run(fmt.Sprintf("ranks=%d,staged=%s", w.size, []string{"none", "all", "odd"}[w.stageEvery]), func(t *testing.T) {
+		t.Run(fmt.Sprintf("ranks=%d,stageEvery=%d", w.size, w.stageEvery), func(t *testing.T) {
 			rank := func(c *comm.Comm) error {
 				defer c.Close()
 				if w.stageEvery > 0 && (c.Rank()+1)%w.stageEvery == 0 {
