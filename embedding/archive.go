@@ -24,11 +24,11 @@ type archive struct {
 func (t *Tables) archive(j *job) archive { return archive{j.ctx, t.format, t.cfg.Store, j} }
 
 // withArchive runs work as a job, once the store has every row.
-func (t *Tables) withArchive(ctx context.Context, call string, work func(archive) error) error {
+func (t *Tables) withArchive(ctx context.Context, c call, work func(archive) error) error {
 	if t.queue == nil {
-		return needsStore(call)
+		return needsStore(c.name)
 	}
-	return t.inTurn(ctx, func(j *job) error {
+	return t.inTurn(ctx, c, func(j *job) error {
 		if err := j.do(func() error { return t.settle(j) }); err != nil {
 			return err
 		}
@@ -41,10 +41,13 @@ func needsStore(call string) error {
 }
 
 func (a archive) do(piece func() error) error {
-	if a.job == nil {
-		return piece()
+	if a.job != nil {
+		return a.job.do(piece)
 	}
-	return a.job.do(piece)
+	if err := a.ctx.Err(); err != nil {
+		return err
+	}
+	return piece()
 }
 
 // each calls visit with the stored rows of a table, a chunk at a time and in the order of their

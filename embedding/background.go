@@ -1,6 +1,8 @@
 package embedding
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -20,10 +22,26 @@ import (
 // is one that [Tables.Recover] mends.
 func (t *Tables) StartCommit(value []byte) event.Event {
 	durable, complete := event.New()
-	c, err := t.beginCommit(context.Background(), value, true)
-	if err != nil {
+	if err := t.enter(); err != nil {
 		complete(err)
 		return durable
+	}
+	defer t.mu.Unlock()
+	if err := cmp.Or(t.checkCommit(), t.lost); err != nil {
+		complete(err)
+		return durable
+	}
+	value = bytes.Clone(value)
+	t.whenDue(func() { t.startCommit(value, func(err error) { complete(t.tellRanks(err)) }) })
+	return durable
+}
+
+// startCommit needs the lock, and complete must not have it.
+func (t *Tables) startCommit(value []byte, complete func(error)) {
+	c, err := t.beginCommit(context.Background(), value, true)
+	if err != nil {
+		go complete(err)
+		return
 	}
 	go func() {
 		defer t.endSweep(c)
@@ -50,7 +68,6 @@ func (t *Tables) StartCommit(value []byte) event.Event {
 			t.queue.Fail(err)
 		}
 	}()
-	return durable
 }
 
 // openLedgers readies the shards for a commit in the background. It needs the lock.
@@ -68,12 +85,22 @@ func (t *Tables) beginSweep(c *commitJob) {
 	c.swept, c.endSweep = event.New()
 	t.sweeps = append(t.sweeps, c.swept)
 	for _, sh := range t.shards {
-		var inFlight []*tier.Batch
-		for i := range t.inFlight {
-			inFlight = append(inFlight, &sh.parts[t.turn(i)].Batch)
-		}
-		sh.memory.Owe(inFlight)
+		sh.memory.Owe(t.stagedAt(sh))
 	}
+}
+
+// stagedAt returns the batches that a shard has staged and not retired, oldest first.
+func (t *Tables) stagedAt(sh *shard) (batches []*tier.Batch) {
+	if t.ranks != nil {
+		for _, turn := range t.ranks.staged {
+			batches = append(batches, &sh.parts[turn].Batch)
+		}
+		return batches
+	}
+	for i := range t.inFlight {
+		batches = append(batches, &sh.parts[t.turn(i)].Batch)
+	}
+	return batches
 }
 
 func (t *Tables) endSweep(c *commitJob) {

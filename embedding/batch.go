@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/embedding/internal/exchange"
 	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/kernels/pooling"
 )
@@ -61,6 +62,9 @@ func (sh *shape) measure(b lengths, c *Config, f *format) error {
 	bags, err := countBags(b, c)
 	if err != nil {
 		return err
+	}
+	if most := exchange.MaxIDs(f.maxWidth); c.Ranks != nil && b.ids > most {
+		return invalid("a batch of %d ids, but with Ranks and rows of width %d it may have %d", b.ids, f.maxWidth, most)
 	}
 	*sh = shape{sources: sh.sources[:0], places: sh.places[:0], ids: b.ids, weighted: b.weights > 0}
 	var side, column, bag int

@@ -11,11 +11,22 @@ import (
 // Commit waits for the steps enqueued so far, and makes their rows, the step count, the settings
 // and a small value of the caller's durable, all together or not at all. It writes only the rows
 // that have changed. Batches in flight stay so, and are not part of the commit.
+// Across ranks it is atomic over all their stores, and each must give the same value.
 func (t *Tables) Commit(ctx context.Context, value []byte) error {
-	c, err := t.beginCommit(ctx, value, false)
-	if err != nil {
-		return err
+	return t.whenAllowed(ctx, t.checkCommit, func() (func() error, error) {
+		c, err := t.beginCommit(ctx, value, false)
+		return func() error { return t.commit(c) }, err
+	})
+}
+
+func (t *Tables) checkCommit() error {
+	if t.cfg.Store == nil {
+		return invalid("Commit needs a Store in the configuration")
 	}
+	return nil
+}
+
+func (t *Tables) commit(c *commitJob) error {
 	return c.run(func() error {
 		return c.do(func() error {
 			if err := c.check(); err != nil {
@@ -27,7 +38,7 @@ func (t *Tables) Commit(ctx context.Context, value []byte) error {
 			if err := t.settle(c.job); err != nil {
 				return err
 			}
-			return t.finishCommit(c, t.cfg.Store.Commit(ctx, c.metadata))
+			return t.finishCommit(c, t.cfg.Store.Commit(c.ctx, c.metadata))
 		})
 	})
 }
@@ -42,15 +53,9 @@ type commitJob struct {
 	endSweep func(error)
 }
 
+// beginCommit needs the lock.
 func (t *Tables) beginCommit(ctx context.Context, value []byte, background bool) (*commitJob, error) {
-	if err := t.enter(); err != nil {
-		return nil, err
-	}
-	defer t.mu.Unlock()
-	switch {
-	case t.cfg.Store == nil:
-		return nil, invalid("Commit needs a Store in the configuration")
-	case t.lost != nil:
+	if t.lost != nil {
 		return nil, t.lost
 	}
 	metadata, err := (&Commit{Number: t.commits + 1, Step: t.step, Value: value, Config: t.cfg}).encode(t.format)
@@ -103,7 +108,7 @@ func (t *Tables) Committed() []byte {
 // Flush waits for the steps enqueued so far, and writes every modified row to the store, if there
 // is one. The rows stay cached. Only a commit makes them durable.
 func (t *Tables) Flush(ctx context.Context) error {
-	return t.inTurn(ctx, func(j *job) error { return j.do(func() error { return t.settle(j) }) })
+	return t.inTurn(ctx, call{name: "Flush"}, func(j *job) error { return j.do(func() error { return t.settle(j) }) })
 }
 
 // settle is a piece after which the store itself has every row, and nothing is queued for it.

@@ -124,7 +124,7 @@ func TestOtherTablesAreRefused(t *testing.T) {
 	}
 	for metadata, want := range map[string]error{
 		`another program's`:                    store.ErrMismatch,
-		`{"embedding_version":3,"tables":"?"}`: store.ErrNewerFormat,
+		`{"embedding_version":4,"tables":"?"}`: store.ErrNewerFormat,
 		`{"embedding_version":1,"tables":[]}`:  store.ErrCorrupt,
 	} {
 		require.NoError(t, memory.Commit(t.Context(), []byte(metadata)))

@@ -2,10 +2,13 @@ package embedding
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/comm"
+	"github.com/suri/suri/embedding/internal/exchange"
 	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/kernels/pooling"
@@ -40,6 +43,16 @@ type Config struct {
 	// own. The default is a shard for each accelerator.
 	Shards       int
 	Accelerators []acc.Accelerator
+
+	// Ranks, if not nil, deals the rows out to the ranks of a communicator, each of which is one shard
+	// and brings its own batches. The caches and the Store, a [store.Database], are then this rank's own.
+	// Results are those of one process with one shard, whose batch has the ranks' samples end to end.
+	// [Tables] says which calls are collective. The caller closes it, after the tables.
+	Ranks *comm.Comm
+
+	// OpenStore opens for writing the Store that another rank had. Open needs it, and closes what it
+	// returns, if more ranks made the last commit than there are now.
+	OpenStore func(ctx context.Context, rank int) (store.Store, error)
 }
 
 // A Table has a row of weights for each id from 0 to Rows-1, or for any id if it is Hashed. With
@@ -179,10 +192,16 @@ func (c Config) hasMean() bool {
 	return slices.ContainsFunc(c.Features, func(table int) bool { return c.pooling(table) == Mean })
 }
 
+func (c Config) hidesUnseen() bool {
+	return slices.ContainsFunc(c.Tables, func(t Table) bool { return t.ZeroUnseen })
+}
+
 func isHashed(t Table) bool  { return t.Hashed }
 func isTracked(t Table) bool { return t.Tracked }
 
-func (c Config) check() error { return cmp.Or(c.checkModel(), c.checkPlacement()) }
+func (c Config) check(a acc.Accelerator) error {
+	return cmp.Or(c.checkModel(), c.checkPlacement(), c.checkRanks(a))
+}
 
 // checkModel checks the settings that a commit saves.
 func (c Config) checkModel() error {
@@ -253,6 +272,20 @@ func (c Config) checkPlacement() error {
 		return invalid("a Hashed table cannot lie wholly on the device; give L1Rows and a Store")
 	case c.CommitMemory < 0:
 		return invalid("CommitMemory is %d, but may not be negative", c.CommitMemory)
+	}
+	return nil
+}
+
+func (c Config) checkRanks(a acc.Accelerator) error {
+	_, database := c.Store.(store.Database)
+	switch {
+	case c.Ranks == nil:
+	case c.Ranks.Size() > exchange.MaxRanks:
+		return invalid("%d ranks, but there may be at most %d", c.Ranks.Size(), exchange.MaxRanks)
+	case c.Shards > 1 || len(c.Accelerators) > 1 || c.Accelerators[0] != a:
+		return invalid("with Ranks, each rank is one shard; leave Shards and Accelerators unset")
+	case c.Store != nil && !database:
+		return invalid("the Store, a %T, must be a store.Database, since the tables have Ranks", c.Store)
 	}
 	return nil
 }

@@ -44,8 +44,11 @@ func (r *Reader) newEdition(ctx context.Context, source store.Store) (e *edition
 	}
 	r.editions.Add(1)
 	e.users.Store(1)
-	if e.commit, e.format, err = readCommit(e.store); err == nil && e.commit == nil {
+	if e.commit, e.format, err = decodeCommit(e.store.Metadata()); err == nil && e.commit == nil {
 		err = invalid("the store has no commit to serve")
+	}
+	if err == nil && e.format.ranks() > 1 {
+		err = invalid("the store has the rows of one of %d ranks; JoinStores reads them all", e.format.ranks())
 	}
 	if err == nil {
 		err = e.format.checkStore(e.store)

@@ -9,6 +9,7 @@ import (
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/embedding/internal/backing"
 	"github.com/suri/suri/embedding/internal/input"
+	"github.com/suri/suri/embedding/internal/joint"
 	"github.com/suri/suri/embedding/internal/tier"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/kernels/pooling"
@@ -30,6 +31,8 @@ type format struct {
 	flat      bool
 	ragged    bool // flat, with rows of several lengths
 	tagged    bool // a table is hashed; see [input.Bags]
+
+	head joint.Head // of the ranks' stores; its number is that of the commit that was read, if any
 }
 
 func newFormat(c Config, flat bool) *format {
@@ -112,6 +115,44 @@ func (f *format) named(key store.Key) (table int, id int64) {
 		return f.row(key.ID, 0)
 	}
 	return int(key.Table) - 1, key.ID
+}
+
+// ranks returns the number of stores that the rows are dealt out to.
+func (f *format) ranks() int { return max(f.head.Ranks, 1) }
+
+// owner returns the rank that has a row.
+func (f *format) owner(table int, id int64) int {
+	key, _ := f.key(table, id)
+	return int(key % int64(f.ranks()))
+}
+
+// storedRow is named for any key of a store. It reports whether the format has such a row.
+func (f *format) storedRow(key store.Key) (table int, id int64, ok bool) {
+	if f.flat != (key.Table == 0) || int64(key.Table) > int64(len(f.tables)) || f.flat && key.ID < 0 {
+		return 0, 0, false
+	}
+	table, id = f.named(key)
+	return table, id, f.has(table, id)
+}
+
+// storedOwner returns the rank whose store has a key. Rank 0 has all that is no row.
+func (f *format) storedOwner(key store.Key) int {
+	if table, id, ok := f.storedRow(key); ok {
+		return f.owner(table, id)
+	}
+	return 0
+}
+
+// storedBytes returns the length of a row in the store, or 0 if the format has no such row.
+func (f *format) storedBytes(key store.Key) int {
+	switch table, _, ok := f.storedRow(key); {
+	case !ok:
+		return 0
+	case f.flat && !f.ragged:
+		return 4 * slices.Max(f.strides)
+	default:
+		return 4 * f.strides[table]
+	}
 }
 
 // ids returns the least and the greatest id of a table.

@@ -66,32 +66,63 @@ func (t *Tables) begin(ctx context.Context) *job {
 	return j
 }
 
-// fail makes later calls return err.
+// fail makes later calls return err, at all ranks.
 func (t *Tables) fail(err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.lost = cmp.Or(t.lost, err)
+	if t.lost = cmp.Or(t.lost, err); t.ranks != nil {
+		t.ranks.abort(err)
+	}
 }
 
 // stamp returns that of a row which is written now.
 func (t *Tables) stamp() tier.Stamp { return tier.Stamp{Step: t.step, Commit: uint32(t.commits + 1)} }
 
+// A call is a method with the arguments that all ranks must give alike.
+type call struct {
+	name     string
+	table    int
+	first, n int64
+	ids      []int64
+}
+
 // inTurn runs work as a job.
-func (t *Tables) inTurn(ctx context.Context, work func(*job) error) error {
-	return t.inTurnIf(ctx, func() error { return nil }, work)
+func (t *Tables) inTurn(ctx context.Context, c call, work func(*job) error) error {
+	return t.inTurnIf(ctx, c, func() error { return nil }, work)
 }
 
 // change is inTurn for a call that replaces rows, which a batch in flight might hold.
-func (t *Tables) change(ctx context.Context, call string, work func(*job) error) error {
-	return t.inTurnIf(ctx, func() error {
+func (t *Tables) change(ctx context.Context, c call, work func(*job) error) error {
+	return t.inTurnIf(ctx, c, func() error {
 		if t.inFlight > 0 {
-			return outOfOrder(call + " needs no batch to be in flight")
+			return outOfOrder(c.name + " needs no batch to be in flight")
 		}
 		return nil
 	}, work)
 }
 
-func (t *Tables) inTurnIf(ctx context.Context, allowed func() error, work func(*job) error) error {
+func (t *Tables) inTurnIf(ctx context.Context, c call, allowed func() error, work func(*job) error) error {
+	return t.whenAllowed(ctx, allowed, func() (func() error, error) {
+		j := t.begin(ctx)
+		return func() error {
+			return j.run(func() error {
+				if t.creditor.Load() != nil {
+					if err := j.do(func() error { return t.payAll(j) }); err != nil {
+						return err
+					}
+				}
+				if err := t.checkCall(ctx, c); err != nil {
+					return err
+				}
+				return work(j)
+			})
+		}, nil
+	})
+}
+
+// whenAllowed calls begin under the lock, once all earlier calls have enqueued their work. It then runs
+// what that returns.
+func (t *Tables) whenAllowed(ctx context.Context, allowed func() error, begin func() (run func() error, err error)) error {
 	if err := t.enter(); err != nil {
 		return err
 	}
@@ -99,16 +130,20 @@ func (t *Tables) inTurnIf(ctx context.Context, allowed func() error, work func(*
 		t.mu.Unlock()
 		return err
 	}
-	j := t.begin(ctx)
-	t.mu.Unlock()
-	return j.run(func() error {
-		if t.creditor.Load() != nil {
-			if err := j.do(func() error { return t.payAll(j) }); err != nil {
-				return err
-			}
-		}
-		return work(j)
-	})
+	var err error
+	if t.ranks != nil {
+		var done func()
+		done, err = t.ranks.await(ctx)
+		defer done()
+	}
+	var run func() error
+	if err = cmp.Or(err, t.lost); err == nil {
+		run, err = begin()
+	}
+	if t.mu.Unlock(); err == nil {
+		err = run()
+	}
+	return t.tellRanks(err)
 }
 
 // run calls work when the job's turn has come, and ends the job.

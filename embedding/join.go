@@ -53,6 +53,10 @@ func (t *Tables) WeightGradients(s stream.Stream, dst, grad acc.Buffer[float32])
 	case dst.Len() != f.ids:
 		return invalid("dst has %d elements, but the batch has %d weights", dst.Len(), f.ids)
 	}
+	if t.ranks != nil {
+		t.ranks.weightGradients(s, dst, grad)
+		return nil
+	}
 	t.stepped.order(s)
 	sorted := dst
 	if t.routed() {

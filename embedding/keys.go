@@ -21,13 +21,21 @@ func (t *Tables) ReadKeys(ctx context.Context, table int, ids []int64, weights, 
 	if len(found) > 0 && t.queue == nil {
 		return needsStore("ReadKeys with found")
 	}
-	return t.inTurn(ctx, func(j *job) error {
+	return t.readByKey(ctx, v.call("ReadKeys"), v)
+}
+
+func (t *Tables) readByKey(ctx context.Context, c call, v values) error {
+	read := t.readKeys
+	if t.ranks != nil {
+		read = t.readEverywhere
+	}
+	return t.inTurn(ctx, c, func(j *job) error {
 		return v.eachChunk(func(part values, rows []float32) error {
 			found := make([]bool, part.n)
-			if err := j.do(func() error { return t.readKeys(j, table, part.ids, rows, found) }); err != nil {
+			if err := j.do(func() error { return read(j, v.table, part.ids, rows, found) }); err != nil {
 				return err
 			}
-			t.format.unpack(table, part.weights, part.state, rows)
+			t.format.unpack(v.table, part.weights, part.state, rows)
 			copy(part.found, found)
 			return nil
 		})
@@ -60,7 +68,7 @@ func (t *Tables) WriteKeys(ctx context.Context, table int, ids []int64, weights,
 	if len(ids) > 0 && len(weights) == 0 {
 		return invalid("there are %d ids, but no weights", len(ids))
 	}
-	return t.change(ctx, "WriteKeys", func(j *job) error { return t.write(j, v) })
+	return t.change(ctx, v.call("WriteKeys"), func(j *job) error { return t.write(j, v) })
 }
 
 // check says what is wrong with values that have ids.
@@ -99,7 +107,7 @@ func (t *Tables) DeleteKeys(ctx context.Context, table int, ids []int64) error {
 	if err := cmp.Or(t.format.checkIDs(table, ids), t.checkDeletion()); err != nil {
 		return err
 	}
-	return t.change(ctx, "DeleteKeys", func(j *job) error { return t.remove(j, table, ids) })
+	return t.change(ctx, call{name: "DeleteKeys", table: table, ids: ids}, func(j *job) error { return t.remove(j, table, ids) })
 }
 
 func (t *Tables) checkDeletion() error {
@@ -119,19 +127,26 @@ func (t *Tables) remove(j *job, table int, ids []int64) error {
 	}
 	return values{format: f, table: table, n: len(ids), ids: ids}.eachChunk(func(part values, rows []float32) error {
 		slices.Sort(part.ids)
-		ids := slices.Compact(part.ids)
+		all := slices.Compact(part.ids)
+		ids, _ := t.own(table, all, nil)
 		if rows = rows[:len(ids)*f.strides[table]]; !t.cached() {
 			f.initialize(table, ids, rows, nil)
 		}
 		return t.rewrite(j, table, ids, rows, func(ctx context.Context) error {
-			if f.tables[table].Tracked {
-				if err := tombstonesOf(t.cfg.Store, table).add(ctx, int64(j.stamp.Commit), &t.tombstones, ids); err != nil {
-					return err
-				}
+			if err := t.bury(ctx, j, table, all); err != nil {
+				return err
 			}
 			return f.over(t.cfg.Store).Delete(ctx, f.names(table, ids))
 		})
 	})
+}
+
+// bury records the deletion of rows, if their table is tracked. Rank 0 does so for all ranks.
+func (t *Tables) bury(ctx context.Context, j *job, table int, ids []int64) error {
+	if !t.format.tables[table].Tracked || t.calls().Rank() > 0 {
+		return nil
+	}
+	return tombstonesOf(t.cfg.Store, table).add(ctx, int64(j.stamp.Commit), &t.tombstones, ids)
 }
 
 // Expire deletes the rows of a Tracked table that none of the last so many steps has trained, and
@@ -147,18 +162,24 @@ func (t *Tables) Expire(ctx context.Context, table int, steps int64) (expired in
 	case t.queue == nil:
 		return 0, needsStore("Expire")
 	}
-	err = t.change(ctx, "Expire", func(j *job) error {
+	err = t.change(ctx, call{name: "Expire", table: table, n: steps}, func(j *job) error {
 		if err := j.do(func() error { return t.settle(j) }); err != nil {
 			return err
 		}
-		return t.archive(j).each(table, func(ids []int64, rows []float32) error {
-			old := t.format.stamped(table, ids, rows, func(s tier.Stamp) bool { return j.stamp.Step-s.Step >= steps })
-			if err := t.remove(j, table, old); err != nil {
-				return err
-			}
-			expired += int64(len(old))
-			return nil
+		err := t.withBurials(j, table, func(report func(ids []int64) error) error {
+			return t.archive(j).each(table, func(ids []int64, rows []float32) error {
+				old := t.format.stamped(table, ids, rows, func(s tier.Stamp) bool { return j.stamp.Step-s.Step >= steps })
+				if err := t.remove(j, table, old); err != nil {
+					return err
+				}
+				expired += int64(len(old))
+				return report(old)
+			})
 		})
+		if err == nil {
+			expired, err = t.calls().Sum(ctx, expired)
+		}
+		return err
 	})
 	return expired, err
 }
@@ -187,11 +208,15 @@ func (t *Tables) Count(ctx context.Context, table int) (rows int64, err error) {
 	if err := t.format.checkTable(table); err != nil {
 		return 0, err
 	}
-	err = t.withArchive(ctx, "Count", func(a archive) error {
-		return a.each(table, func(ids []int64, _ []float32) error {
+	err = t.withArchive(ctx, call{name: "Count", table: table}, func(a archive) error {
+		err := a.each(table, func(ids []int64, _ []float32) error {
 			rows += int64(len(ids))
 			return nil
 		})
+		if err == nil {
+			rows, err = t.calls().Sum(ctx, rows)
+		}
+		return err
 	})
 	if err != nil {
 		return 0, err

@@ -30,12 +30,15 @@ const (
 // will do, but none from before the table was reopened as Tracked.
 //
 // It needs a Store, reads the table there twice, and holds the ids in memory. Later steps wait for
-// it; [Reader.ExportNPZ] exports a commit while they go on.
+// it; [Reader.ExportNPZ] exports a commit while they go on, and is the only way across ranks.
 func (t *Tables) ExportNPZ(ctx context.Context, w io.Writer, table int, since int64) error {
 	if err := t.format.checkTable(table); err != nil {
 		return err
 	}
-	return t.withArchive(ctx, "ExportNPZ", func(a archive) error { return a.export(w, table, since, int64(a.job.stamp.Commit)-1) })
+	if t.ranks != nil {
+		return invalid("ExportNPZ does not work across ranks; export from a Reader of JoinStores")
+	}
+	return t.withArchive(ctx, call{name: "ExportNPZ"}, func(a archive) error { return a.export(w, table, since, int64(a.job.stamp.Commit)-1) })
 }
 
 // export is ExportNPZ for rows that are those of the commit last, or newer.
@@ -146,7 +149,7 @@ func (t *Tables) ImportNPZ(ctx context.Context, r io.ReaderAt, size int64, table
 	if err != nil {
 		return 0, err
 	}
-	err = t.change(ctx, "ImportNPZ", func(j *job) error {
+	err = t.change(ctx, call{name: "ImportNPZ", table: table, n: size}, func(j *job) error {
 		return in.each(
 			func(ids []int64) error { return t.remove(j, table, ids) },
 			func(ids []int64, weights []float32) error {

@@ -12,7 +12,7 @@ import (
 
 // plan describes a shard's part of the tables.
 func (t *Tables) plan(shard int) tier.Config {
-	f, shards := t.format, int64(t.cfg.Shards)
+	f, shards := t.format, int64(t.allShards())
 	below := func(key int64) int64 { return (key + shards - 1 - int64(shard)) / shards } // the shard's keys
 	cfg := tier.Config{
 		Rows: below(f.rows), Tagged: f.tagged,

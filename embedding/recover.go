@@ -25,8 +25,11 @@ func (h *history) note(batch, step int64, c *input.Checker) {
 // Recover makes the tables usable again after a batch has been refused under [Fatal], or a step
 // under [FailNonFinite]. They are then as they were before that step, its count included, with
 // nothing in flight. Go on with a new stream. If the tables have failed for another reason, Recover
-// returns that error; if they have not failed, it does nothing.
+// returns that error; if they have not failed, it does nothing. Tables across ranks cannot recover.
 func (t *Tables) Recover(ctx context.Context) error {
+	if t.ranks != nil {
+		return invalid("Recover does not work across ranks; close the tables and the stores, and open the last commit")
+	}
 	idle, err := t.enterWhenIdle(ctx)
 	if err != nil {
 		return err

@@ -10,16 +10,35 @@ import (
 	"github.com/suri/suri/embedding/store"
 )
 
-// resume chooses the format, and takes up the store's last commit if there is one. That gives the
-// defaults of the optimizer that was asked for.
-func (t *Tables) resume(ctx context.Context, asked Optimizer) (err error) {
-	var last *Commit
-	var old *format
+// resume chooses the format, and takes up the store's last commit if there is one.
+func (t *Tables) resume(ctx context.Context, asked Optimizer) error {
+	var metadata []byte
 	if t.cfg.Store != nil {
-		if last, old, err = readCommit(t.cfg.Store); err != nil {
+		metadata = t.cfg.Store.Metadata()
+	}
+	if t.ranks != nil {
+		var err error
+		if metadata, err = t.calls().Broadcast(ctx, metadata, 0); err != nil {
 			return err
 		}
 	}
+	last, old, err := decodeCommit(metadata)
+	if err == nil {
+		err = t.adopt(last, old, asked)
+	}
+	if err := t.calls().Agree(ctx, err); err != nil {
+		return err
+	}
+	if t.format.head, err = t.newHead(ctx, old.head); err != nil || last == nil && t.ranks == nil {
+		return err
+	}
+	j := newJob(ctx) // there are no streams yet, but the store may be slow
+	return j.run(func() error { return j.do(func() error { return t.rearrange(ctx, last, old) }) })
+}
+
+// adopt sets the format, and the state of the last commit, which may be nil. That gives the defaults of
+// the optimizer that was asked for.
+func (t *Tables) adopt(last *Commit, old *format, asked Optimizer) (err error) {
 	if last == nil {
 		t.format, err = chooseFormat(t.cfg, nil)
 		return err
@@ -35,9 +54,10 @@ func (t *Tables) resume(ctx context.Context, asked Optimizer) (err error) {
 		return err
 	}
 	t.step, t.commits, t.committed = last.Step, last.Number, append([]byte{}, last.Value...)
-	logChanges(last.Config, t.cfg)
-	j := newJob(ctx) // there are no streams yet, but the store may be slow
-	return j.run(func() error { return t.migrate(j, old) })
+	if t.calls().Rank() == 0 {
+		logChanges(last.Config, t.cfg)
+	}
+	return nil
 }
 
 // chooseFormat returns the format for a model whose rows are stored in the old one, if any. It is
@@ -156,57 +176,6 @@ func logChanges(old, c Config) {
 	}
 }
 
-// migrate moves the stored rows that the format puts elsewhere than the old one did, or that it
-// stamps for the first time, and commits that.
-func (t *Tables) migrate(j *job, old *format) error {
-	moved := false
-	for table, was := range old.tables {
-		if old.flat != t.format.flat || was.Tracked != t.format.tables[table].Tracked {
-			if err := t.migrateTable(j, old, table); err != nil {
-				return fmt.Errorf("embedding: moving the rows of table %d: %w", table, err)
-			}
-			moved = true
-		}
-	}
-	if !moved {
-		return nil
-	}
-	t.commits++
-	metadata, err := (&Commit{Number: t.commits, Step: t.step, Value: t.committed, Config: t.cfg}).encode(t.format)
-	if err != nil {
-		return err
-	}
-	if err := j.do(func() error { return t.cfg.Store.Commit(j.ctx, metadata) }); err != nil {
-		return fmt.Errorf("embedding: committing the moved rows: %w", err)
-	}
-	return nil
-}
-
-func (t *Tables) migrateTable(j *job, old *format, table int) error {
-	f, from := t.format, archive{j.ctx, old, t.cfg.Store, j}
-	if f.tables[table].Tracked {
-		if err := j.do(func() error { return tombstonesOf(t.cfg.Store, table).setHorizon(j.ctx, t.commits) }); err != nil {
-			return err
-		}
-	}
-	return from.each(table, func(ids []int64, stored []float32) error {
-		stride, words := f.strides[table], f.layouts[table].Words
-		rows := make([]float32, len(ids)*stride)
-		for i := range ids {
-			row := rows[i*stride:][:stride]
-			if copy(row, stored[i*old.strides[table]:][:words]); f.tables[table].Tracked {
-				t.stamp().Put(row)
-			}
-		}
-		return j.do(func() error {
-			if err := f.over(t.cfg.Store).Set(j.ctx, f.names(table, ids), rows); err != nil || !old.flat {
-				return err
-			}
-			return old.over(t.cfg.Store).Delete(j.ctx, old.names(table, ids))
-		})
-	})
-}
-
 // load waits for new tables to be ready. Those in device memory first get their rows.
 func (t *Tables) load(ctx context.Context) error {
 	for _, sh := range t.shards {
@@ -215,18 +184,12 @@ func (t *Tables) load(ctx context.Context) error {
 		}
 	}
 	stored := t.committed != nil
-	return t.inTurn(ctx, func(j *job) error {
-		if t.cached() || !stored {
-			return nil
-		}
-		for table := range t.format.tables {
-			err := t.archive(j).each(table, func(ids []int64, rows []float32) error {
+	return t.inTurn(ctx, call{name: "Open"}, func(j *job) (err error) {
+		for table := 0; stored && !t.cached() && err == nil && table < len(t.format.tables); table++ {
+			err = t.archive(j).each(table, func(ids []int64, rows []float32) error {
 				return j.do(func() error { return t.replace(j, table, ids, rows) })
 			})
-			if err != nil {
-				return err
-			}
 		}
-		return nil
+		return t.calls().Agree(ctx, err)
 	})
 }

@@ -25,7 +25,10 @@ func (t *Tables) ReadRows(ctx context.Context, table int, first int64, weights, 
 	if err != nil {
 		return err
 	}
-	return t.inTurn(ctx, func(j *job) error {
+	if t.ranks != nil {
+		return t.readByKey(ctx, v.call("ReadRows"), v)
+	}
+	return t.inTurn(ctx, v.call("ReadRows"), func(j *job) error {
 		read := func(ids []int64, rows []float32) error {
 			return j.do(func() error { return t.readResident(j, table, ids, rows) })
 		}
@@ -69,7 +72,7 @@ func (t *Tables) WriteRows(ctx context.Context, table int, first int64, weights,
 	if err != nil {
 		return err
 	}
-	return t.change(ctx, "WriteRows", func(j *job) error { return t.write(j, v) })
+	return t.change(ctx, v.call("WriteRows"), func(j *job) error { return t.write(j, v) })
 }
 
 // values are a caller's slices for n rows of a table. Any may be empty.
@@ -81,6 +84,8 @@ type values struct {
 	weights, state []float32
 	found          []bool
 }
+
+func (v values) call(name string) call { return call{name, v.table, v.first, int64(v.n), v.ids} }
 
 func (t *Tables) newRange(table int, first int64, weights, state []float32) (values, error) {
 	if err := t.format.checkTable(table); err != nil {
@@ -149,6 +154,7 @@ func (t *Tables) write(j *job, v values) error {
 		if v.ids != nil {
 			ids, rows = distinct(ids, rows)
 		}
+		ids, rows = t.own(v.table, ids, rows)
 		return t.rewrite(j, v.table, ids, rows, func(ctx context.Context) error {
 			return t.queue.Write(ctx, t.format.names(v.table, ids), rows, backing.ForCaller, 0)
 		})
@@ -194,11 +200,12 @@ type deal struct {
 	positions []int // in the list
 }
 
+// deal shares out ids of this rank.
 func (t *Tables) deal(table int, ids []int64) []deal {
-	deals, shards := make([]deal, len(t.shards)), int64(len(t.shards))
+	deals, shards := make([]deal, len(t.shards)), int64(t.allShards())
 	for i, id := range ids {
 		key, tag := t.format.key(table, id)
-		d := &deals[key%shards]
+		d := &deals[key%int64(len(deals))]
 		d.Table, d.Keys, d.positions = table, append(d.Keys, key/shards), append(d.positions, i)
 		if t.format.tagged {
 			d.Tags = append(d.Tags, tag)
@@ -209,6 +216,9 @@ func (t *Tables) deal(table int, ids []int64) []deal {
 
 // replace is a piece that calls [tier.Keeper.Replace] for distinct ids.
 func (t *Tables) replace(j *job, table int, ids []int64, rows []float32) error {
+	if len(ids) == 0 {
+		return nil
+	}
 	deals, stride := t.deal(table, ids), t.format.strides[table]
 	return j.eachShard(func(shard int, k *tier.Keeper) error {
 		d, own := deals[shard], rows

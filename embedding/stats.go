@@ -134,22 +134,32 @@ func storeStats(st store.Store, q *backing.Queue) StoreStats {
 }
 
 // Stats returns the counters as they are after the steps enqueued so far. It does not hold up
-// another goroutine's steps while it waits.
+// another goroutine's steps while it waits. Across ranks, they are this rank's own.
 func (t *Tables) Stats(ctx context.Context) (Stats, error) {
 	if err := t.enter(); err != nil {
 		return Stats{}, err
 	}
+	s, done := t.admin, func() {}
+	if t.ranks != nil {
+		var err error
+		if done, err = t.ranks.await(ctx); err != nil {
+			t.mu.Unlock()
+			return Stats{}, err
+		}
+		s = t.ranks.status
+	}
 	stats := Stats{Batches: t.checker.Batches(), IDs: t.ids}
 	status, totals := new(input.Status), make([]tier.Totals, len(t.shards))
-	t.checked.order(t.admin)
-	t.checker.Status(t.admin, status)
-	t.checked = markOf(t.admin) // the next checks write the status
+	t.checked.order(s)
+	t.checker.Status(s, status)
+	t.checked = markOf(s) // the next checks write the status
 	meters := t.readMeters()
 	events := []event.Event{t.checked.event}
 	for i, sh := range t.shards {
 		events = append(events, sh.memory.Stats(&totals[i]))
 	}
 	t.mu.Unlock()
+	done()
 
 	if err := event.All(ctx, append(events, meters.events...)...); err != nil {
 		return Stats{}, err

@@ -79,6 +79,10 @@ func (t *Tables) Forward(s stream.Stream, out acc.Buffer[float32]) error {
 	if err := t.flights[t.oldest].checkOutput(t.a, "out", out); err != nil {
 		return err
 	}
+	if t.ranks != nil {
+		t.ranks.forward(s, out, true)
+		return nil
+	}
 	t.await(s)
 	t.forward(s, out)
 	t.stepped = markOf(s)
@@ -98,16 +102,12 @@ func (t *Tables) Backward(s stream.Stream, grad acc.Buffer[float32]) error {
 	if err := t.checkGradient("Backward", grad); err != nil {
 		return err
 	}
+	if t.ranks != nil {
+		t.ranks.backward(s, grad)
+		return nil
+	}
 	t.stepped.order(s)
-	t.step++
-	t.updates++
-	u := update{
-		Step: t.cfg.Optimizer.step(t.step, t.cfg.Seed), grad: grad, tables: t.rules,
-		precision: t.format.precision, shards: len(t.shards), screen: t.screen,
-	}
-	if slices.ContainsFunc(t.cfg.Tables, isTracked) {
-		u.stamp = t.stamp()
-	}
+	u := t.nextUpdate(grad)
 	var verdict event.Event
 	if t.screen != nil {
 		verdict = t.screen.Check(s, grad, t.flights[t.oldest].input.Factors, u.MaxGradient > 0, t.step)
@@ -123,6 +123,20 @@ func (t *Tables) Backward(s stream.Stream, grad acc.Buffer[float32]) error {
 	return nil
 }
 
+// nextUpdate counts a step, and returns its update.
+func (t *Tables) nextUpdate(grad acc.Buffer[float32]) update {
+	t.step++
+	t.updates++
+	u := update{
+		Step: t.cfg.Optimizer.step(t.step, t.cfg.Seed), grad: grad, tables: t.rules,
+		precision: t.format.precision, shards: t.allShards(), screen: t.screen,
+	}
+	if slices.ContainsFunc(t.cfg.Tables, isTracked) {
+		u.stamp = t.stamp()
+	}
+	return u
+}
+
 // Release ends the oldest batch in flight with no update, whether or not it has had its Forward.
 func (t *Tables) Release(s stream.Stream) error {
 	if err := t.enterOn(s); err != nil {
@@ -131,6 +145,10 @@ func (t *Tables) Release(s stream.Stream) error {
 	defer t.mu.Unlock()
 	if t.inFlight == 0 {
 		return outOfOrder("Release needs a batch in flight")
+	}
+	if t.ranks != nil {
+		t.ranks.release(s)
+		return nil
 	}
 	if t.forwarded {
 		t.stepped.order(s)
@@ -158,9 +176,13 @@ func (t *Tables) Lookup(s stream.Stream, out acc.Buffer[float32], b Batch) error
 	if err := cmp.Or(f.set(t.a, b, &t.cfg, t.format), f.checkOutput(t.a, "out", out)); err != nil {
 		return err
 	}
-	t.prefetch(s, t.oldest, b)
+	if t.prefetch(s, t.oldest, b); t.ranks != nil {
+		t.ranks.forward(s, out, false)
+		t.ranks.release(s)
+		return nil
+	}
 	t.await(s)
-	if slices.ContainsFunc(t.cfg.Tables, func(table Table) bool { return table.ZeroUnseen }) {
+	if t.cfg.hidesUnseen() {
 		for _, sh := range t.shards {
 			sh.parts[t.oldest].HideUnseen(sh.on(s))
 		}
@@ -204,6 +226,12 @@ func (t *Tables) prefetch(s stream.Stream, turn int, b Batch) {
 	t.checked.order(s)
 	t.checker.Check(s, &f.input, input.Raw{IDs: b.IDs, Offsets: b.Offsets, Weights: b.Weights, Features: f.sources})
 	f.number = t.checker.Batches()
+	t.inFlight++
+	t.ids += int64(f.ids)
+	if t.ranks != nil {
+		t.ranks.prefetch(s, turn)
+		return
+	}
 
 	bags, places := f.input.Bags, f.places
 	if t.cfg.Pooling == None {
@@ -227,8 +255,6 @@ func (t *Tables) prefetch(s stream.Stream, turn int, b Batch) {
 		p.bags.Slots = p.Slots
 	}
 	t.checked = f.checked
-	t.inFlight++
-	t.ids += int64(f.ids)
 }
 
 // await holds s until the oldest batch has passed its checks and its rows are ready.
@@ -273,6 +299,11 @@ func (t *Tables) end(s stream.Stream) {
 		p := &sh.parts[t.oldest]
 		sh.memory.Retire(&p.Batch, next, sh.after(t.stepped.event), p.trained)
 	}
-	t.flights[t.oldest].ended = t.stepped
+	t.land(t.stepped)
+}
+
+// land ends the oldest flight, whose memory is free from the given point on.
+func (t *Tables) land(ended mark) {
+	t.flights[t.oldest].ended = ended
 	t.oldest, t.inFlight, t.forwarded = t.turn(1), t.inFlight-1, false
 }

@@ -27,6 +27,11 @@ import (
 //
 // A failure of the store, or of a stream in the middle of a step, fails the tables: later calls
 // return the error or fail their stream with it, and the store keeps its last commit.
+//
+// With [Config.Ranks], Open and all calls that enqueue work or take a context are collective, apart
+// from Stats: every rank makes them in the same order. Those of a step take the rank's own batch. The
+// others take the same arguments everywhere, and give every rank the whole result. A failure at one
+// rank, or the end of a context during a collective call, fails the tables at all.
 type Tables struct {
 	// These do not change after Open.
 	a       acc.Accelerator
@@ -36,6 +41,7 @@ type Tables struct {
 	router  *input.Router
 	shards  []*shard
 	queue   *backing.Queue // nil with no store
+	ranks   *ranks         // nil for a process on its own
 
 	partBytes int // of a commit in the background, that are copied between two steps
 
@@ -87,30 +93,40 @@ func Open(ctx context.Context, a acc.Accelerator, cfg Config) (*Tables, error) {
 		return nil, invalid("the accelerator is nil")
 	}
 	t := &Tables{a: a, cfg: cfg.withDefaults(a)}
-	if err := t.cfg.check(); err != nil {
-		return nil, err
+	t.router = new(input.Router)
+	err := t.meet(ctx)
+	if err == nil {
+		err = t.resume(ctx, cfg.Optimizer)
 	}
-	if err := t.resume(ctx, cfg.Optimizer); err != nil {
-		return nil, err
+	if err == nil {
+		err = t.start(ctx)
 	}
+	if err == nil {
+		return t, nil
+	}
+	if t.fail(err); ctx.Err() == nil {
+		t.release()
+	} else {
+		go t.release() // the load may still be under way
+	}
+	return nil, err
+}
+
+// start makes the shards, and waits for them to be ready.
+func (t *Tables) start(ctx context.Context) error {
 	if t.cfg.Store != nil {
 		t.queue = backing.NewQueue(t.format.over(t.cfg.Store), int(min(t.cfg.CommitMemory, math.MaxInt)))
 		t.partBytes = int(min(t.cfg.CommitMemory/128, 32<<20))
 	}
 	t.router, t.rules = input.NewRouter(t.cfg.Shards, t.format.rows), t.format.rules(t.cfg.Tables)
-	err := t.allocate()
+	err := t.calls().Agree(ctx, t.allocate())
 	if err == nil {
 		err = t.load(ctx)
 	}
-	if err == nil {
-		return t, nil
+	if err != nil {
+		return fmt.Errorf("embedding: opening tables: %w", err)
 	}
-	if ctx.Err() == nil {
-		t.release()
-	} else {
-		go t.release() // the load may still be under way
-	}
-	return nil, fmt.Errorf("embedding: opening tables: %w", err)
+	return nil
 }
 
 func (t *Tables) allocate() (err error) {
@@ -130,17 +146,23 @@ func (t *Tables) allocate() (err error) {
 		}
 	}
 	for i := range t.cfg.Shards {
-		sh, err := t.newShard(i)
+		sh, err := t.newShard(t.calls().Rank() + i)
 		if err != nil {
 			return err
 		}
 		t.shards = append(t.shards, sh)
+	}
+	if t.ranks != nil {
+		return t.ranks.start()
 	}
 	return nil
 }
 
 func (t *Tables) cached() bool { return t.cfg.L1Rows > 0 }
 func (t *Tables) routed() bool { return t.cfg.Shards > 1 }
+
+// allShards returns the number of shards at all ranks together.
+func (t *Tables) allShards() int { return t.cfg.Shards * t.calls().Size() }
 
 // enter locks the tables, unless they are closed.
 func (t *Tables) enter() error {
@@ -157,6 +179,9 @@ func (t *Tables) enter() error {
 func (t *Tables) Step() int64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.ranks != nil {
+		return t.ranks.step
+	}
 	return t.step
 }
 
@@ -170,7 +195,7 @@ func (t *Tables) SetLearningRate(rate float32) error {
 		return err
 	}
 	defer t.mu.Unlock()
-	t.cfg.Optimizer.LearningRate = rate
+	t.whenDue(func() { t.cfg.Optimizer.LearningRate = rate })
 	return nil
 }
 
@@ -187,15 +212,21 @@ func (t *Tables) SetTableLearningRate(table int, rate float32) error {
 		return err
 	}
 	defer t.mu.Unlock()
-	t.cfg.Tables = slices.Clone(t.cfg.Tables) // the format has the old slice
-	t.cfg.Tables[table].LearningRate = rate
-	t.rules = t.format.rules(t.cfg.Tables)
+	t.whenDue(func() {
+		t.cfg.Tables = slices.Clone(t.cfg.Tables) // the format has the old slice
+		t.cfg.Tables[table].LearningRate = rate
+		t.rules = t.format.rules(t.cfg.Tables)
+	})
 	return nil
 }
 
 // pending returns the events of the work so far on the callers' streams.
 func (t *Tables) pending() (events []event.Event) {
-	for _, m := range []mark{t.checked, t.stepped} {
+	marks := []mark{t.checked, t.stepped}
+	if t.ranks != nil {
+		marks = marks[1:] // the checks are ahead of the owner's work
+	}
+	for _, m := range marks {
 		if m.event != nil {
 			events = append(events, m.event)
 		}
@@ -211,7 +242,9 @@ func (t *Tables) Close() error {
 		if t.enter() != nil {
 			return
 		}
-		t.closed = true
+		if t.closed = true; t.ranks != nil {
+			t.ranks.drain()
+		}
 		sweeps := slices.Clone(t.sweeps)
 		t.mu.Unlock()
 		_ = event.All(context.Background(), sweeps...) // they do not fail
@@ -238,6 +271,7 @@ func (t *Tables) stop() {
 	if t.screen != nil {
 		t.screen.Stop()
 	}
+	t.ranks.stop()
 	for _, sh := range t.shards {
 		sh.stop()
 	}
@@ -254,6 +288,7 @@ func (t *Tables) release() {
 	if t.queue != nil {
 		t.queue.Wait()
 	}
+	t.ranks.free()
 	if t.checker != nil {
 		t.checker.Free()
 	}

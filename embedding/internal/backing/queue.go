@@ -31,6 +31,7 @@ type Queue struct {
 	index     *index        // nil unless writes are being kept
 	writers   int           // callers that are about to add entries
 	running   bool          // the goroutine
+	lenient   bool          // writers do not wait for room
 	progress  chan struct{} // closed, and replaced, at every change
 	err       error
 }
@@ -147,13 +148,22 @@ func (q *Queue) reserve(ctx context.Context, e *entry) (*index, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	bytes := 4 * len(e.rows)
-	err := q.await(ctx, func() bool { return q.bytes == q.heldBytes || bytes <= q.budget-q.bytes })
+	err := q.await(ctx, func() bool { return q.lenient || q.bytes == q.heldBytes || bytes <= q.budget-q.bytes })
 	if err != nil || q.index == nil {
 		return nil, err
 	}
 	q.bytes += bytes
 	q.writers++
 	return q.index, nil
+}
+
+// SetLenient lifts the budget, or restores it. A commit that waits for other ranks must lift it, since
+// they may get there only after steps that need this rank's writes.
+func (q *Queue) SetLenient(lenient bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.lenient = lenient
+	q.advance()
 }
 
 // await waits until done holds, or the queue has failed. The caller has the lock.

@@ -64,6 +64,9 @@ func (s Store) Set(ctx context.Context, keys []store.Key, rows []float32) (err e
 
 // Delete removes rows. The store must be a [store.Database].
 func (s Store) Delete(ctx context.Context, keys []store.Key) error {
+	if len(keys) == 0 {
+		return nil
+	}
 	if err := s.store.(store.Database).DeleteRows(ctx, keys); err != nil {
 		return fmt.Errorf("embedding: deleting %d rows: %w", len(keys), err)
 	}

@@ -21,6 +21,11 @@ var ErrNonFinite = errors.New("not finite")
 type Screen struct {
 	Last acc.Buffer[int64] // the last step that was called off, or 0
 
+	// Across ranks, Own is the last step at which this rank's gradient was not finite, and Worst the last
+	// at which any rank's was.
+	Own, Worst acc.Buffer[int64]
+	uncounted  acc.Buffer[pooling.NonFinite]
+
 	a       acc.Accelerator
 	halt    bool // every later step is called off too
 	meter   *Meter
@@ -37,10 +42,13 @@ type refusal struct {
 // NewScreen returns a Screen that has been started. Warn is that of its [Meter].
 func NewScreen(a acc.Accelerator, halt bool, warn func(firstStep int64)) (*Screen, error) {
 	sc := &Screen{a: a, halt: halt}
-	var errs [3]error
+	var errs [6]error
 	sc.Last, errs[0] = acc.Alloc[int64](a, 1)
 	sc.copied, errs[1] = acc.AllocPinned[int64](a, 1)
 	sc.meter, errs[2] = NewMeter(a, warn)
+	sc.Own, errs[3] = acc.Alloc[int64](a, 1)
+	sc.Worst, errs[4] = acc.Alloc[int64](a, 1)
+	sc.uncounted, errs[5] = acc.Alloc[pooling.NonFinite](a, 1)
 	err := errors.Join(errs[:]...)
 	if err == nil {
 		err = sc.Start()
@@ -74,6 +82,9 @@ func (sc *Screen) Stop() {
 // Free releases the screen's memory.
 func (sc *Screen) Free() {
 	sc.Last.Free()
+	sc.Own.Free()
+	sc.Worst.Free()
+	sc.uncounted.Free()
 	sc.copied.Free()
 	sc.meter.Free()
 }
@@ -81,12 +92,31 @@ func (sc *Screen) Free() {
 // Check looks at the gradient of a step, and at the factors of its terms. With clamped, the gradient
 // may be infinite. If the screen halts, it returns an event that fails when the step is called off.
 func (sc *Screen) Check(s stream.Stream, grad, factors acc.Buffer[float32], clamped bool, step int64) (verdict event.Event) {
+	look(s, sc.Last, sc.meter.Total, grad, factors, clamped, step)
+	return sc.judge(s, step)
+}
+
+// Look is the half of Check that sets Own.
+func (sc *Screen) Look(s stream.Stream, grad, factors acc.Buffer[float32], clamped bool, step int64) {
+	look(s, sc.Own, sc.uncounted, grad, factors, clamped, step)
+}
+
+// Adopt is the half of Check that reads Worst.
+func (sc *Screen) Adopt(s stream.Stream, step int64) (verdict event.Event) {
+	launchAdopt(s, acc.Over(1), sc.Last, sc.meter.Total, sc.Worst, step)
+	return sc.judge(s, step)
+}
+
+func look(s stream.Stream, last acc.Buffer[int64], total acc.Buffer[pooling.NonFinite], grad, factors acc.Buffer[float32], clamped bool, step int64) {
 	limit := int32(infinity - 1)
-	launchScreen(s, acc.Over(factors.Len()), sc.Last, sc.meter.Total, factors, limit, step)
+	launchScreen(s, acc.Over(factors.Len()), last, total, factors, limit, step)
 	if clamped {
 		limit = infinity
 	}
-	launchScreen(s, acc.Over((grad.Len()+perThread-1)/perThread).Cost(perThread), sc.Last, sc.meter.Total, grad, limit, step)
+	launchScreen(s, acc.Over((grad.Len()+perThread-1)/perThread).Cost(perThread), last, total, grad, limit, step)
+}
+
+func (sc *Screen) judge(s stream.Stream, step int64) (verdict event.Event) {
 	if !sc.halt {
 		return nil
 	}
@@ -142,7 +172,20 @@ func screen(t *device.Thread, last []int64, total []pooling.NonFinite, values []
 	for i := range t.Grid(len(values)) {
 		most = max(most, device.BitCast[int32](values[i])&0x7fffffff)
 	}
-	if most > limit && device.AtomicSwap(&last[0], step) != step {
+	if most > limit {
+		callOff(last, total, step)
+	}
+}
+
+//suri:kernel
+func adopt(t *device.Thread, last []int64, total []pooling.NonFinite, worst []int64, step int64) {
+	if t.FirstInGrid() && worst[0] == step {
+		callOff(last, total, step)
+	}
+}
+
+func callOff(last []int64, total []pooling.NonFinite, step int64) {
+	if device.AtomicSwap(&last[0], step) != step {
 		device.AtomicAdd(&total[0].Count, 1)
 		device.AtomicCompareAndSwap(&total[0].FirstStep, 0, step)
 	}

@@ -32,6 +32,16 @@ func launchScreen(s stream.Stream, g acc.Grid, last acc.Buffer[int64], total acc
 	l.Enqueue(a)
 }
 
+// launchAdopt enqueues the kernel [adopt] on s, with the size g.
+func launchAdopt(s stream.Stream, g acc.Grid, last acc.Buffer[int64], total acc.Buffer[pooling.NonFinite], worst acc.Buffer[int64], step int64) {
+	l, a := abi.Begin[suriArgs_adopt](s, g, suriKernel_adopt)
+	abi.Bind(l, &a.last, last)
+	abi.Bind(l, &a.total, total)
+	abi.Bind(l, &a.worst, worst)
+	a.step = step
+	l.Enqueue(a)
+}
+
 // launchAdmit enqueues the kernel [admit] on s, with the size g.
 func launchAdmit(s stream.Stream, g acc.Grid, trained acc.Buffer[int32], count acc.Buffer[int32], last acc.Buffer[int64], first int64) {
 	l, a := abi.Begin[suriArgs_admit](s, g, suriKernel_admit)
@@ -76,10 +86,31 @@ func (a *suriArgs_screen) Run(thread *device.Thread) {
 var suriKernel_screen = suriPackage.Add(&abi.Kernel{
 	Name: "finite.screen", Index: 1, Cost: 11, Unroll: 4,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,int 32 8,add 4 1,need 3 5,size 0 0,size 1 0,mul 7 8,size 2 0,mul 9 10,int 56 8,sub 11 12,need 4 13,add 12 11,const 1 1,sub 15 16,fits 0 17,const 0 0,add 7 1,span 19 20,mul 21 8,mul 22 10,add 8 1,span 19 24,add 23 25,fits 0 26,fits 0 23,fits 0 22,fits 0 21,fits 0 8,fits 0 10,fits 0 25,fits 0 12,fits 0 11,fits 0 9,fits 0 7,const -9223372036854775808 -9223372036854775808,except 12 38,add 39 1,span 26 40,sub 10 16,mul 8 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,add 10 16,sub 48 16,fits 0 49,const 0 3,mul 51 8,add 41 52,fits 0 53,fits 0 52,mul 8 10,add 41 56,min 12 57,add 58 8,sub 59 16,fits 0 60,fits 0 58,fits 0 57,fits 0 56,fits 0 0,fits 0 4,writes 0 8,writes 24 16,reads 48 4",
-	Decls:       []int{3, 4, 2},
-	Sites:       []abi.Site{{3, 5, 0}, {3, 6, 0}, {3, 7, 0}},
+	Decls:       []int{3, 4, 2, 5},
+	Sites:       []abi.Site{{5, 1, 0}, {5, 2, 0}, {5, 3, 0}},
 	Facts: []abi.Fact{
 		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_screen]() == 0xba706dd3de7c7ef3},
+	},
+})
+
+type suriArgs_adopt struct {
+	last  []int64
+	total []pooling.NonFinite
+	worst []int64
+	step  int64
+}
+
+func (a *suriArgs_adopt) Run(thread *device.Thread) {
+	adopt(thread, a.last, a.total, a.worst, a.step)
+}
+
+var suriKernel_adopt = suriPackage.Add(&abi.Kernel{
+	Name: "finite.adopt", Index: 2, Cost: 1, Indexing: 1,
+	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 8 8,add 4 1,need 3 5,int 32 8,add 7 1,need 4 8,const 0 0,size 0 0,add 11 1,span 10 12,fits 0 13,size 1 0,add 15 1,span 10 16,fits 0 17,fits 0 0,fits 0 4,fits 0 7,writes 0 8,writes 24 16,reads 48 8",
+	Decls:       []int{6, 4, 2, 5},
+	Sites:       []abi.Site{{6, 1, 0}, {5, 1, 0}, {5, 2, 0}, {5, 3, 0}},
+	Facts: []abi.Fact{
+		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_adopt]() == 0x99767799820f50ec},
 	},
 })
 
@@ -95,10 +126,10 @@ func (a *suriArgs_admit) Run(thread *device.Thread) {
 }
 
 var suriKernel_admit = suriPackage.Add(&abi.Kernel{
-	Name: "finite.admit", Index: 2, Cost: 1, Unroll: 4,
+	Name: "finite.admit", Index: 3, Cost: 1, Unroll: 4,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,add 19 3,need 3 20,mul 2 6,size 2 0,mul 22 23,sub 24 11,need 4 25,add 11 24,const 1 1,sub 27 28,fits 0 29,mul 7 23,add 31 9,fits 0 32,fits 0 31,fits 0 7,fits 0 5,fits 0 6,fits 0 23,fits 0 9,fits 0 11,fits 0 24,fits 0 22,fits 0 2,span 32 14,sub 23 28,mul 6 45,add 44 46,fits 0 47,fits 0 46,fits 0 45,fits 0 0,fits 0 19,add 23 28,sub 53 28,fits 0 54,const 0 3,mul 56 6,add 44 57,fits 0 58,fits 0 57,mul 6 23,add 44 61,min 11 62,add 63 6,sub 64 28,fits 0 65,fits 0 63,fits 0 62,fits 0 61,writes 0 4,reads 24 4,reads 48 8",
-	Decls:       []int{5},
-	Sites:       []abi.Site{{5, 2, 0}, {5, 2, 0}},
+	Decls:       []int{7},
+	Sites:       []abi.Site{{7, 2, 0}, {7, 2, 0}},
 })
 
 const _ = abi.Version2
@@ -114,8 +145,10 @@ var suriPackage = &abi.Package{
 		{Name: "copyTotal", File: "meter.go", Line: 54, Hash: 0xc692a80b48a7b113},
 		{Name: "the import of github.com/suri/suri/kernels/pooling", File: "meter.go", Line: 9, Hash: 0xc10649e1cac6f31b},
 		{Import: "github.com/suri/suri/kernels/pooling", Name: "NonFinite", File: "nonfinite.go", Line: 12, Hash: 0xe03ee13ea03654cb},
-		{Name: "screen", File: "screen.go", Line: 140, Hash: 0xe1e705d2078f3e98},
+		{Name: "screen", File: "screen.go", Line: 170, Hash: 0xe257bf420de31895},
 		{Name: "the import of github.com/suri/suri/kernels/pooling", File: "screen.go", Line: 12, Hash: 0xc10649e1cac6f31b},
-		{Name: "admit", File: "screen.go", Line: 154, Hash: 0x5381793e49700506},
+		{Name: "callOff", File: "screen.go", Line: 187, Hash: 0xfab3e9979f05a6b2},
+		{Name: "adopt", File: "screen.go", Line: 181, Hash: 0x54030ea5e6329696},
+		{Name: "admit", File: "screen.go", Line: 197, Hash: 0x5381793e49700506},
 	},
 }

@@ -143,6 +143,8 @@ typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_i64 last_; slice_struct16_f577bb22 total_; slice_f32 values_; i32 limit_; i64 step_; } struct88_bb2a1c38;
 SURI_ASSERT(sizeof(struct88_bb2a1c38) == 88);
+typedef struct { slice_i64 last_; slice_struct16_f577bb22 total_; slice_i64 worst_; i64 step_; } struct80_18fb3fcd;
+SURI_ASSERT(sizeof(struct80_18fb3fcd) == 80);
 typedef i32 *ptr_i32;
 typedef struct { i32 at[4]; } array4_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
@@ -193,22 +195,44 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (suri_assumed(4)) { goto screen_done_1; }
 		}
 	} screen_done_1:;
-	b8 truth_1 = args.limit_ < most_1;
-	if (truth_1) {
+	if (args.limit_ < most_1) {
 		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.last_.len), 0);
 		ptr_i64 p_1 = args.last_.data + 0ll;
 		i64 result_1 = suri_atomic_swap_i64(p_1, args.step_);
-		truth_1 = !(result_1 == args.step_);
-	}
-	if (truth_1) {
-		if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.total_.len), 1);
-		ptr_i64 p_1 = &(*args.total_.data).Count_;
-		suri_atomic_add_i64(p_1, 1ll);
-		ptr_i64 p_2 = &(*args.total_.data).FirstStep_;
-		suri_atomic_compareandswap_i64(p_2, 0ll, args.step_);
+		if (!(result_1 == args.step_)) {
+			if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.total_.len), 1);
+			ptr_i64 p_2 = &(*args.total_.data).Count_;
+			suri_atomic_add_i64(p_2, 1ll);
+			ptr_i64 p_3 = &(*args.total_.data).FirstStep_;
+			suri_atomic_compareandswap_i64(p_3, 0ll, args.step_);
+		}
 	}
 }
-// Lines: screen 0 0 0 1 1 2 2 2 2 2 2 2 2 2 3 3 3 3 2 3 3 3 3 3 3 3 5 5 5 5 5 5 5 5 6 6 6 7 7 7 0
+// Lines: screen 0 0 0 1 1 2 2 2 2 2 2 2 2 2 3 3 3 3 2 3 3 3 3 3 3 3 5 callOff 1 1 1 1 2 2 2 3 3 3 3 screen 0
+
+// Kernel finite.adopt
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_18fb3fcd> suri_launch) {
+	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.worst_.data;
+	b8 truth_1 = (((ix)suri_block) == 0) && (((ix)suri_thread) == 0);
+	if (truth_1) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.worst_.len), 0);
+		truth_1 = (*buffer_1) == args.step_;
+	}
+	if (truth_1) {
+		if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.last_.len), 1);
+		ptr_i64 p_1 = args.last_.data + 0ll;
+		i64 result_1 = suri_atomic_swap_i64(p_1, args.step_);
+		if (!(result_1 == args.step_)) {
+			if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.total_.len), 2);
+			ptr_i64 p_2 = &(*args.total_.data).Count_;
+			suri_atomic_add_i64(p_2, 1ll);
+			ptr_i64 p_3 = &(*args.total_.data).FirstStep_;
+			suri_atomic_compareandswap_i64(p_3, 0ll, args.step_);
+		}
+	}
+}
+// Lines: adopt 0 0 0 1 1 1 1 1 1 callOff 1 1 1 1 2 2 2 3 3 3 3 adopt 0
 
 // Kernel finite.admit
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_0ff8ff3b> suri_launch) {

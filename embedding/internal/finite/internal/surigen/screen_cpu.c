@@ -14,6 +14,8 @@ typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_i64 last_; slice_struct16_f577bb22 total_; slice_f32 values_; i32 limit_; i64 step_; } struct88_bb2a1c38;
 SURI_ASSERT(sizeof(struct88_bb2a1c38) == 88);
+typedef struct { slice_i64 last_; slice_struct16_f577bb22 total_; slice_i64 worst_; i64 step_; } struct80_18fb3fcd;
+SURI_ASSERT(sizeof(struct80_18fb3fcd) == 80);
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 trained_; slice_i32 count_; slice_i64 last_; i64 first_; } struct80_0ff8ff3b;
@@ -37,22 +39,42 @@ SURI_KERNEL(finite__screen, struct88_bb2a1c38) {
 		i32 result_1 = (i32)suri_bits_f32(args.values_.data[i_1]);
 		most_1 = suri_max_i32(most_1, result_1 & 2147483647);
 	}
-	b8 truth_1 = args.limit_ < most_1;
-	if (truth_1) {
+	if (args.limit_ < most_1) {
 		CHECK_LT(0ll, args.last_.len, 0);
 		ptr_i64 p_1 = args.last_.data + 0ll;
 		i64 result_1 = suri_atomic_swap_i64(p_1, args.step_);
-		truth_1 = !(result_1 == args.step_);
-	}
-	if (truth_1) {
-		CHECK_LT(0ll, args.total_.len, 1);
-		ptr_i64 p_1 = &(*args.total_.data).Count_;
-		suri_atomic_add_i64(p_1, 1ll);
-		ptr_i64 p_2 = &(*args.total_.data).FirstStep_;
-		suri_atomic_compareandswap_i64(p_2, 0ll, args.step_);
+		if (!(result_1 == args.step_)) {
+			CHECK_LT(0ll, args.total_.len, 1);
+			ptr_i64 p_2 = &(*args.total_.data).Count_;
+			suri_atomic_add_i64(p_2, 1ll);
+			ptr_i64 p_3 = &(*args.total_.data).FirstStep_;
+			suri_atomic_compareandswap_i64(p_3, 0ll, args.step_);
+		}
 	}
 }
 SURI_ENTRIES(finite__screen, struct88_bb2a1c38)
+
+// Kernel finite.adopt
+SURI_KERNEL(finite__adopt, struct80_18fb3fcd) {
+	b8 truth_1 = suri_block == 0ll;
+	if (truth_1) {
+		CHECK_LT(0ll, args.worst_.len, 0);
+		truth_1 = (*args.worst_.data) == args.step_;
+	}
+	if (truth_1) {
+		CHECK_LT(0ll, args.last_.len, 1);
+		ptr_i64 p_1 = args.last_.data + 0ll;
+		i64 result_1 = suri_atomic_swap_i64(p_1, args.step_);
+		if (!(result_1 == args.step_)) {
+			CHECK_LT(0ll, args.total_.len, 2);
+			ptr_i64 p_2 = &(*args.total_.data).Count_;
+			suri_atomic_add_i64(p_2, 1ll);
+			ptr_i64 p_3 = &(*args.total_.data).FirstStep_;
+			suri_atomic_compareandswap_i64(p_3, 0ll, args.step_);
+		}
+	}
+}
+SURI_ENTRIES(finite__adopt, struct80_18fb3fcd)
 
 // Kernel finite.admit
 SURI_KERNEL(finite__admit, struct80_0ff8ff3b) {
@@ -83,6 +105,7 @@ SURI_ENTRIES(finite__admit, struct80_0ff8ff3b)
 
 void *suri_entry_8634fc8b3e8f1434(int kernel, int level) {
 	if (kernel == 1) return SURI_AT_LEVEL(finite__screen, level);
-	if (kernel == 2) return SURI_AT_LEVEL(finite__admit, level);
+	if (kernel == 2) return SURI_AT_LEVEL(finite__adopt, level);
+	if (kernel == 3) return SURI_AT_LEVEL(finite__admit, level);
 	return 0;
 }
