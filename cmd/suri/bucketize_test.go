@@ -171,7 +171,9 @@ func TestBucketizeAnswersAtOnceAndCanBeInterrupted(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	status := make(chan int)
-	go func() { status <- run(ctx, console{stdin, stdout, io.Discard}, []string{"bucketize"}) }()
+	go func() {
+		status <- run(ctx, console{stdin: stdin, stdout: stdout, stderr: io.Discard}, []string{"bucketize"})
+	}()
 
 	_, err := io.WriteString(requests, goodRequest+"\n")
 	require.NoError(t, err)

@@ -47,12 +47,12 @@ suri copy old-model model`,
 }
 
 func copyStore(ctx context.Context, src, dst location, asPebble bool) (err error) {
-	from, err := src.openForReading(ctx)
+	from, err := src.openModel(ctx)
 	if err != nil {
 		return err
 	}
 	defer from.Close()
-	if from.Metadata() == nil {
+	if !holdsData(from) {
 		return fmt.Errorf("%s has no commit to copy", src)
 	}
 	var to store.Store

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/disk"
 	"github.com/suri/suri/embedding/store/pebble"
@@ -45,6 +47,65 @@ func (l location) check(given string) error {
 		return usageErrorf("%s looks like an address: write valkey://HOST:PORT, or begin a folder's name with ./", given)
 	}
 	return nil
+}
+
+// ofRank returns where a rank keeps its rows: rank 0 here, and any other in a folder within this one,
+// or under a longer name on the same servers.
+func (l location) ofRank(rank int) location {
+	suffix := fmt.Sprint("rank-", rank)
+	if rank == 0 || l == "" {
+		return l
+	} else if !isURL(string(l)) {
+		return location(string(l) + string(filepath.Separator) + suffix)
+	}
+	u, err := url.Parse(string(l))
+	if err != nil {
+		return l // valkey.Open reports a bad URL
+	}
+	query := u.Query()
+	query.Set("name", cmp.Or(query.Get("name"), "default")+"."+suffix)
+	u.RawQuery = query.Encode()
+	return location(u.String())
+}
+
+// openModel is openForReading for all the rows, however many ranks hold them.
+func (l location) openModel(ctx context.Context) (store.Store, error) {
+	first, err := l.openForReading(ctx)
+	if err != nil || storedRanks(first) == 0 {
+		return first, err
+	}
+	return embedding.JoinStores(ctx, func(ctx context.Context, rank int) (store.Store, error) {
+		if rank == 0 {
+			return first, nil
+		}
+		return l.ofRank(rank).openForReading(ctx)
+	})
+}
+
+// storedRanks returns how many ranks share the rows of a store's commit, or 0 if it has them all.
+func storedRanks(st store.Store) int {
+	if commit, _ := embedding.ReadCommit(st); commit != nil { // it need not hold tables
+		return commit.Ranks
+	}
+	return 0
+}
+
+// holdsData reports whether a store has a commit, beyond the one that readies it for several ranks.
+func holdsData(st store.Store) bool {
+	commit, err := embedding.ReadCommit(st)
+	return commit != nil || err != nil
+}
+
+// reopen is open for a store that must exist.
+func (l location) reopen(ctx context.Context) (store.Store, error) {
+	st, err := l.openForReading(ctx)
+	if err == nil {
+		err = st.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return l.open(ctx)
 }
 
 // openForReading opens a store that exists, and neither locks nor changes it.

@@ -19,7 +19,7 @@ type outcome struct {
 func suri(t *testing.T, stdin string, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr strings.Builder
-	status := run(t.Context(), console{strings.NewReader(stdin), &stdout, &stderr}, args)
+	status := run(t.Context(), console{stdin: strings.NewReader(stdin), stdout: &stdout, stderr: &stderr}, args)
 	return outcome{status, stdout.String(), stderr.String()}
 }
 

@@ -106,7 +106,7 @@ func (j *recommendJob) run(ctx context.Context, con console, args []string) erro
 }
 
 func (j *recommendJob) recommend(ctx context.Context, set *ratings.Set) ([]train.Prediction, error) {
-	st, err := j.store.openForReading(ctx)
+	st, err := j.store.openModel(ctx)
 	if err != nil {
 		return nil, err
 	}

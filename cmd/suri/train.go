@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/auto"
 	"github.com/suri/suri/cmd/suri/internal/ratings"
 	"github.com/suri/suri/cmd/suri/internal/train"
@@ -25,7 +26,8 @@ func init() {
 Trains a matrix factorisation on the ratings in FILE, and measures it on every
 tenth of them. FILE is a text table with a user, an item and a rating in each
 row; it may be gzipped, and - means standard input. Without FILE, it trains on
-ratings that it generates. Cache sizes and shards change the speed, never the result.`,
+ratings that it generates. Cache sizes, shards and the number of ranks change the
+speed, never the result. Built with -tags mpi, it shares the work among mpirun's ranks.`,
 		example: `
 suri train ratings.csv --epochs 20 --store model
 suri train ratings.csv --epochs 30 --store model --resume`,
@@ -119,29 +121,29 @@ func (j *trainJob) run(ctx context.Context, con console, args []string) error {
 }
 
 func (j *trainJob) train(ctx context.Context, con console, args []string) (err error) {
-	a, err := auto.Open()
+	cfg, rank, nodeRank := j.config, 0, 0
+	if cfg.Ranks = con.ranks; cfg.Ranks != nil {
+		rank, nodeRank = cfg.Ranks.Rank(), cfg.Ranks.NodeRank()
+	}
+	a, err := auto.OpenNth(nodeRank)
 	if err != nil {
 		return err
 	}
 	defer a.Close()
 	defer context.AfterFunc(ctx, func() { _ = a.Shutdown(ctx) })() // drops the queued steps
 
-	set, err := loadRatings(ctx, con, args, j.columns)
+	set, err := j.load(ctx, con, a, &cfg, args)
 	if err != nil {
 		return err
 	}
-
-	cfg := j.config
-	if cfg.Store, err = j.store.open(ctx); err != nil {
-		return err
-	}
 	defer func() { err = cmp.Or(err, cfg.Store.Close()) }()
-	if err := j.checkStore(con, set, cfg); err != nil {
-		return err
-	}
+	cfg.OpenStore = func(ctx context.Context, rank int) (store.Store, error) { return j.store.ofRank(rank).reopen(ctx) }
 	cfg.Commit = j.store != ""
 	cfg.Progress = func(e train.Epoch) { printEpoch(con.stderr, e, cfg.Epochs) }
 
+	if rank > 0 {
+		j.trace = ""
+	}
 	stopTrace, err := startTrace(a, j.trace)
 	if err != nil {
 		return err
@@ -160,9 +162,38 @@ func (j *trainJob) train(ctx context.Context, con console, args []string) (err e
 	return s.print(con.stdout)
 }
 
+// load returns the ratings, and opens this rank's store. Only rank 0 reads the file. The others wait
+// until it has accepted its store, within whose folder theirs lie.
+func (j *trainJob) load(ctx context.Context, con console, a acc.Accelerator, cfg *train.Config, args []string) (set *ratings.Set, err error) {
+	if cfg.Ranks != nil && cfg.Ranks.Rank() > 0 {
+		set, stored, err := train.Share(ctx, a, cfg.Ranks, nil, 0)
+		switch own := j.store.ofRank(cfg.Ranks.Rank()); {
+		case err != nil:
+		case cfg.Ranks.Rank() < stored:
+			cfg.Store, err = own.reopen(ctx)
+		default:
+			cfg.Store, err = own.open(ctx)
+		}
+		return set, err
+	}
+	if set, err = loadRatings(ctx, con, args, j.columns); err != nil {
+		return nil, err
+	}
+	if cfg.Store, err = j.store.open(ctx); err != nil {
+		return nil, err
+	}
+	if err = j.checkStore(con, set, *cfg); err == nil && cfg.Ranks != nil {
+		_, _, err = train.Share(ctx, a, cfg.Ranks, set, storedRanks(cfg.Store))
+	}
+	if err != nil {
+		return nil, errors.Join(err, cfg.Store.Close())
+	}
+	return set, nil
+}
+
 // checkStore refuses a store that holds data, unless the job is to resume it and can.
 func (j *trainJob) checkStore(con console, set *ratings.Set, cfg train.Config) error {
-	if cfg.Store.Metadata() == nil {
+	if !holdsData(cfg.Store) {
 		return nil
 	}
 	if !j.resume {

@@ -23,6 +23,7 @@ func printEpoch(w io.Writer, e train.Epoch, epochs int) {
 // A summary is the outcome of "suri train". Its counters cover this run alone.
 type summary struct {
 	platform
+	Ranks int `json:"ranks,omitzero"` // zero for a process on its own
 
 	Rows  int `json:"rows"`
 	Users int `json:"users"`
@@ -55,6 +56,9 @@ func summarize(info acc.Info, set *ratings.Set, cfg train.Config, r train.Result
 		L2Lookups: l2.Lookups, L2Hits: l2.Hits, L2Evictions: l2.Evictions,
 		StoreReads: stored.Reads, StoreWrites: stored.Writes,
 	}
+	if cfg.Ranks != nil {
+		s.Ranks = cfg.Ranks.Size()
+	}
 	if !math.IsNaN(r.TestRMSE) {
 		s.TestRMSE, s.MeanRMSE = &r.TestRMSE, &r.MeanRMSE
 	}
@@ -64,6 +68,9 @@ func summarize(info acc.Info, set *ratings.Set, cfg train.Config, r train.Result
 func (s summary) print(w io.Writer) error {
 	table := newTable(w)
 	fmt.Fprintf(table, "ran on\t%s\n", s.platform)
+	if s.Ranks > 0 {
+		fmt.Fprintf(table, "ranks\t%d\n", s.Ranks)
+	}
 	fmt.Fprintf(table, "ratings\t%d, of %d items by %d users\n", s.Rows, s.Items, s.Users)
 	fmt.Fprintf(table, "epochs\t%d in %.1fs", s.Epochs-s.ResumedEpoch, s.Seconds)
 	if s.ResumedEpoch > 0 {

@@ -34,7 +34,7 @@ func TestInterruptedRunResumesToTheSameResult(t *testing.T) {
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	stderr := &tripwire{text: "epoch 2/4", trip: interrupt}
-	require.Equal(t, exitInterrupted, run(ctx, console{strings.NewReader(file), io.Discard, stderr}, args))
+	require.Equal(t, exitInterrupted, run(ctx, console{stdin: strings.NewReader(file), stdout: io.Discard, stderr: stderr}, args))
 	assert.Contains(t, stderr.String(), "repeat the command with --resume")
 
 	resumed := trained(t, file, append(args, "--shards", "3", "--l1-rows", "200", "--l2-rows", "0")...)

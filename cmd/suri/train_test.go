@@ -167,7 +167,7 @@ func TestInterruptWhileWaitingForInput(t *testing.T) {
 		fmt.Fprintln(typist, "1,2,3") // returns once the command is reading
 		interrupt()
 	}()
-	assert.Equal(t, exitInterrupted, run(ctx, console{stdin, io.Discard, io.Discard}, smallRun()))
+	assert.Equal(t, exitInterrupted, run(ctx, console{stdin: stdin, stdout: io.Discard, stderr: io.Discard}, smallRun()))
 }
 
 // snapshot returns the contents of everything under dir.

@@ -9,6 +9,7 @@ import (
 	"math"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/comm"
 	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/internal/npy"
 	"github.com/suri/suri/stream"
@@ -18,6 +19,7 @@ import (
 type model struct {
 	data      *dataset
 	tables    *embedding.Tables
+	ranks     *comm.Comm // may be nil
 	s         stream.Stream
 	shapes    []embedding.Table
 	dim       int
@@ -37,7 +39,7 @@ func openModel(ctx context.Context, a acc.Accelerator, data *dataset, cfg Config
 }
 
 func newModel(ctx context.Context, a acc.Accelerator, data *dataset, tables embedding.Config, batchSize int) (m *model, err error) {
-	m = &model{data: data, shapes: tables.Tables, dim: tables.Tables[userVectors].Width, batchSize: min(batchSize, len(data.training))}
+	m = &model{data: data, ranks: tables.Ranks, shapes: tables.Tables, dim: tables.Tables[userVectors].Width, batchSize: min(batchSize, len(data.training))}
 	if m.s, err = a.NewStream(stream.WithName("train")); err != nil {
 		return nil, err
 	}
@@ -67,6 +69,9 @@ func tableShapes(data *dataset, dim int) []embedding.Table {
 }
 
 func tableConfig(shapes []embedding.Table, cfg Config) embedding.Config {
+	if cfg.Ranks != nil {
+		cfg.Shards = 1
+	}
 	// A cache this large holds every row, and more lines would only waste memory.
 	ample := 256 * cfg.Shards
 	for _, shape := range shapes {
@@ -85,6 +90,8 @@ func tableConfig(shapes []embedding.Table, cfg Config) embedding.Config {
 		L2Rows:    min(cfg.L2Rows, ample),
 		Store:     cfg.Store,
 		Shards:    cfg.Shards,
+		Ranks:     cfg.Ranks,
+		OpenStore: cfg.OpenStore,
 	}
 }
 

@@ -5,7 +5,9 @@ import (
 	"math"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/comm"
 	"github.com/suri/suri/embedding"
+	"github.com/suri/suri/kernels"
 )
 
 // learn updates the tables from the examples in order, and returns their RMSE.
@@ -34,8 +36,13 @@ func (m *model) release(_, _ acc.Buffer[float32]) error { return m.tables.Releas
 func (m *model) pass(ctx context.Context, order []int32, finish func(rows, residuals acc.Buffer[float32]) error) (float64, error) {
 	n := len(order)
 	acc.Upload(m.s, m.order.Slice(0, n), order)
+	ownAt := func(start int) (lo, hi int) { return m.share(start, min(start+m.batchSize, n)) }
 	batchAt := func(start int) batchBuffers {
-		return batchBuffers{Examples: m.examples, Picks: m.order.Slice(start, min(start+m.batchSize, n))}
+		return batchBuffers{Examples: m.examples, Picks: m.order.Slice(ownAt(start))}
+	}
+	all := m.residuals.Slice(0, n)
+	if m.ranks != nil {
+		acc.Fill(m.s, all, 0)
 	}
 
 	if err := m.prefetch(batchAt(0)); err != nil {
@@ -49,7 +56,7 @@ func (m *model) pass(ctx context.Context, order []int32, finish func(rows, resid
 		}
 		b := batchAt(start)
 		size := b.Picks.Len()
-		rows, residuals := m.rows.Slice(0, size*factorsWidth(m.dim)), m.residuals.Slice(start, start+size)
+		rows, residuals := m.rows.Slice(0, size*factorsWidth(m.dim)), m.residuals.Slice(ownAt(start))
 		if err := m.tables.Forward(m.s, rows); err != nil {
 			return 0, err
 		}
@@ -61,7 +68,10 @@ func (m *model) pass(ctx context.Context, order []int32, finish func(rows, resid
 			return 0, err
 		}
 	}
-	return m.rmse(ctx, m.residuals.Slice(0, n))
+	if m.ranks != nil { // one rank has each residual, so their sum is exact
+		comm.AllReduce(m.s, m.ranks, all, all, kernels.Sum)
+	}
+	return m.rmse(ctx, all)
 }
 
 func (m *model) prefetch(b batchBuffers) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/cmd/suri/internal/ratings"
+	"github.com/suri/suri/comm"
 	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/event"
@@ -33,6 +34,10 @@ type Config struct {
 	L1Rows, L2Rows int
 	Store          store.Store // a run continues from its last commit, if it has one
 	Commit         bool        // commit each epoch
+
+	// These are as in [embedding.Config]. Each rank takes a run of every batch, and Shards is ignored.
+	Ranks     *comm.Comm
+	OpenStore func(ctx context.Context, rank int) (store.Store, error)
 
 	Progress func(Epoch) // if not nil, called for each epoch in turn once it is committed, on another goroutine
 }
@@ -59,7 +64,7 @@ var ErrDiverged = errors.New("training diverged")
 
 // Run trains on set until cfg.Epochs are done or ctx ends.
 func Run(ctx context.Context, a acc.Accelerator, set *ratings.Set, cfg Config) (result Result, err error) {
-	state, err := resume(cfg, set)
+	state, err := resumeTogether(ctx, a, cfg, set)
 	if err != nil {
 		return result, err
 	}
@@ -83,7 +88,7 @@ func Run(ctx context.Context, a acc.Accelerator, set *ratings.Set, cfg Config) (
 		}
 	}
 	result.MeanRMSE = data.meanRMSE()
-	if result.Stats, err = m.tables.Stats(ctx); err != nil {
+	if result.Stats, err = m.stats(ctx); err != nil {
 		return result, err
 	}
 	result.Checksum, err = m.checksum(ctx)

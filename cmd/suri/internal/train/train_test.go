@@ -13,6 +13,7 @@ import (
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/auto"
 	"github.com/suri/suri/cmd/suri/internal/ratings"
+	"github.com/suri/suri/comm"
 	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
 )
@@ -266,4 +267,15 @@ func TestTheCommittedValueIsStable(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"model": "suri/matrix-factorisation/1", "rows": 2, "dim": 5, "lr": 0.05, "batch": 100, "seed": 3, "epoch": 2,
 		"ratings": "c9e5ad16c00b323ea2ec347f49e3fc9ac64db3b311289bf2f14c6d6f2ee360a7"}`, string(commit.Value))
+}
+
+func TestAllRanksDivergeTogether(t *testing.T) {
+	a := acctest.Open(t, acctest.Target{Open: auto.Open})
+	require.NoError(t, comm.Run(t.Context(), 3, func(c *comm.Comm) error {
+		cfg := smallConfig()
+		cfg.LearningRate, cfg.Commit, cfg.Ranks = 1e30, true, c
+		_, err := Run(t.Context(), a, ratings.Generate(1, 500, 20, 50), cfg)
+		assert.ErrorIs(t, err, ErrDiverged)
+		return nil
+	}))
 }
