@@ -40,7 +40,8 @@ func TestOneRankRefusesAStepForAll(t *testing.T) {
 	badGradient.grad[1] = float32(math.NaN())
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		for want, bad := range map[error]batch{embedding.ErrBounds: badID, embedding.ErrNonFinite: badGradient} {
-			cfg, stores := smallTable(), memoryStores(3)
+			ranks := scaled(a, 3, 2)
+			cfg, stores := smallTable(), memoryStores(ranks)
 			cfg.Bounds, cfg.NonFinite = embedding.Fatal, embedding.FailNonFinite
 			onRanks(t, a, cfg, stores, func(rank int, tables *embedding.Tables) {
 				own := plainBatch(2, int64(rank))
@@ -55,7 +56,7 @@ func TestOneRankRefusesAStepForAll(t *testing.T) {
 			})
 			commit, err := embedding.ReadCommit(stores[0])
 			require.NoError(t, err)
-			assert.Equal(t, []int64{1, 3}, []int64{commit.Step, int64(commit.Ranks)})
+			assert.Equal(t, []int64{1, int64(ranks)}, []int64{commit.Step, int64(commit.Ranks)})
 		}
 	})
 }

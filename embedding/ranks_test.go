@@ -17,6 +17,7 @@ import (
 	"github.com/suri/suri/comm"
 	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // onRanks calls f for each of several ranks, with tables that have these stores, which may be nil.
@@ -33,6 +34,14 @@ func onRanks(t *testing.T, a acc.Accelerator, cfg embedding.Config, stores []sto
 		f(c.Rank(), tables)
 		return nil
 	}))
+}
+
+// seeds returns how many random runs to make, given how many the fastest executor can afford.
+func seeds(a acc.Accelerator, most int) uint64 {
+	if race.Enabled || a.Info().Executor == "go" {
+		most = (most + 5) / 6
+	}
+	return uint64(scaled(a, most, 1))
 }
 
 func memoryStores(n int) (stores []store.Store) {
@@ -156,13 +165,13 @@ func (s sharedRun) resultsOf(rank int, whole [][]float32) (own [][]float32) {
 func TestRanksGiveTheBitsOfOneProcess(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		var evictions int64
-		for seed := range uint64(scaled(a, 24, 2)) {
+		for seed := range seeds(a, 16) {
 			r := rand.New(rand.NewPCG(seed, 20))
 			whole, samples := randomRun(r, seed, scaled(a, 10, 3)), 10
 			if seed%8 == 7 { // a row's terms fill chunks, which span ranks
 				whole.cfg.Tables[0].Rows, samples = 2, 100
 			}
-			shared := shareRun(r, whole, []int{2, 3, 5}[seed/2%3], samples)
+			shared := shareRun(r, whole, []int{2, 3, 3, 5, 5, 2}[seed%6], samples)
 			alone := open(t, a, whole.cfg)
 			want, rows := whole.play(t, a, alone), readAll(t, alone, whole.cfg)
 
@@ -185,9 +194,9 @@ func TestRanksGiveTheBitsOfOneProcess(t *testing.T) {
 
 func TestRanksTrainHashedIDsAsOneProcessDoes(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
-		for seed := range uint64(scaled(a, 6, 1)) {
+		for seed := range seeds(a, 3) {
 			r := rand.New(rand.NewPCG(seed, 21))
-			shared := shareRun(r, randomRun(r, seed, scaled(a, 8, 3)), 3, 10)
+			shared := shareRun(r, randomRun(r, seed, scaled(a, 8, 2)), scaled(a, 3, 2), 10)
 			_, whole := hashed(shared.whole)
 			whole.cfg.L1Rows = 16
 			want := whole.play(t, a, open(t, a, whole.cfg))

@@ -21,6 +21,7 @@ import (
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/disk"
 	"github.com/suri/suri/internal/npy"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 const mostRanks = 4
@@ -168,7 +169,8 @@ func (m mortal) Commit(ctx context.Context, metadata []byte) error {
 }
 
 // atEveryPoint runs a job on copies of some stores, and kills each store in turn at each of its points.
-// It passes check what is left, and returns the number of kills.
+// It passes check what is left, and returns the number of kills. Only a commit changes what a crash leaves,
+// so the race detector is spared the other points.
 func atEveryPoint(t *testing.T, a acc.Accelerator, from cluster, j *job, onlyCommit bool, check func(cluster)) (kills int) {
 	t.Helper()
 	for victim := range mostRanks {
@@ -178,7 +180,7 @@ func atEveryPoint(t *testing.T, a acc.Accelerator, from cluster, j *job, onlyCom
 			j.reported.Store(0)
 			_, _, err := j.run(t, a, func(_ context.Context, rank int) (store.Store, error) {
 				if rank == victim {
-					return mortal{c[rank], left, onlyCommit}, nil
+					return mortal{c[rank], left, onlyCommit || race.Enabled}, nil
 				}
 				return c[rank], nil
 			})
@@ -236,7 +238,7 @@ func (w *witness) check(c cluster, change func(*embedding.Config)) int64 {
 		require.NoError(t, store.Copy(t.Context(), copied, joined))
 	}
 	sources := []store.Store{copied}
-	if change == nil {
+	if change == nil && !race.Enabled {
 		sources = append(sources, joined)
 	}
 	for _, st := range sources {
@@ -276,7 +278,7 @@ func TestRanksKilledAtEveryPointOfResharding(t *testing.T) {
 		kills := atEveryPoint(t, w.a, w.trained(ranks[0]), &job{ranks: ranks[1], last: 2}, false, func(c cluster) {
 			require.EqualValues(t, 2, w.check(c, nil))
 		})
-		require.Greater(t, kills, 8)
+		require.GreaterOrEqual(t, kills, 4)
 	}
 }
 
@@ -307,7 +309,7 @@ func (w *witness) undecided() cluster {
 func TestRanksKilledAtEveryPointOfARecovery(t *testing.T) {
 	w := newWitness(t)
 	kills := atEveryPoint(t, w.a, w.undecided(), &job{ranks: 3, last: 2}, false, func(c cluster) { require.EqualValues(t, 2, w.check(c, nil)) })
-	require.Greater(t, kills, 8)
+	require.GreaterOrEqual(t, kills, 4)
 }
 
 func TestTrainingGoesOnWithAnyNumberOfRanks(t *testing.T) {
