@@ -200,7 +200,7 @@ func TestRanksTrainHashedIDsAsOneProcessDoes(t *testing.T) {
 			_, whole := hashed(shared.whole)
 			whole.cfg.L1Rows = 16
 			want := whole.play(t, a, open(t, a, whole.cfg))
-			onRanks(t, a, whole.cfg, memoryStores(3), func(rank int, tables *embedding.Tables) {
+			onRanks(t, a, whole.cfg, memoryStores(len(shared.ranks)), func(rank int, tables *embedding.Tables) {
 				_, own := hashed(shared.ranks[rank])
 				requireSameBits(t, shared.resultsOf(rank, want), own.play(t, a, tables), "output")
 			})
