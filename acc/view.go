@@ -21,12 +21,10 @@ type View[T any] interface {
 	view() // compiled code trusts what Raw says, so there are no other implementations
 }
 
-func (Buffer[T]) view() {}
-func (View2[T]) view()  {}
-func (View3[T]) view()  {}
-func (View4[T]) view()  {}
-
-var _ = [...]View[int]{Buffer[int]{}, View2[int]{}, View3[int]{}, View4[int]{}}
+func (Buffer[T]) view() {} //nolint:unused // it seals View
+func (View2[T]) view()  {} //nolint:unused // likewise
+func (View3[T]) view()  {} //nolint:unused // likewise
+func (View4[T]) view()  {} //nolint:unused // likewise
 
 // Raw returns b, and its layout as a [View].
 func (b Buffer[T]) Raw() (Buffer[T], device.Layout) {

@@ -10,12 +10,13 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/acc/internal/racetest"
 	"github.com/suri/suri/acc/views"
 )
 
 func TestRaceDetectorSeesCellsAndNotWhatLiesBetween(t *testing.T) {
-	a := acctest.Open(t, acctest.Targets()[0])
+	a := acctest.Open(t, acctest.Target{Name: "simt", Open: func() (acc.Accelerator, error) { return cpu.Open(cpu.WithExecutor(cpu.SIMT)) }})
 	u := acc.View2Of(acctest.Alloc[float64](t, a, 6*8), 6, 8)
 	beside := func(halo acc.View2[float64]) func() {
 		return func() {
