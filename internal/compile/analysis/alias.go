@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -18,6 +19,46 @@ func (set VarSet) Any(f func(*ir.Var) bool) bool {
 
 // NotBuffer reports whether v, as a thing that can be pointed at, is anything but a buffer.
 func NotBuffer(v *ir.Var) bool { return v.Space != ir.Args }
+
+// Buffers returns the slices of the buffers in set, in the order of the arguments.
+func (set VarSet) Buffers() (list []*ir.Expr) {
+	for v := range set {
+		if v.Space == ir.Args && v.Def != nil {
+			list = append(list, v.Def)
+		}
+	}
+	slices.SortFunc(list, byOffset)
+	return list
+}
+
+func byOffset(a, b *ir.Expr) int {
+	x, _ := a.ArgOffset()
+	y, _ := b.ArgOffset()
+	return cmp.Compare(x, y)
+}
+
+// Bytes returns the size of a buffer.
+func Bytes(slice *ir.Expr) *ir.Expr {
+	return slice.Member(ir.SliceCap).Times(ir.Index(slice.Type.Elem.Size))
+}
+
+// Apart returns the conditions under which no buffer in a overlaps a different one in b. If maySame,
+// two that begin together pass.
+func Apart(a, b VarSet, maySame bool) (conditions []*ir.Expr) {
+	start := func(slice *ir.Expr) *ir.Expr { return ir.Prelude("suri_address", ir.I64, slice.Member(ir.SliceData)) }
+	for _, first := range a.Buffers() {
+		for _, second := range b.Buffers() {
+			x, y := first, second
+			if byOffset(x, y) > 0 {
+				x, y = y, x
+			}
+			if x != y {
+				conditions = append(conditions, ir.Prelude("suri_apart", ir.Bool, start(x), Bytes(x), start(y), Bytes(y), ir.Truth(maySame)))
+			}
+		}
+	}
+	return conditions
+}
 
 // PointsTo says what each variable may point at, at any time and from any of its parts.
 type PointsTo map[*ir.Var]VarSet
@@ -86,6 +127,11 @@ func (p PointsTo) Of(e *ir.Expr) VarSet {
 		}
 	}
 	return found
+}
+
+// Exactly is Of, but tells apart the pointers in a variable that has a Def.
+func (p PointsTo) Exactly(e *ir.Expr) VarSet {
+	return p.Of(e.Expand(func(v *ir.Var) bool { return v.Type.HasPointers() }))
 }
 
 // Holders returns what the place e may be a part of.

@@ -109,6 +109,15 @@ func (l *Loop) Slope(e *ir.Expr, v *ir.Var) *ir.Expr {
 	return left.Times(ir.Cast(ir.I64, y))
 }
 
+// Stride returns by how many elements the pointer p moves with the axis v, or nil if that varies.
+func (l *Loop) Stride(p *ir.Expr, v *ir.Var) *ir.Expr {
+	base, index := p.Split()
+	if !l.Invariant(base) {
+		return nil
+	}
+	return l.Slope(index, v)
+}
+
 // Unchanged reports whether the load e gives the same in every round of a loop with this body, if
 // its address does. For a buffer, that may rest on no other argument overlapping it.
 func (p PointsTo) Unchanged(e *ir.Expr, body []ir.Stmt) (unchanged, ifDisjoint bool) {

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/suri/suri/internal/compile/ir"
@@ -65,4 +66,26 @@ func AddressLoads(place *ir.Expr) []*ir.Expr {
 	default:
 		return Loads(place)
 	}
+}
+
+// Depends reports whether list names a part of a variable to which s may assign.
+func Depends(list []ir.Stmt, s ir.Stmt) bool {
+	return ir.Has([]ir.Stmt{s}, func(a *ir.Assign) bool {
+		written := a.Dst
+		for written.Root().Op == ir.Ref && !written.FixedPlace() {
+			written = written.Args[0]
+		}
+		return ir.Has(list, func(s ir.Stmt) bool {
+			return slices.ContainsFunc(ir.Exprs(s), func(e *ir.Expr) bool { return touches(e, written) })
+		})
+	})
+}
+
+// touches reports whether e names a part of the fixed place, or something of which that is a part.
+func touches(e, place *ir.Expr) bool {
+	if !e.FixedPlace() {
+		return slices.ContainsFunc(e.Args, func(arg *ir.Expr) bool { return touches(arg, place) })
+	}
+	holds := func(whole, part *ir.Expr) bool { return part.Any(func(e *ir.Expr) bool { return ir.Equal(e, whole) }) }
+	return holds(e, place) || holds(place, e)
 }

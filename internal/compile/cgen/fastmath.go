@@ -7,28 +7,19 @@ import (
 	"github.com/suri/suri/internal/compile/ir"
 )
 
-// dividesByRoot reports whether fn has what a CPU can approximate, if it may take all values to be finite.
-func dividesByRoot(fn *ir.Func) (found bool) {
-	ir.Visit(fn.Body, func(e *ir.Expr) {
-		found = found || e.Op == ir.Div && e.Args[1].Expanded().Name == "sqrtf"
-	})
-	return found
-}
-
-// testsFloats reports whether fn may ask if a value is NaN or infinite, so that the C compiler must
-// not assume the answer. It may do so by a value's bits, by an equality, with the
+// testsFloats reports whether fn may ask if a value is NaN or infinite, so that a GPU must
+// keep them through a division. It may do so by a value's bits, by an equality, with the
 // largest numbers, or by a negated comparison, which NaN passes.
-func testsFloats(fn *ir.Func) (found bool) {
+func testsFloats(fn *ir.Func) bool {
 	compares := func(e *ir.Expr) bool { return e.Op >= ir.Eq && e.Op <= ir.Le && e.Args[0].Type.Kind == ir.Float }
 	extreme := func(e *ir.Expr) bool {
 		return e.Op == ir.Const && e.Type.Kind == ir.Float && !(math.Abs(e.Float64()) < math.MaxFloat32)
 	}
-	ir.Visit(fn.Body, func(e *ir.Expr) {
-		found = found || extreme(e) || e.Op == ir.Call && strings.Contains(e.Name, "_bits_") ||
+	return ir.Any(fn.Body, func(e *ir.Expr) bool {
+		return extreme(e) || e.Op == ir.Call && strings.Contains(e.Name, "_bits_") ||
 			compares(e) && (e.Op == ir.Eq || e.Op == ir.Ne || ir.Equal(e.Args[0], e.Args[1])) ||
 			e.Op == ir.Not && e.Args[0].Expanded().Any(compares)
 	})
-	return found
 }
 
 // divider returns the function by which a GPU divides floats of type t by b, or "" for the operator:

@@ -141,14 +141,10 @@ func (f *File) cpu(k Kernel) []line {
 
 // withOptions returns the C for k between the pragmas that it needs.
 func (k Kernel) withOptions(text string) string {
-	switch {
-	case !k.fn.FastMath:
-		return text
-	case dividesByRoot(k.fn) && !testsFloats(k.fn):
-		return "SURI_FASTMATH_ROOTS\n" + text + "SURI_EXACT\n"
-	default:
+	if k.fn.FastMath {
 		return "SURI_FASTMATH\n" + text + "SURI_EXACT\n"
 	}
+	return text
 }
 
 // CUDA returns the file for a GPU, less its header, in the form that kernel.SplitCUDA reads.

@@ -75,6 +75,14 @@ func (e *Expr) Offset(n *Expr) *Expr {
 	return &Expr{Op: Offset, Type: e.Type, Args: []*Expr{e, n}}
 }
 
+// Split returns the pointer e as one that is no Offset, and the elements by which e lies beyond it.
+func (e *Expr) Split() (base, offset *Expr) {
+	for base, offset = e, Index(0); base.Op == Offset; base = base.Args[0] {
+		offset = offset.Plus(base.Args[1])
+	}
+	return base, offset
+}
+
 // ComposeOf returns an aggregate of type t.
 func ComposeOf(t *Type, parts ...*Expr) *Expr {
 	if t.Size == 0 {

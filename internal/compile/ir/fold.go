@@ -49,12 +49,20 @@ func (e *Expr) Less(b *Expr) *Expr { return Binary(Lt, e, b) }
 // Conjunction returns the condition that all of terms hold. It tests each once.
 func Conjunction(terms ...*Expr) *Expr {
 	all := Truth(true)
-	for i, term := range terms {
-		if !slices.ContainsFunc(terms[:i], func(earlier *Expr) bool { return Equal(earlier, term) }) {
-			all = Binary(AndAlso, all, term)
-		}
+	for _, term := range AppendNew(nil, terms...) {
+		all = Binary(AndAlso, all, term)
 	}
 	return all
+}
+
+// AppendNew appends to list those of exprs that it does not hold yet.
+func AppendNew(list []*Expr, exprs ...*Expr) []*Expr {
+	for _, e := range exprs {
+		if !slices.ContainsFunc(list, func(other *Expr) bool { return Equal(other, e) }) {
+			list = append(list, e)
+		}
+	}
+	return list
 }
 
 // foldCommon folds what floats and integers have in common, and otherwise returns the result's value.

@@ -29,9 +29,7 @@ func (r *round) findCuts(shapes *analysis.Uniformity) (_ *analysis.Uniformity, l
 				continue
 			}
 			if limit, shape := r.cut(d.Init, shapes); limit != nil {
-				if known[d.Var], found = shape, true; !slices.ContainsFunc(limits, func(e *ir.Expr) bool { return ir.Equal(e, limit) }) {
-					limits = append(limits, limit)
-				}
+				known[d.Var], found, limits = shape, true, ir.AppendNew(limits, limit)
 			}
 		}
 		if found {

@@ -1,8 +1,6 @@
 package lanes
 
 import (
-	"slices"
-
 	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
@@ -44,21 +42,6 @@ func (r *round) requireIndependence(shapes *analysis.Uniformity) {
 	}
 }
 
-// buffers returns the slices among the arguments into which pointer may point, in order.
-func (r *round) buffers(pointer *ir.Expr) []*ir.Expr {
-	return slices.DeleteFunc(analysis.Slices(r.fn.Args.Expr()), func(slice *ir.Expr) bool {
-		return !r.accesses[pointer].targets.Any(func(v *ir.Var) bool { return v.Def != nil && ir.Equal(v.Def, slice) })
-	})
-}
-
-func start(buffer *ir.Expr) *ir.Expr {
-	return ir.Prelude(addressOf, ir.I64, buffer.Member(ir.SliceData))
-}
-
-func bytes(buffer *ir.Expr) *ir.Expr {
-	return buffer.Member(ir.SliceCap).Times(ir.Index(buffer.Type.Elem.Size))
-}
-
 // onBuffers returns what the routine needs of the kernel's buffers: that its gathers reach all of
 // theirs, and that what it writes overlaps no other argument. Two that are the same may pass, if it
 // uses them at one index. So a loop whose arguments overlap keeps its order.
@@ -67,28 +50,19 @@ func (e *emitter) onBuffers() *ir.Expr {
 	pointers := e.pointers()
 	for _, p := range pointers {
 		a := e.accesses[p]
-		for _, x := range e.buffers(p) {
+		for _, x := range a.targets.Buffers() {
 			if reach, ok := e.reach[p]; ok {
-				needs = append(needs, ir.Binary(ir.Le, bytes(x), ir.Index(reach)))
+				needs = append(needs, ir.Binary(ir.Le, analysis.Bytes(x), ir.Index(reach)))
 			}
-			for _, q := range pointers {
-				for _, y := range e.buffers(q) {
-					if a.writes && !ir.Equal(x, y) {
-						needs = append(needs, apart(x, y, ir.Equal(p.Args[1], q.Args[1]) && p.Type.Elem.Size == q.Type.Elem.Size))
-					}
-				}
+		}
+		for _, q := range pointers {
+			if a.writes {
+				maySame := ir.Equal(p.Args[1], q.Args[1]) && p.Type.Elem.Size == q.Type.Elem.Size
+				needs = append(needs, analysis.Apart(a.targets, e.accesses[q].targets, maySame)...)
 			}
 		}
 	}
 	return ir.Conjunction(needs...)
-}
-
-func apart(x, y *ir.Expr, maySame bool) *ir.Expr {
-	first, _ := x.ArgOffset()
-	if second, _ := y.ArgOffset(); second < first {
-		x, y = y, x
-	}
-	return ir.Prelude("suri_apart", ir.Bool, start(x), bytes(x), start(y), bytes(y), ir.Truth(maySame))
 }
 
 // assumed returns what has been assumed of the parameters, and of the bound hi.

@@ -51,7 +51,7 @@ func (f *flattener) unrolls(s *ir.For, trips int64) bool {
 		return false
 	}
 	indexes := ir.Any(s.Body, func(e *ir.Expr) bool {
-		return (e.Op == ir.Element || e.Op == ir.Offset && f.targets(e).Any(f.isVariable)) && e.Args[1].Expanded().Mentions(s.Var)
+		return (e.Op == ir.Element || e.Op == ir.Offset && f.pointsTo.Exactly(e).Any(f.isVariable)) && e.Args[1].Expanded().Mentions(s.Var)
 	})
 	size := trips * operations(s.Body)
 	return trips <= 1 || size <= smallUnrolled && !holdsLongLoop(s.Body) || indexes && size <= largeUnrolled

@@ -172,18 +172,13 @@ func (f *flattener) at(p place, t *ir.Type, writes bool) *ir.Expr {
 		p.base = f.name(laneSpace.Plus(laneCount.Times(ir.Index(p.object.start))))
 		p.offset = f.name(p.offset.Times(laneCount).Plus(f.lane.Expr().Times(ir.Index(t.Size))))
 	case p.outer != nil:
-		p.base, a.targets = f.baseOf(p), f.targets(p.outer.Expr().Addr())
+		p.base, a.targets = f.baseOf(p), f.pointsTo.Exactly(p.outer.Expr().Addr())
 	default:
-		a.targets = f.targets(p.via)
+		a.targets = f.pointsTo.Exactly(p.via)
 	}
 	pointer := at(t, p.base, p.offset)
 	f.accesses[pointer] = a
 	return pointer
-}
-
-// targets returns what e may point into. A variable's Def tells its parts apart, which PointsTo does not.
-func (f *flattener) targets(e *ir.Expr) analysis.VarSet {
-	return f.pointsTo.Of(e.Expand(func(v *ir.Var) bool { return v.Type.HasPointers() }))
 }
 
 // isVariable reports whether the target v is neither a buffer nor a Shared or Private slice.

@@ -13,10 +13,7 @@ func findAlignment(u *unit) {
 		if e.Kind != ir.Wide {
 			continue
 		}
-		base, offset := e.Args[0].Expand(func(v *ir.Var) bool { return v.Type.HasPointers() && v.Def.Stable() }), ir.Index(0)
-		for ; base.Op == ir.Offset; base = base.Args[0] {
-			offset = offset.Plus(base.Args[1])
-		}
+		base, offset := e.Args[0].Expand(func(v *ir.Var) bool { return v.Type.HasPointers() && v.Def.Stable() }).Split()
 		where := offset.Times(ir.Index(base.Type.Elem.Size))
 		if r := u.RegionOf(base.Var); r == nil || r.Private && r.Dynamic {
 			where = ir.Prelude("suri_address", ir.I64, e.Args[0])

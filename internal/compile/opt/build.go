@@ -38,6 +38,11 @@ func leaves(list ...ir.Stmt) bool {
 	return ir.Has(list, func(exit *ir.Exit) bool { return !own[exit.Label] })
 }
 
+// runsThrough reports whether list has no way out but its end, and no effects.
+func runsThrough(list []ir.Stmt) bool {
+	return !leaves(list...) && !ir.Has(list, func(s ir.Stmt) bool { return ir.Is[*ir.Check](s) || ir.Is[*ir.Fault](s) || ir.Is[*ir.Effect](s) })
+}
+
 // spreads reports whether list holds a loop whose rounds are shared between threads.
 func spreads(list []ir.Stmt) bool {
 	return ir.Has(list, func(f *ir.For) bool { return f.Spread != ir.Serial })

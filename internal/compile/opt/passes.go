@@ -41,7 +41,9 @@ var passes = []pass{
 
 	{name: "vectorise", run: vectorise, on: cpu, after: []string{"hoist-checks", "cost"}},
 	{name: "independence", run: testIndependence, on: cpu, after: []string{"vectorise"}},
-	{name: "register-tiles", run: fitTiles, on: cpu, after: []string{"unroll", "hoist-checks"}},
+	{name: "estimate-roots", run: estimateRoots, on: cpu, after: []string{"vectorise"}},
+	{name: "distribute", run: distributeLoops, on: cpu, after: []string{"unroll", "hoist-checks"}},
+	{name: "split-copies", run: splitCopies, on: cpu, after: []string{"unroll"}},
 	{name: "strip-mine", run: stripMine, on: cpu, after: []string{"vectorise"}},
 	{name: "join-strides", run: joinOnStrides, on: cpu, required: true, after: []string{"split-strides", "strip-mine"}},
 	{name: "vector-levels", run: findScalar, on: cpu, after: []string{"join-strides"}},

@@ -19,7 +19,7 @@ typedef struct { slice_f32 out_; struct96_187121e1 b_; } struct120_28b62931;
 SURI_ASSERT(sizeof(struct120_28b62931) == 120);
 
 // Kernel hpc.gravity
-SURI_FASTMATH_ROOTS
+SURI_FASTMATH
 SURI_KERNEL(hpc__gravity, struct120_28b62931) {
 	i64 n_1 = args.b_.Mass_.len >> 2ull;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -74,6 +74,62 @@ SURI_KERNEL(hpc__gravity, struct120_28b62931) {
 		if ((((((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Z_.len))) {
 			i64 count_1 = args.b_.Mass_.len;
 			for (i64 group_2 = 0ll; group_2 < (count_1 >> 4ull); group_2++) {
+				array16_f32 roots_1 = ZERO(array16_f32);
+				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+					i64 j_1 = ADD(i64, MUL(i64, group_2, 16ll), lane_1);
+					f32 result_x_5 = args.b_.X_.data[j_1];
+					f32 result_y_5 = args.b_.Y_.data[j_1];
+					f32 result_z_5 = args.b_.Z_.data[j_1];
+					struct12_9973f601 p_1 = at_1.at[0ll];
+					f32 dx_1 = result_x_5 - p_1.x_;
+					f32 dy_1 = result_y_5 - p_1.y_;
+					f32 dz_1 = result_z_5 - p_1.z_;
+					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
+					roots_1.at[lane_1] = x_1;
+				}
+				suri_reciprocal_roots(&roots_1.at[0ll]);
+				array16_f32 roots_2 = ZERO(array16_f32);
+				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+					i64 j_1 = ADD(i64, MUL(i64, group_2, 16ll), lane_1);
+					f32 result_x_5 = args.b_.X_.data[j_1];
+					f32 result_y_5 = args.b_.Y_.data[j_1];
+					f32 result_z_5 = args.b_.Z_.data[j_1];
+					struct12_9973f601 p_1 = at_1.at[1ll];
+					f32 dx_1 = result_x_5 - p_1.x_;
+					f32 dy_1 = result_y_5 - p_1.y_;
+					f32 dz_1 = result_z_5 - p_1.z_;
+					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
+					roots_2.at[lane_1] = x_1;
+				}
+				suri_reciprocal_roots(&roots_2.at[0ll]);
+				array16_f32 roots_3 = ZERO(array16_f32);
+				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+					i64 j_1 = ADD(i64, MUL(i64, group_2, 16ll), lane_1);
+					f32 result_x_5 = args.b_.X_.data[j_1];
+					f32 result_y_5 = args.b_.Y_.data[j_1];
+					f32 result_z_5 = args.b_.Z_.data[j_1];
+					struct12_9973f601 p_1 = at_1.at[2ll];
+					f32 dx_1 = result_x_5 - p_1.x_;
+					f32 dy_1 = result_y_5 - p_1.y_;
+					f32 dz_1 = result_z_5 - p_1.z_;
+					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
+					roots_3.at[lane_1] = x_1;
+				}
+				suri_reciprocal_roots(&roots_3.at[0ll]);
+				array16_f32 roots_4 = ZERO(array16_f32);
+				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+					i64 j_1 = ADD(i64, MUL(i64, group_2, 16ll), lane_1);
+					f32 result_x_5 = args.b_.X_.data[j_1];
+					f32 result_y_5 = args.b_.Y_.data[j_1];
+					f32 result_z_5 = args.b_.Z_.data[j_1];
+					struct12_9973f601 p_1 = at_1.at[3ll];
+					f32 dx_1 = result_x_5 - p_1.x_;
+					f32 dy_1 = result_y_5 - p_1.y_;
+					f32 dz_1 = result_z_5 - p_1.z_;
+					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
+					roots_4.at[lane_1] = x_1;
+				}
+				suri_reciprocal_roots(&roots_4.at[0ll]);
 				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
 					i64 j_1 = ADD(i64, MUL(i64, group_2, 16ll), lane_1);
 					f32 result_x_5 = args.b_.X_.data[j_1];
@@ -85,8 +141,9 @@ SURI_KERNEL(hpc__gravity, struct120_28b62931) {
 					f32 dy_1 = result_y_5 - p_1.y_;
 					f32 dz_1 = result_z_5 - p_1.z_;
 					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-					f32 result_1 = 1.0f / sqrtf(x_1);
-					f32 f_1 = ((mass_1 * result_1) * result_1) * result_1;
+					f32 result_1 = sqrtf(x_1);
+					f32 result_2 = 1.0f * roots_1.at[lane_1];
+					f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
 					pull_parts_1.at[lane_1] = pull_parts_1.at[lane_1] + (f_1 * dx_1);
 					pull_parts_2.at[lane_1] = pull_parts_2.at[lane_1] + (f_1 * dy_1);
 					pull_parts_3.at[lane_1] = pull_parts_3.at[lane_1] + (f_1 * dz_1);
@@ -95,8 +152,9 @@ SURI_KERNEL(hpc__gravity, struct120_28b62931) {
 					f32 dy_2 = result_y_5 - p_2.y_;
 					f32 dz_2 = result_z_5 - p_2.z_;
 					f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-					f32 result_2 = 1.0f / sqrtf(x_2);
-					f32 f_2 = ((mass_1 * result_2) * result_2) * result_2;
+					f32 result_3 = sqrtf(x_2);
+					f32 result_4 = 1.0f * roots_2.at[lane_1];
+					f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
 					pull_parts_4.at[lane_1] = pull_parts_4.at[lane_1] + (f_2 * dx_2);
 					pull_parts_5.at[lane_1] = pull_parts_5.at[lane_1] + (f_2 * dy_2);
 					pull_parts_6.at[lane_1] = pull_parts_6.at[lane_1] + (f_2 * dz_2);
@@ -105,8 +163,9 @@ SURI_KERNEL(hpc__gravity, struct120_28b62931) {
 					f32 dy_3 = result_y_5 - p_3.y_;
 					f32 dz_3 = result_z_5 - p_3.z_;
 					f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
-					f32 result_3 = 1.0f / sqrtf(x_3);
-					f32 f_3 = ((mass_1 * result_3) * result_3) * result_3;
+					f32 result_5 = sqrtf(x_3);
+					f32 result_6 = 1.0f * roots_3.at[lane_1];
+					f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
 					pull_parts_7.at[lane_1] = pull_parts_7.at[lane_1] + (f_3 * dx_3);
 					pull_parts_8.at[lane_1] = pull_parts_8.at[lane_1] + (f_3 * dy_3);
 					pull_parts_9.at[lane_1] = pull_parts_9.at[lane_1] + (f_3 * dz_3);
@@ -115,8 +174,9 @@ SURI_KERNEL(hpc__gravity, struct120_28b62931) {
 					f32 dy_4 = result_y_5 - p_4.y_;
 					f32 dz_4 = result_z_5 - p_4.z_;
 					f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
-					f32 result_4 = 1.0f / sqrtf(x_4);
-					f32 f_4 = ((mass_1 * result_4) * result_4) * result_4;
+					f32 result_7 = sqrtf(x_4);
+					f32 result_8 = 1.0f * roots_4.at[lane_1];
+					f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
 					pull_parts_10.at[lane_1] = pull_parts_10.at[lane_1] + (f_4 * dx_4);
 					pull_parts_11.at[lane_1] = pull_parts_11.at[lane_1] + (f_4 * dy_4);
 					pull_parts_12.at[lane_1] = pull_parts_12.at[lane_1] + (f_4 * dz_4);
