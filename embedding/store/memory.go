@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 )
 
 // Memory is a [Database] that lives in the process's memory.
@@ -17,6 +18,19 @@ type Memory struct {
 	metadata []byte
 	closed   bool
 	scans    sync.RWMutex // shared by scans in progress, for Close to wait on
+
+	// listed is the last scan's, unless that came to its end or a row has been added in its range.
+	listed atomic.Pointer[listing]
+}
+
+// A listing has, in order, the keys from first to last that may have a row.
+type listing struct {
+	first, last Key
+	keys        []Key
+}
+
+func (l *listing) covers(first, last Key) bool {
+	return l != nil && l.first.Compare(first) <= 0 && last.Compare(l.last) <= 0
 }
 
 // commits is what a Memory shares with its snapshots.
@@ -112,6 +126,7 @@ func (m *Memory) Close() error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.closed, m.own = true, rowMap{}
+	m.listed.Store(nil)
 	delete(m.snapshots, m)
 	return nil
 }

@@ -67,6 +67,9 @@ func (m *Memory) SetRows(ctx context.Context, keys []Key, rows []byte) error {
 }
 
 func (m *Memory) set(key Key, row []byte) {
+	if m.listed.Load().covers(key, key) && m.row(key) == nil {
+		m.listed.Store(nil)
+	}
 	if old := m.own.rows[key]; len(old) == len(row) {
 		copy(old, row)
 	} else {
@@ -90,19 +93,28 @@ func (m *Memory) Scan(ctx context.Context, first, last int64, visit func(key int
 	return m.ScanRows(ctx, Key{ID: max(first, 0)}, Key{ID: last}, func(key Key, row []byte) error { return visit(key.ID, row) })
 }
 
-// ScanRows implements [Database].
+// ScanRows implements [Database]. If visit stops it, a scan that resumes there
+// does not sort the keys again.
 func (m *Memory) ScanRows(ctx context.Context, first, last Key, visit func(key Key, row []byte) error) error {
 	m.scans.RLock()
 	defer m.scans.RUnlock()
 	m.mu.RLock()
-	keys, err := m.keys(first, last), m.ready(ctx)
+	listed, err := m.listed.Load(), m.ready(ctx)
+	if err == nil && !listed.covers(first, last) {
+		listed = &listing{first, last, m.keys(first, last)}
+		m.listed.Store(listed)
+	}
 	m.mu.RUnlock()
 	if err != nil {
 		return err
 	}
 	// The lock is free during visit, so that a slow reader holds up no writer.
 	var row []byte
-	for _, key := range keys {
+	start, _ := slices.BinarySearchFunc(listed.keys, first, Key.Compare)
+	for _, key := range listed.keys[start:] {
+		if key.Compare(last) > 0 {
+			break
+		}
 		m.mu.RLock()
 		row, err = append(row[:0], m.row(key)...), m.ready(ctx)
 		m.mu.RUnlock()
@@ -113,6 +125,7 @@ func (m *Memory) ScanRows(ctx context.Context, first, last Key, visit func(key K
 			return err
 		}
 	}
+	m.listed.CompareAndSwap(listed, nil)
 	return nil
 }
 
