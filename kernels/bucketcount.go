@@ -155,7 +155,7 @@ func (table *rowTable) count(t *device.Thread, tile, n int, buckets, rows, cells
 			}
 			cells[slot] = cell
 		}
-		eachLookup(t, tile, n, func(slot int) uint32 { return cells[slot] }, func(_, i int, cell uint32) {
+		device.StripsAhead(t, tile, n, func(slot int) uint32 { return cells[slot] }, func(_, i int, cell uint32) {
 			device.AtomicAdd(&table.cells[cell], 1)
 			also(i)
 		})

@@ -101,7 +101,7 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 // also for each. It replaces their tags by their places.
 func moveDirectly[U word](t *device.Thread, tile, n int, r ranking, dst, ids []U, tags []uint32, also func(i int)) {
 	dst = dst[:narrow(len(dst))]
-	eachLookup(t, tile, n, func(slot int) uint32 { return r.place(t, tags[slot]) }, func(slot, i int, at uint32) {
+	device.StripsAhead(t, tile, n, func(slot int) uint32 { return r.place(t, tags[slot]) }, func(slot, i int, at uint32) {
 		if isItem(t, i, n) {
 			dst[at] = ids[slot]
 		}

@@ -50,7 +50,7 @@ func countDigits[K word](t *device.Thread, totals []uint32, keys []K, count []in
 			for slot := range t.StripsAll(tile, size) {
 				digits[slot] = digitOf(loaded[slot], d)
 			}
-			eachLookup(t, tile, size, func(slot int) uint32 { return digits[slot] }, func(_, i int, digit uint32) {
+			device.StripsAhead(t, tile, size, func(slot int) uint32 { return digits[slot] }, func(_, i int, digit uint32) {
 				if isItem(t, i, size) {
 					device.AtomicAdd(&row[digit], 1)
 				}
@@ -137,7 +137,7 @@ func (p pairs[K, V]) set(i uint32, key K, value V) {
 // move stores the ranked slots of a tile of n pairs in dst, at the places that r gives.
 func (p pairs[K, V]) move(t *device.Thread, tile, n int, dst pairs[K, V], r ranking, tags []uint32) {
 	if warpHasItems(t, tile, n) {
-		eachLookup(t, tile, n, func(slot int) uint32 { return r.place(t, tags[slot]) }, func(slot, _ int, at uint32) {
+		device.StripsAhead(t, tile, n, func(slot int) uint32 { return r.place(t, tags[slot]) }, func(slot, _ int, at uint32) {
 			dst.set(at, p.Keys[slot], p.Values[slot])
 			prefetch(t, dst.Keys, int(at)+lineBytes/sizeOf[K]())
 			if len(dst.Values) > 0 {

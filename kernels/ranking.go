@@ -81,7 +81,7 @@ func (r ranking) rank(t *device.Thread, tile, n int, tags []uint32, also func(i 
 // rankStrip ranks a warp's slots after those that its team has counted. match gives the lanes with a key.
 func (r ranking) rankStrip(t *device.Thread, tile, n int, tags []uint32, also func(i int), match func(key uint32) uint64) {
 	lower := uint64(1)<<t.Lane() - 1
-	eachLookup(t, tile, n, func(slot int) uint32 { return tags[slot] }, func(slot, i int, key uint32) {
+	device.StripsAhead(t, tile, n, func(slot int) uint32 { return tags[slot] }, func(slot, i int, key uint32) {
 		lanes, seen := match(key), r.counter(t, key)
 		rank := *seen + uint32(bits.OnesCount64(lanes&lower))
 		t.SyncWarp()

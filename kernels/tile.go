@@ -32,61 +32,39 @@ func stripStart(t *device.Thread, tile int) int { return t.Warp() * stripSize(t,
 // warpHasItems reports whether any of a tile's first n items is in t's strip.
 func warpHasItems(t *device.Thread, tile, n int) bool { return stripStart(t, tile) < n }
 
-// eachLookup is t.StripsAll for a visit that stores to a place that find works out from the data. Where
-// a CPU may not speculate past stores, as in many virtual machines, every load waits for the addresses
-// of all earlier stores. So it finds several places before it visits any.
-func eachLookup(t *device.Thread, tile, n int, find func(slot int) uint32, visit func(slot, i int, found uint32)) {
-	const batch = 4
-	if t.WarpSize() > 1 {
-		for slot, i := range t.StripsAll(tile, n) {
-			visit(slot, i, find(slot))
-		}
-		return
-	}
-	for b := range n / batch {
-		var found [batch]uint32
-		for j := range batch {
-			found[j] = find(batch*b + j)
-		}
-		for j := range batch {
-			visit(batch*b+j, batch*b+j, found[j])
-		}
-	}
-	for i := n &^ (batch - 1); i < n; i++ {
-		visit(i, i, find(i))
-	}
-}
-
-// isItem reports whether an i from eachLookup is one of the n items, at no cost on the CPU.
+// isItem reports whether an i from device.StripsAhead is one of the n items, at no cost on the CPU.
 func isItem(t *device.Thread, i, n int) bool { return t.WarpSize() == 1 || i < n }
 
-// withItems calls visit for each slot of t's that has one of a tile's items, with a pointer to it.
-// A warp whose strip is full tests no slot.
-func withItems[T any](t *device.Thread, tile int, items []T, visit func(slot int, item *T)) {
-	if first, size := stripStart(t, tile), stripSize(t, tile); t.WarpSize() > 1 && first+size <= len(items) {
-		strip := items[first:][:size]
-		for slot := range t.StripsAll(tile, tile) {
-			visit(slot, &strip[slot*t.WarpSize()+t.Lane()])
-		}
-	} else {
-		for slot, i := range t.Strips(tile, len(items)) {
-			visit(slot, &items[i])
-		}
-	}
-}
-
 // loadTile copies a tile's items to their slots, and zero to the other slots that t.StripsAll visits.
-// A loop that only loads keeps all its loads in flight.
+// A loop that only loads keeps all its loads in flight, and a warp whose strip is full tests no slot.
 func loadTile[T Number | uint8](t *device.Thread, tile int, slots, items []T) {
 	for slot := range t.StripsAll(tile, 0) {
 		slots[slot] = 0
 	}
-	withItems(t, tile, items, func(slot int, item *T) { slots[slot] = *item })
+	if first, size := stripStart(t, tile), stripSize(t, tile); t.WarpSize() > 1 && first+size <= len(items) {
+		strip := items[first:][:size]
+		for slot := range t.StripsAll(tile, tile) {
+			slots[slot] = strip[slot*t.WarpSize()+t.Lane()]
+		}
+	} else {
+		for slot, i := range t.Strips(tile, len(items)) {
+			slots[slot] = items[i]
+		}
+	}
 }
 
 // storeTile copies slots to a tile's items.
 func storeTile[T, S Number](t *device.Thread, tile int, items []T, slots []S) {
-	withItems(t, tile, items, func(slot int, item *T) { *item = T(slots[slot]) })
+	if first, size := stripStart(t, tile), stripSize(t, tile); t.WarpSize() > 1 && first+size <= len(items) {
+		strip := items[first:][:size]
+		for slot := range t.StripsAll(tile, tile) {
+			strip[slot*t.WarpSize()+t.Lane()] = T(slots[slot])
+		}
+	} else {
+		for slot, i := range t.Strips(tile, len(items)) {
+			items[i] = T(slots[slot])
+		}
+	}
 }
 
 // sumStrips returns the sum of the values in the strips before t's, and the sum of all. Slots without

@@ -304,6 +304,14 @@ func launchScanTile(s stream.Stream, g acc.Grid, x acc.Buffer[int32]) {
 	l.Enqueue(a)
 }
 
+// launchCountTile enqueues the kernel [countTile] on s, with the size g.
+func launchCountTile(s stream.Stream, g acc.Grid, counts acc.Buffer[int32], x acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_countTile](s, g, suriKernel_countTile)
+	abi.Bind(l, &a.counts, counts)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // launchCountWanted enqueues the kernel [countWanted] on s, with the size g.
 func launchCountWanted(s stream.Stream, g acc.Grid, counts acc.Buffer[int32]) {
 	l, a := abi.Begin[suriArgs_countWanted](s, g, suriKernel_countWanted)
@@ -964,6 +972,21 @@ var suriKernel_scanTile = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{67, 4, 1}, {67, 5, 0}, {67, 10, 1}, {67, 11, 0}},
 })
 
+type suriArgs_countTile struct {
+	counts []int32
+	x      []int32
+}
+
+func (a *suriArgs_countTile) Run(thread *device.Thread) {
+	countTile(thread, a.counts, a.x)
+}
+
+var suriKernel_countTile = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.countTile", Index: 45, Cost: 1, Indexing: 1,
+	Decls: []int{68},
+	Sites: []abi.Site{{68, 2, 1}, {68, 3, 0}, {68, 3, 0}, {68, 5, 1}, {68, 5, 0}, {68, 7, 0}, {68, 8, 0}},
+})
+
 type suriArgs_countWanted struct {
 	counts []int32
 }
@@ -973,10 +996,10 @@ func (a *suriArgs_countWanted) Run(thread *device.Thread) {
 }
 
 var suriKernel_countWanted = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countWanted", Index: 45, Cost: 61793,
+	Name: "device_test.countWanted", Index: 46, Cost: 61793,
 	Assumptions: "const 32 32,size 0 0,size 1 0,mul 1 2,div 3 0,mul 0 4,const 0 0,sub 6 5,max 5 7,const -1 -1,add 8 9,need 2 10,sub 6 4,max 4 12,add 13 9,need 3 14,const 5 5,shr 2 16,mul 1 17,int 8 8,except 5 6,meet 5 20,add 19 21,const 1 1,sub 22 23,div 24 21,mul 25 4,sub 18 26,need 4 27,fits 0 4,fits 0 3,fits 0 1,fits 0 2,fits 0 5,fits 0 26,fits 0 25,fits 0 24,fits 0 22,fits 0 19,fits 0 21,need 5 24,add 26 18,sub 41 23,fits 0 42,add 1 9,span 6 44,mul 45 17,add 2 9,span 6 47,shr 48 16,add 46 49,fits 0 50,fits 0 46,fits 0 45,fits 0 17,fits 0 49,fits 0 48,fits 0 18,const -9223372036854775808 -9223372036854775808,except 26 58,add 59 9,span 50 60,except 4 6,meet 4 62,mul 63 0,const 0 31,add 64 65,meet 3 66,div 67 0,meet 68 62,div 61 69,mul 70 69,mul 71 0,rem 61 69,add 72 73,fits 0 74,fits 0 72,fits 0 71,fits 0 70,fits 0 73,const 3 3,mul 69 80,sub 81 61,add 82 9,need 6 83,const 0 62,mul 85 69,add 74 86,fits 0 87,fits 0 86,mul 65 69,add 74 90,except 19 58,add 92 9,span 58 93,meet 91 94,const 7 7,rem 95 96,fits 0 97,need 7 95,writes 0 4",
-	Decls:       []int{68},
-	Sites:       []abi.Site{{68, 3, 0}, {68, 1, 2}},
+	Decls:       []int{69},
+	Sites:       []abi.Site{{69, 3, 0}, {69, 1, 2}},
 })
 
 const _ = abi.Version3
@@ -1057,6 +1080,7 @@ var suriPackageTest = &abi.Package{
 		{Name: "relay", File: "simt_test.go", Line: 109, Hash: 0x3d1922975b3b5654},
 		{Name: "noBug", File: "simt_test.go", Line: 59, Hash: 0xafa1d6ad1aec7f80},
 		{Name: "scanTile", File: "warps_test.go", Line: 18, Hash: 0xec263c3d2cb8118e},
-		{Name: "countWanted", File: "warps_test.go", Line: 54, Hash: 0x4700be34d17ac987},
+		{Name: "countTile", File: "warps_test.go", Line: 54, Hash: 0x64b8b8d86390859d},
+		{Name: "countWanted", File: "warps_test.go", Line: 86, Hash: 0x4700be34d17ac987},
 	},
 }

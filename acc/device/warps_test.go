@@ -48,6 +48,38 @@ func TestStripsGoInOrder(t *testing.T) {
 	})
 }
 
+// countTile counts the values in a tile, and then replaces each by its index.
+//
+//suri:kernel
+func countTile(t *device.Thread, counts, x []int32) {
+	own := device.Private[int32](t, 500)
+	for slot, i := range t.Strips(500, min(len(x), 500)) {
+		own[slot] = x[i]
+	}
+	device.StripsAhead(t, 500, len(x), func(slot int) int32 { return own[slot] }, func(_, i int, found int32) {
+		if i < len(x) {
+			device.AtomicAdd(&counts[found], 1)
+			x[i] = int32(i)
+		}
+	})
+}
+
+func TestStripsAheadVisitsEachItemWithWhatItFound(t *testing.T) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
+		s, grid := acctest.Stream(t, a), acc.Blocks(1).Threads(192)
+		for _, n := range []int{0, 3, 70, 500} {
+			counts, x := acctest.Upload(t, s, make([]int32, 7)), acctest.Upload(t, s, generate(n, func(i int) int32 { return int32(i % 7) }))
+			launchCountTile(s, grid, counts, x)
+			require.Equal(t, generate(7, func(k int) int32 { return int32((n + 6 - k) / 7) }), acctest.Download(t, s, counts))
+			require.Equal(t, generate(n, func(i int) int32 { return int32(i) }), acctest.Download(t, s, x))
+		}
+		fault := faultOf(t, a, func(s stream.Stream) {
+			launchCountTile(s, grid, acctest.Alloc[int32](t, a, 7), acctest.Upload(t, s, make([]int32, 501)))
+		})
+		require.Equal(t, [2]int{501, 500}, [2]int{fault.Index, fault.Length})
+	})
+}
+
 // countWanted has each lane add 1 to the wanted counts.
 //
 //suri:kernel

@@ -229,6 +229,14 @@ func launchTally(s stream.Stream, g acc.Grid, counts acc.Buffer[[256]int32], byt
 	l.Enqueue(a)
 }
 
+// launchByRoots enqueues the kernel [byRoots] on s, with the size g.
+func launchByRoots(s stream.Stream, g acc.Grid, out acc.Buffer[float32], x acc.Buffer[float32]) {
+	l, a := abi.Begin[suriArgs_byRoots](s, g, suriKernel_byRoots)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // launchFollowLinks enqueues the kernel [followLinks] on s, with the size g.
 func launchFollowLinks(s stream.Stream, g acc.Grid, end acc.Buffer[int32], next acc.Buffer[int32]) {
 	l, a := abi.Begin[suriArgs_followLinks](s, g, suriKernel_followLinks)
@@ -684,6 +692,22 @@ var suriKernel_tally = suriPackageTest.Add(&abi.Kernel{
 	Sites:       []abi.Site{{31, 1, 0}, {31, 3, 0}},
 })
 
+type suriArgs_byRoots struct {
+	out []float32
+	x   []float32
+}
+
+func (a *suriArgs_byRoots) Run(thread *device.Thread) {
+	byRoots(thread, a.out, a.x)
+}
+
+var suriKernel_byRoots = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.byRoots", Index: 25, Cost: 1, Indexing: 1, FastMath: true,
+	Assumptions: "const 32 32,const 0 0,int 8 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,mul 0 7,int 32 8,sub 9 8,need 2 8,need 2 10,sub 1 2,max 2 13,add 14 5,need 3 15,int 40 8,sub 17 8,div 9 2,sub 18 19,need 4 20,const 1 1,add 2 22,sub 23 22,fits 0 24,fits 0 2,fits 0 8,fits 0 9,fits 0 18,fits 0 17,fits 0 19,add 2 5,need 5 32,add 19 22,sub 34 22,fits 0 35,writes 0 4,reads 24 4",
+	Decls:       []int{32},
+	Sites:       []abi.Site{{32, 3, 1}, {32, 3, 2}, {32, 3, 1}},
+})
+
 type suriArgs_followLinks struct {
 	end  []int32
 	next []int32
@@ -694,10 +718,10 @@ func (a *suriArgs_followLinks) Run(thread *device.Thread) {
 }
 
 var suriKernel_followLinks = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.followLinks", Index: 25, Cost: 1, Indexing: 1,
+	Name: "opt_test.followLinks", Index: 26, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 1 1,add 4 5,sub 6 5,fits 0 7,fits 0 4,fits 0 0,writes 0 4,reads 24 4",
-	Decls:       []int{32},
-	Sites:       []abi.Site{{32, 2, 0}, {32, 2, 0}, {32, 2, 0}},
+	Decls:       []int{33},
+	Sites:       []abi.Site{{33, 2, 0}, {33, 2, 0}, {33, 2, 0}},
 })
 
 type suriArgs_doubleAll struct {
@@ -709,9 +733,9 @@ func (a *suriArgs_doubleAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_doubleAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.doubleAll", Index: 26, Cost: 1, Indexing: 1,
+	Name: "opt_test.doubleAll", Index: 27, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const 1 1,add 0 1,sub 2 1,fits 0 3,fits 0 0,writes 0 4",
-	Decls:       []int{33},
+	Decls:       []int{34},
 })
 
 type suriArgs_microtiles struct {
@@ -724,10 +748,10 @@ func (a *suriArgs_microtiles) Run(thread *device.Thread) {
 }
 
 var suriKernel_microtiles = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.microtiles", Index: 27, Cost: 1, Indexing: 1,
+	Name: "opt_test.microtiles", Index: 28, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const 2 2,sub 0 1,const -1 -1,add 2 3,need 2 4,int 32 8,const 38 38,const 0 0,div 6 7,const -9223372036854775808 -9223372036854775808,except 9 10,add 11 3,span 8 12,mul 7 13,const 0 5,add 14 15,sub 6 16,add 17 3,need 3 18,const 6 6,add 14 20,const 0 31,add 21 22,sub 6 23,add 24 3,need 4 25,const 32 32,const 5 5,shr 6 28,except 29 10,add 30 3,span 8 31,mul 27 32,add 33 22,sub 6 34,add 35 3,need 5 36,add 0 3,need 6 38,const 1 1,sub 0 40,add 41 3,need 7 42,fits 0 0,fits 0 9,fits 0 6,add 9 40,sub 47 40,fits 0 48,fits 0 16,fits 0 14,fits 0 21,const 37 37,add 14 53,fits 0 54,fits 0 23,fits 0 29,add 29 40,sub 58 40,fits 0 59,fits 0 33,const 31 31,add 33 62,fits 0 63,fits 0 34,writes 0 768,reads 24 4",
-	Decls:       []int{34, 35, 36},
-	Sites:       []abi.Site{{36, 2, 0}, {36, 6, 0}, {36, 6, 0}, {36, 13, 0}, {36, 13, 0}, {36, 17, 0}, {36, 18, 0}},
+	Decls:       []int{35, 36, 37},
+	Sites:       []abi.Site{{37, 2, 0}, {37, 6, 0}, {37, 6, 0}, {37, 13, 0}, {37, 13, 0}, {37, 17, 0}, {37, 18, 0}},
 })
 
 type suriArgs_hop struct {
@@ -740,10 +764,10 @@ func (a *suriArgs_hop) Run(thread *device.Thread) {
 }
 
 var suriKernel_hop = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.hop", Index: 28, Cost: 1, Indexing: 1,
+	Name: "opt_test.hop", Index: 29, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const -9223372036854775808 -9223372036854775808,int 32 8,except 5 4,add 6 1,span 4 7,const 0 0,add 5 1,span 9 10,meet 8 11,fits 0 12,size 1 0,add 14 1,span 9 15,fits 0 16,fits 0 0,writes 0 4,reads 24 4",
-	Decls:       []int{37},
-	Sites:       []abi.Site{{37, 2, 0}, {37, 6, 0}},
+	Decls:       []int{38},
+	Sites:       []abi.Site{{38, 2, 0}, {38, 6, 0}},
 })
 
 type suriArgs_setOnes struct {
@@ -756,10 +780,10 @@ func (a *suriArgs_setOnes) Run(thread *device.Thread) {
 }
 
 var suriKernel_setOnes = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.setOnes", Index: 29, Cost: 1, Indexing: 1,
+	Name: "opt_test.setOnes", Index: 30, Cost: 1, Indexing: 1,
 	Assumptions: "const 9223372036854775807 9223372036854775807,size 0 0,size 1 0,mul 1 2,sub 0 3,const 1 1,add 4 5,int 24 8,sub 6 7,need 2 8,int 8 8,const 0 0,const -1 -1,add 1 12,span 11 13,mul 14 2,add 2 12,span 11 16,add 15 17,const -9223372036854775808 -9223372036854775808,except 7 19,add 20 12,span 18 21,sub 10 22,add 23 12,need 3 24,fits 0 10,fits 0 7,fits 0 18,fits 0 15,fits 0 14,fits 0 2,fits 0 17,fits 0 3,fits 0 1,sub 7 5,sub 35 18,fits 0 36,fits 0 35,add 7 12,fits 0 39,add 7 3,sub 41 5,fits 0 42,span 19 21,add 10 12,span 11 45,meet 44 46,add 47 3,fits 0 48,writes 0 4",
-	Decls:       []int{38},
-	Sites:       []abi.Site{{38, 2, 5, 0}, {38, 5, 0}},
+	Decls:       []int{39},
+	Sites:       []abi.Site{{39, 2, 5, 0}, {39, 5, 0}},
 	Errors:      func() []error { return []error{abi.Panic("too many")} },
 })
 
@@ -767,7 +791,7 @@ const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "assume_test.go" "batch_test.go" "counted_test.go" "deadcode_test.go" "hoist_test.go" "host_test.go" "levels_test.go" "loops_test.go" "narrow_test.go" "remarks_test.go" "scalar_test.go" "tiles_test.go" "watch_test.go"
+//go:embed "assume_test.go" "batch_test.go" "counted_test.go" "deadcode_test.go" "hoist_test.go" "host_test.go" "levels_test.go" "loops_test.go" "narrow_test.go" "remarks_test.go" "roots_test.go" "scalar_test.go" "tiles_test.go" "watch_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -805,6 +829,7 @@ var suriPackageTest = &abi.Package{
 		{Name: "beside", File: "narrow_test.go", Line: 27, Hash: 0x12c263ede8a830d9},
 		{Name: "nested", File: "remarks_test.go", Line: 39, Hash: 0xcd7a5f9d8c6eeab8},
 		{Name: "tally", File: "remarks_test.go", Line: 56, Hash: 0x4dd2d427620170fd},
+		{Name: "byRoots", File: "roots_test.go", Line: 17, Hash: 0x8d087beab74da748},
 		{Name: "followLinks", File: "scalar_test.go", Line: 16, Hash: 0xb47f380450a05a90},
 		{Name: "doubleAll", File: "scalar_test.go", Line: 23, Hash: 0xedc0b340fd2bfa3b},
 		{Name: "microtiles", File: "tiles_test.go", Line: 41, Hash: 0x4170d2f846d7f7c0},

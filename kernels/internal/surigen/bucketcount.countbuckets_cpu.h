@@ -63,8 +63,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 		}
 		CHECK_LE(result_ids_1, 2048ll, 8);
 		for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
-			private_1[slot_1] = *item_1;
+			private_1[slot_1] = x_data_1[slot_1];
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, round_1, 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
@@ -266,6 +265,11 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						if (count_1 <= row_1) { cell_1 = spare_1; }
 						private_4[slot_1] = cell_1;
 					}
+					{
+						for (i64 i_4 = 0ll; i_4 < result_ids_1; i_4++) {
+							goto count_done_1;
+						}
+					} count_done_1:;
 					i64 end_2 = result_ids_1 >> 2ull;
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
@@ -277,7 +281,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						i64 i_4 = MUL(i64, 4ll, b_1);
 						u32 cell_1 = found_1.at[0ll];
 						i64 i_5 = (i64)cell_1;
-						CHECK_LT(i_5, table_1.cells_.len, 52);
+						CHECK_LT(i_5, table_1.cells_.len, 53);
 						ptr_u32 p_1 = table_1.cells_.data + i_5;
 						u32 old_1 = *p_1;
 						*p_1 = old_1 + 1u;
@@ -289,7 +293,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 cell_2 = found_1.at[1ll];
 						i64 i_7 = (i64)cell_2;
-						CHECK_LT(i_7, table_1.cells_.len, 52);
+						CHECK_LT(i_7, table_1.cells_.len, 53);
 						ptr_u32 p_2 = table_1.cells_.data + i_7;
 						u32 old_2 = *p_2;
 						*p_2 = old_2 + 1u;
@@ -301,7 +305,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 cell_3 = found_1.at[2ll];
 						i64 i_9 = (i64)cell_3;
-						CHECK_LT(i_9, table_1.cells_.len, 52);
+						CHECK_LT(i_9, table_1.cells_.len, 53);
 						ptr_u32 p_3 = table_1.cells_.data + i_9;
 						u32 old_3 = *p_3;
 						*p_3 = old_3 + 1u;
@@ -313,7 +317,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 cell_4 = found_1.at[3ll];
 						i64 i_11 = (i64)cell_4;
-						CHECK_LT(i_11, table_1.cells_.len, 52);
+						CHECK_LT(i_11, table_1.cells_.len, 53);
 						ptr_u32 p_4 = table_1.cells_.data + i_11;
 						u32 old_4 = *p_4;
 						*p_4 = old_4 + 1u;
@@ -327,7 +331,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 					for (i64 i_5 = i_4; i_5 < result_ids_1; i_5++) {
 						u32 result_2 = private_4[i_5];
 						i64 i_6 = (i64)result_2;
-						CHECK_LT(i_6, table_1.cells_.len, 52);
+						CHECK_LT(i_6, table_1.cells_.len, 53);
 						ptr_u32 p_1 = table_1.cells_.data + i_6;
 						u32 old_1 = *p_1;
 						*p_1 = old_1 + 1u;
@@ -349,25 +353,25 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							u32 sum_1 = 0u;
 							u32 bucket_2 = (u32)bucket_1;
 							i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
-							CHECK_LE(i_4, table_2.cells_.len, 53);
+							CHECK_LE(i_4, table_2.cells_.len, 54);
 							ptr_u32 x_data_3 = table_2.cells_.data + i_4;
 							i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_4);
 							i64 i_5 = (i64)table_2.rows_;
-							CHECK_LE(i_5, x_cap_3, 54);
-							CHECK_LE(ended_1, x_cap_3, 55);
+							CHECK_LE(i_5, x_cap_3, 55);
+							CHECK_LE(ended_1, x_cap_3, 56);
 							for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
 								u32 count_1 = x_data_3[r_1];
 								i64 i_6 = (i64)(((((u32)bucket_1) * rows_1) + first_1) + ((u32)r_1));
-								CHECK_LT(i_6, args.lengths_.len, 56);
+								CHECK_LT(i_6, args.lengths_.len, 57);
 								args.lengths_.data[i_6] = (PICK(i32, i64, i32, i64))count_1;
 								sum_1 = sum_1 + count_1;
 							}
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
-								CHECK_LT(bucket_1, table_2.totals_.len, 57);
+								CHECK_LT(bucket_1, table_2.totals_.len, 58);
 								sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
 							}
-							CHECK_LT(bucket_1, table_2.totals_.len, 58);
+							CHECK_LT(bucket_1, table_2.totals_.len, 59);
 							table_2.totals_.data[bucket_1] = (u16)sum_2;
 						}
 						goto writeLengths_done_1;
@@ -377,17 +381,17 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						u32 sum_1 = 0u;
 						u32 bucket_2 = (u32)bucket_1;
 						i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
-						CHECK_LE(i_4, table_2.cells_.len, 53);
+						CHECK_LE(i_4, table_2.cells_.len, 54);
 						ptr_u32 x_data_3 = table_2.cells_.data + i_4;
 						i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_4);
 						i64 i_5 = (i64)table_2.rows_;
-						CHECK_LE(i_5, x_cap_3, 54);
-						CHECK_LE(ended_1, x_cap_3, 59);
+						CHECK_LE(i_5, x_cap_3, 55);
+						CHECK_LE(ended_1, x_cap_3, 60);
 						i64 i_6 = (i64)((((u32)bucket_1) * rows_1) + first_1);
-						CHECK_LE(i_6, args.lengths_.len, 60);
+						CHECK_LE(i_6, args.lengths_.len, 61);
 						PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) x_data_4 = args.lengths_.data + i_6;
 						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_6);
-						CHECK_LE(ended_1, x_cap_4, 61);
+						CHECK_LE(ended_1, x_cap_4, 62);
 						for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
 							x_data_4[r_1] = (PICK(i32, i64, i32, i64))x_data_3[r_1];
 							sum_1 = sum_1 + x_data_3[r_1];
@@ -395,10 +399,10 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						sum_1 = sum_1;
 						u32 sum_2 = sum_1;
 						if (0u < table_2.first_) {
-							CHECK_LT(bucket_1, table_2.totals_.len, 57);
+							CHECK_LT(bucket_1, table_2.totals_.len, 58);
 							sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
 						}
-						CHECK_LT(bucket_1, table_2.totals_.len, 58);
+						CHECK_LT(bucket_1, table_2.totals_.len, 59);
 						table_2.totals_.data[bucket_1] = (u16)sum_2;
 					}
 				} writeLengths_done_1:;
@@ -423,39 +427,39 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			for (i64 bucket_1 = 0ll; bucket_1 < result_2; bucket_1++) {
 				u32 bucket_2 = (u32)bucket_1;
 				i64 i_4 = (i64)(bucket_2 * (table_1.rows_ | 1u));
-				CHECK_LE(i_4, table_1.cells_.len, 53);
+				CHECK_LE(i_4, table_1.cells_.len, 54);
 				ptr_u32 x_data_3 = table_1.cells_.data + i_4;
 				i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_4);
 				i64 i_5 = (i64)table_1.rows_;
-				CHECK_LE(i_5, x_cap_3, 54);
+				CHECK_LE(i_5, x_cap_3, 55);
 				i64 i_6 = (i64)table_1.ended_;
 				u32 open_1 = x_data_3[i_6];
 				i64 result_3 = (i64)((u32)result_1);
 				i64 i_7 = ADD(i64, MUL(i64, result_3, (i64)args.p_.Buckets_), bucket_1);
 				args.p_.Open_.data[i_7] = open_1;
 				i64 i_8 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_1) * args.p_.TileStride_));
-				CHECK_LT(i_8, args.p_.Starts_.len, 64);
+				CHECK_LT(i_8, args.p_.Starts_.len, 65);
 				*(args.p_.Starts_.data + i_8) = ((u32)table_1.totals_.data[bucket_1]) + open_1;
 			}
 		} else {
 			ROLLED for (i64 bucket_1 = 0ll; bucket_1 < result_2; bucket_1++) {
 				u32 bucket_2 = (u32)bucket_1;
 				i64 i_4 = (i64)(bucket_2 * (table_1.rows_ | 1u));
-				CHECK_LE(i_4, table_1.cells_.len, 53);
+				CHECK_LE(i_4, table_1.cells_.len, 54);
 				ptr_u32 x_data_3 = table_1.cells_.data + i_4;
 				i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_4);
 				i64 i_5 = (i64)table_1.rows_;
-				CHECK_LE(i_5, x_cap_3, 54);
+				CHECK_LE(i_5, x_cap_3, 55);
 				i64 i_6 = (i64)table_1.ended_;
 				u32 open_1 = x_data_3[i_6];
 				i64 result_3 = (i64)((u32)result_1);
 				i64 i_7 = ADD(i64, MUL(i64, result_3, (i64)args.p_.Buckets_), bucket_1);
-				CHECK_LT(i_7, args.p_.Open_.len, 63);
+				CHECK_LT(i_7, args.p_.Open_.len, 64);
 				args.p_.Open_.data[i_7] = open_1;
 				i64 i_8 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_1) * args.p_.TileStride_));
-				CHECK_LT(i_8, args.p_.Starts_.len, 64);
+				CHECK_LT(i_8, args.p_.Starts_.len, 65);
 				ptr_u32 result_4 = args.p_.Starts_.data + i_8;
-				CHECK_LT(bucket_1, table_1.totals_.len, 65);
+				CHECK_LT(bucket_1, table_1.totals_.len, 66);
 				*result_4 = ((u32)table_1.totals_.data[bucket_1]) + open_1;
 			}
 		}

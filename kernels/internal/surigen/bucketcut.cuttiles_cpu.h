@@ -86,8 +86,7 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					}
 					CHECK_LE(result_6, 4096ll, 6);
 					for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-						PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
-						private_1[slot_1] = *item_1;
+						private_1[slot_1] = x_data_1[slot_1];
 					}
 					i64 first_3 = first_2;
 					for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
@@ -122,11 +121,10 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, first_3);
 					CHECK_LE(result_6, x_cap_2, 18);
 					for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-						ptr_i32 item_1 = x_data_2 + slot_1;
-						*item_1 = (i32)private_2[slot_1];
+						x_data_2[slot_1] = (i32)private_2[slot_1];
 					}
 					i64 end_4 = ADD(i64, next_1, (i64)result_9);
-					CHECK_LT(0ll, result_6, 21);
+					CHECK_LT(0ll, result_6, 22);
 					i64 n_3 = ADD(i64, (i64)(*shared_1), first_3);
 					i64 result_10 = suri_shr_i64(SUB(i64, ADD(i64, n_3, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
 					i64 n_4 = ADD(i64, ADD(i64, end_4, first_3), result_6);
@@ -141,7 +139,7 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 							b8 truth_2 = next_2 <= ((u32)result_6);
 							if (truth_2) {
 								i64 r_1 = (i64)(next_2 - 1u);
-								CHECK_LT(r_1, result_6, 22);
+								CHECK_LT(r_1, result_6, 23);
 								b8 result_12 = ADD(i64, ADD(i64, (i64)shared_1[r_1], first_3), r_1) <= step_1;
 								truth_2 = result_12;
 							}
@@ -175,7 +173,7 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 						} before_done_2:;
 						i64 f_1 = SUB(i64, result_12, 1ll);
 						i64 i_1 = ADD(i64, ADD(i64, ADD(i64, f_1, result_10), j_1), 1ll);
-						CHECK_LT(i_1, args.p_.Edges_.len, 23);
+						CHECK_LT(i_1, args.p_.Edges_.len, 24);
 						args.p_.Edges_.data[i_1] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)row_1, (u32)SUB(i64, step_1, row_1));
 					}
 					i64 result_11 = 0ll;
@@ -243,11 +241,11 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 							} first_done_1:;
 							i64 result_15 = result_14;
 							i64 i_1 = SUB(i64, result_15, first_3);
-							CHECK_LT(i_1, result_6, 25);
+							CHECK_LT(i_1, result_6, 26);
 							u32 id_1 = shared_1[i_1];
 							i64 n_7 = ADD(i64, (i64)id_1, result_15);
 							i64 i_2 = ADD(i64, f_1, suri_shr_i64(SUB(i64, ADD(i64, n_7, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)));
-							CHECK_LT(i_2, args.p_.Edges_.len, 26);
+							CHECK_LT(i_2, args.p_.Edges_.len, 27);
 							args.p_.Edges_.data[i_2] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)result_15, id_1);
 						}
 					} else {
@@ -259,17 +257,17 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 									result_14 = MUL(i64, f_1, args.features_.Each_);
 									goto first_done_2;
 								}
-								CHECK_LT(f_1, args.features_.Starts_.len, 24);
+								CHECK_LT(f_1, args.features_.Starts_.len, 25);
 								i64 result_15 = (i64)args.features_.Starts_.data[f_1];
 								result_14 = result_15;
 							} first_done_2:;
 							i64 result_15 = result_14;
 							i64 i_1 = SUB(i64, result_15, first_3);
-							CHECK_LT(i_1, result_6, 25);
+							CHECK_LT(i_1, result_6, 26);
 							u32 id_1 = shared_1[i_1];
 							i64 n_7 = ADD(i64, (i64)id_1, result_15);
 							i64 i_2 = ADD(i64, f_1, suri_shr_i64(SUB(i64, ADD(i64, n_7, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)));
-							CHECK_LT(i_2, args.p_.Edges_.len, 26);
+							CHECK_LT(i_2, args.p_.Edges_.len, 27);
 							args.p_.Edges_.data[i_2] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)result_15, id_1);
 						}
 					}
@@ -288,11 +286,11 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 			} else {
 				ROLLED for (i64 k_1 = 0ll; k_1 < n_1; k_1++) {
 					i64 i_1 = ADD(i64, used_1, k_1);
-					CHECK_LT(i_1, args.p_.Edges_.len, 27);
+					CHECK_LT(i_1, args.p_.Edges_.len, 28);
 					args.p_.Edges_.data[i_1] = end_2;
 				}
 			}
-			CHECK_LT(args.rows_.Lengths_.len, args.p_.RowStarts_.len, 28);
+			CHECK_LT(args.rows_.Lengths_.len, args.p_.RowStarts_.len, 29);
 			args.p_.RowStarts_.data[args.rows_.Lengths_.len] = (i32)result_2;
 		}
 		b8 truth_2 = c_1 == 0ll;
@@ -305,9 +303,9 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					result_3 = args.ids_;
 					goto liveItems_done_1;
 				}
-				CHECK_LT(0ll, args.count_.len, 29);
+				CHECK_LT(0ll, args.count_.len, 30);
 				i64 live_1 = (i64)(*args.count_.data);
-				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(30, live_1, args.ids_); }
+				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(31, live_1, args.ids_); }
 				result_3 = live_1;
 			} liveItems_done_1:;
 			truth_3 = !(result_2 == result_3);
@@ -345,8 +343,8 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 			} diagnose_done_1:;
 			i64 result_5 = result_3;
 			i64 result_6 = result_4;
-			if (0ll <= result_5) { FAULT(31, result_5, result_6); }
-			FAULT(32, result_6, want_1);
+			if (0ll <= result_5) { FAULT(32, result_5, result_6); }
+			FAULT(33, result_6, want_1);
 		}
 	}
 }

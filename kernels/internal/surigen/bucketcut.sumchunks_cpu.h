@@ -28,8 +28,7 @@ SURI_KERNEL(PICK(kernels__sumChunks_int32, kernels__sumChunks_int64), PICK(struc
 					}
 					CHECK_LE(result_1, 4096ll, 2);
 					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
-						PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
-						private_1[slot_1] = *item_1;
+						private_1[slot_1] = x_data_1[slot_1];
 					}
 					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
 						sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
@@ -49,8 +48,7 @@ SURI_KERNEL(PICK(kernels__sumChunks_int32, kernels__sumChunks_int64), PICK(struc
 					}
 					CHECK_LE(result_1, 4096ll, 2);
 					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
-						PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
-						private_1[slot_1] = *item_1;
+						private_1[slot_1] = x_data_1[slot_1];
 					}
 					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
 						sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);

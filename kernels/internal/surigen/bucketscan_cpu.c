@@ -59,8 +59,7 @@ SURI_KERNEL(kernels__scanCounts, struct48_c537e66f) {
 			private_1[slot_1] = 0u;
 		}
 		for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
-			ptr_u32 item_1 = x_data_1 + slot_1;
-			private_1[slot_1] = *item_1;
+			private_1[slot_1] = x_data_1[slot_1];
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_2, 4096ll);
@@ -135,8 +134,7 @@ SURI_KERNEL(kernels__scanCounts, struct48_c537e66f) {
 		if (truth_1) { truth_1 = (b8)1; }
 		ptr_u32 x_data_2 = args.counts_.data + result_3;
 		for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
-			ptr_u32 item_1 = x_data_2 + slot_1;
-			*item_1 = private_1[slot_1];
+			x_data_2[slot_1] = private_1[slot_1];
 		}
 	}
 }

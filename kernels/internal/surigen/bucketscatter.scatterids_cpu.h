@@ -171,8 +171,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 		}
 		CHECK_LE(result_ids_1, 2048ll, 14);
 		for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
-			private_1[slot_1] = *item_1;
+			private_1[slot_1] = x_data_1[slot_1];
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
@@ -341,12 +340,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			i64 x_cap_2 = SUB(i64, args.out_.Buckets_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_2, 13);
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
 #if PICK(1, 1, 0, 0)
-				*item_1 = private_2[slot_1];
+				x_data_2[slot_1] = private_2[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-				*item_1 = (u64)private_2[slot_1];
+				x_data_2[slot_1] = (u64)private_2[slot_1];
 #endif
 			}
 		}
@@ -356,6 +354,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			if (!truth_1) { truth_1 = !(0ll < result_ids_1); }
 			if (((b8)1) == truth_1) {
 			} else {
+				{
+					for (i64 i_2 = 0ll; i_2 < result_ids_1; i_2++) {
+						goto rankStrip_done_1;
+					}
+				} rankStrip_done_1:;
 				i64 end_5 = result_ids_1 >> 2ull;
 				for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
 					array4_u32 found_1 = ZERO(array4_u32);
@@ -368,7 +371,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					i64 i_2 = MUL(i64, 4ll, b_1);
 					u32 key_1 = found_1.at[0ll];
 					i64 i_3 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-					CHECK_LT(i_3, shared_len_1, 38);
+					CHECK_LT(i_3, shared_len_1, 40);
 					ptr_u32 result_5 = shared_1 + i_3;
 					u32 rank_1 = (*result_5) + ((u32)suri_ones64(0ull));
 					*result_5 = rank_1 + 1u;
@@ -382,7 +385,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					i64 i_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 					u32 key_2 = found_1.at[1ll];
 					i64 i_5 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-					CHECK_LT(i_5, shared_len_1, 38);
+					CHECK_LT(i_5, shared_len_1, 40);
 					ptr_u32 result_6 = shared_1 + i_5;
 					u32 rank_2 = (*result_6) + ((u32)suri_ones64(0ull));
 					*result_6 = rank_2 + 1u;
@@ -396,7 +399,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 					u32 key_3 = found_1.at[2ll];
 					i64 i_7 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-					CHECK_LT(i_7, shared_len_1, 38);
+					CHECK_LT(i_7, shared_len_1, 40);
 					ptr_u32 result_7 = shared_1 + i_7;
 					u32 rank_3 = (*result_7) + ((u32)suri_ones64(0ull));
 					*result_7 = rank_3 + 1u;
@@ -410,7 +413,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 					u32 key_4 = found_1.at[3ll];
 					i64 i_9 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-					CHECK_LT(i_9, shared_len_1, 38);
+					CHECK_LT(i_9, shared_len_1, 40);
 					ptr_u32 result_8 = shared_1 + i_9;
 					u32 rank_4 = (*result_8) + ((u32)suri_ones64(0ull));
 					*result_8 = rank_4 + 1u;
@@ -425,7 +428,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
 					u32 result_5 = private_2[i_3];
 					i64 i_4 = (i64)((result_5 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-					CHECK_LT(i_4, shared_len_1, 38);
+					CHECK_LT(i_4, shared_len_1, 40);
 					ptr_u32 result_6 = shared_1 + i_4;
 					u32 rank_1 = (*result_6) + ((u32)suri_ones64(0ull));
 					*result_6 = rank_1 + 1u;
@@ -445,10 +448,10 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			i64 result_5 = ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll;
 			i64 result_6 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
 			i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_5));
-			CHECK_LE(i_3, shared_len_1, 40);
+			CHECK_LE(i_3, shared_len_1, 42);
 			ptr_u32 x_data_2 = shared_1 + i_3;
 			i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
-			CHECK_LE(result_6, x_cap_2, 41);
+			CHECK_LE(result_6, x_cap_2, 43);
 			for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
 				if (team_1 < result_6) {
 					ptr_u32 counter_1 = x_data_2 + team_1;
@@ -462,8 +465,13 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 		PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
 		i64 n_4 = dst_1.len;
 		i64 result_5 = (i64)((u32)n_4);
-		CHECK_LE(result_5, dst_1.cap, 43);
+		CHECK_LE(result_5, dst_1.cap, 45);
 		dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_5, dst_1.cap);
+		{
+			for (i64 i_2 = 0ll; i_2 < result_ids_1; i_2++) {
+				goto moveDirectly_done_1;
+			}
+		} moveDirectly_done_1:;
 		i64 end_5 = result_ids_1 >> 2ull;
 		for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
 			array4_u32 found_1 = ZERO(array4_u32);
@@ -471,35 +479,35 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			u32 tag_1 = private_2[slot_1];
 			u32 key_1 = tag_1 & 65535u;
 			i64 i_2 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-			CHECK_LT(i_2, shared_len_1, 38);
+			CHECK_LT(i_2, shared_len_1, 40);
 			u32 result_6 = (*(shared_1 + i_2)) + (tag_1 >> 16ull);
 			found_1.at[0ll] = result_6;
 			i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 			u32 tag_2 = private_2[slot_2];
 			u32 key_2 = tag_2 & 65535u;
 			i64 i_3 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-			CHECK_LT(i_3, shared_len_1, 38);
+			CHECK_LT(i_3, shared_len_1, 40);
 			u32 result_7 = (*(shared_1 + i_3)) + (tag_2 >> 16ull);
 			found_1.at[1ll] = result_7;
 			i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 			u32 tag_3 = private_2[slot_3];
 			u32 key_3 = tag_3 & 65535u;
 			i64 i_4 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-			CHECK_LT(i_4, shared_len_1, 38);
+			CHECK_LT(i_4, shared_len_1, 40);
 			u32 result_8 = (*(shared_1 + i_4)) + (tag_3 >> 16ull);
 			found_1.at[2ll] = result_8;
 			i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 			u32 tag_4 = private_2[slot_4];
 			u32 key_4 = tag_4 & 65535u;
 			i64 i_5 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-			CHECK_LT(i_5, shared_len_1, 38);
+			CHECK_LT(i_5, shared_len_1, 40);
 			u32 result_9 = (*(shared_1 + i_5)) + (tag_4 >> 16ull);
 			found_1.at[3ll] = result_9;
 			i64 slot_5 = MUL(i64, 4ll, b_1);
 			i64 i_6 = MUL(i64, 4ll, b_1);
 			u32 at_1 = found_1.at[0ll];
 			i64 i_7 = (i64)at_1;
-			CHECK_LT(i_7, dst_1.len, 46);
+			CHECK_LT(i_7, dst_1.len, 49);
 			dst_1.data[i_7] = private_1[slot_5];
 			private_2[slot_5] = at_1;
 			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
@@ -515,7 +523,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 			u32 at_2 = found_1.at[1ll];
 			i64 i_10 = (i64)at_2;
-			CHECK_LT(i_10, dst_1.len, 46);
+			CHECK_LT(i_10, dst_1.len, 49);
 			dst_1.data[i_10] = private_1[slot_6];
 			private_2[slot_6] = at_2;
 			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_2 = dst_1;
@@ -531,7 +539,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			i64 i_12 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 			u32 at_3 = found_1.at[2ll];
 			i64 i_13 = (i64)at_3;
-			CHECK_LT(i_13, dst_1.len, 46);
+			CHECK_LT(i_13, dst_1.len, 49);
 			dst_1.data[i_13] = private_1[slot_7];
 			private_2[slot_7] = at_3;
 			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_3 = dst_1;
@@ -547,7 +555,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 			u32 at_4 = found_1.at[3ll];
 			i64 i_16 = (i64)at_4;
-			CHECK_LT(i_16, dst_1.len, 46);
+			CHECK_LT(i_16, dst_1.len, 49);
 			dst_1.data[i_16] = private_1[slot_8];
 			private_2[slot_8] = at_4;
 			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_4 = dst_1;
@@ -565,10 +573,10 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			u32 tag_1 = private_2[i_3];
 			u32 key_1 = tag_1 & 65535u;
 			i64 i_4 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-			CHECK_LT(i_4, shared_len_1, 38);
+			CHECK_LT(i_4, shared_len_1, 40);
 			u32 result_6 = (*(shared_1 + i_4)) + (tag_1 >> 16ull);
 			i64 i_5 = (i64)result_6;
-			CHECK_LT(i_5, dst_1.len, 46);
+			CHECK_LT(i_5, dst_1.len, 49);
 			dst_1.data[i_5] = private_1[i_3];
 			private_2[i_3] = result_6;
 			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
@@ -587,12 +595,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			i64 x_cap_2 = SUB(i64, args.out_.Permute_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_2, 13);
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
 #if PICK(1, 1, 0, 0)
-				*item_1 = private_2[slot_1];
+				x_data_2[slot_1] = private_2[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-				*item_1 = (u64)private_2[slot_1];
+				x_data_2[slot_1] = (u64)private_2[slot_1];
 #endif
 			}
 		}

@@ -949,7 +949,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				ROLLED for (i64 i_1 = 0ll; i_1 < rounds_1; i_1++) {
 					i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, 32ll));
-					CHECK_LT(i_2, shared_len_1, 66);
+					CHECK_LT(i_2, shared_len_1, 67);
 					shared_1[i_2] = (u16)0;
 				}
 			}
@@ -978,16 +978,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_5 = MUL(i64, result_4, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
 			i64 result_6 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			if (ADD(i64, result_5, result_6) <= result_ids_1) {
-				CHECK_LE(result_5, result_ids_1, 67);
+				CHECK_LE(result_5, result_ids_1, 68);
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_5;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_5);
-				CHECK_LE(result_6, x_cap_2, 68);
+				CHECK_LE(result_6, x_cap_2, 69);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_2, result_6, 69);
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
-					private_1[slot_1] = *item_1;
+					CHECK_LT(i_2, result_6, 70);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 			} else {
 				CHECK_LE(result_ids_1, result_1, 8);
@@ -995,10 +994,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-					if (i_2 < result_ids_1) {
-						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_2;
-						private_1[slot_1] = *item_1;
-					}
+					if (i_2 < result_ids_1) { private_1[slot_1] = x_data_1[i_2]; }
 				}
 			}
 			i64 result_7 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
@@ -1042,7 +1038,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_6 = (i64)i_5;
 						CHECK_LT(i_6, shared_len_1, 15);
 						shared_1[i_6] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
-						CHECK_NE((i64)strip_1, 0ll, 70);
+						CHECK_NE((i64)strip_1, 0ll, 71);
 						i_5 = (suri_div_u32(i_5, strip_1) + 1u) * strip_1;
 					}
 				} markRows_done_1:;
@@ -1237,7 +1233,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						for (i64 slot_1 = 0ll; slot_1 < rounds_5; slot_1++) {
 							u32 result_10 = private_4[slot_1];
 							i64 i_4 = (i64)result_10;
-							CHECK_LT(i_4, table_1.cells_.len, 52);
+							CHECK_LT(i_4, table_1.cells_.len, 53);
 							ptr_u32 p_1 = table_1.cells_.data + i_4;
 							suri_atomic_add_u32(p_1, 1u);
 						}
@@ -1254,25 +1250,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								u32 sum_1 = 0u;
 								u32 bucket_2 = (u32)bucket_1;
 								i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
-								CHECK_LE(i_4, table_2.cells_.len, 53);
+								CHECK_LE(i_4, table_2.cells_.len, 54);
 								ptr_u32 x_data_3 = table_2.cells_.data + i_4;
 								i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_4);
 								i64 i_5 = (i64)table_2.rows_;
-								CHECK_LE(i_5, x_cap_3, 54);
-								CHECK_LE(ended_1, x_cap_3, 55);
+								CHECK_LE(i_5, x_cap_3, 55);
+								CHECK_LE(ended_1, x_cap_3, 56);
 								for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
 									u32 count_1 = x_data_3[r_1];
 									i64 i_6 = (i64)(((((u32)bucket_1) * rows_1) + first_2) + ((u32)r_1));
-									CHECK_LT(i_6, args.lengths_.len, 56);
+									CHECK_LT(i_6, args.lengths_.len, 57);
 									args.lengths_.data[i_6] = (PICK(i32, i64, i32, i64))count_1;
 									sum_1 = sum_1 + count_1;
 								}
 								u32 sum_2 = sum_1;
 								if (0u < table_2.first_) {
-									CHECK_LT(bucket_1, table_2.totals_.len, 57);
+									CHECK_LT(bucket_1, table_2.totals_.len, 58);
 									sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
 								}
-								CHECK_LT(bucket_1, table_2.totals_.len, 58);
+								CHECK_LT(bucket_1, table_2.totals_.len, 59);
 								table_2.totals_.data[bucket_1] = suri_narrow_u16((u32)sum_2);
 							}
 							goto writeLengths_done_1;
@@ -1282,17 +1278,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							u32 sum_1 = 0u;
 							u32 bucket_2 = (u32)bucket_1;
 							i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
-							CHECK_LE(i_4, table_2.cells_.len, 53);
+							CHECK_LE(i_4, table_2.cells_.len, 54);
 							ptr_u32 x_data_3 = table_2.cells_.data + i_4;
 							i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_4);
 							i64 i_5 = (i64)table_2.rows_;
-							CHECK_LE(i_5, x_cap_3, 54);
-							CHECK_LE(ended_1, x_cap_3, 59);
+							CHECK_LE(i_5, x_cap_3, 55);
+							CHECK_LE(ended_1, x_cap_3, 60);
 							i64 i_6 = (i64)((((u32)bucket_1) * rows_1) + first_2);
-							CHECK_LE(i_6, args.lengths_.len, 60);
+							CHECK_LE(i_6, args.lengths_.len, 61);
 							PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) x_data_4 = args.lengths_.data + i_6;
 							i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_6);
-							CHECK_LE(ended_1, x_cap_4, 61);
+							CHECK_LE(ended_1, x_cap_4, 62);
 							for (i64 r_1 = suri_thread & 31ll; r_1 < ended_1; r_1 += 32ll) {
 								x_data_4[r_1] = (PICK(i32, i64, i32, i64))x_data_3[r_1];
 								sum_1 = sum_1 + x_data_3[r_1];
@@ -1302,10 +1298,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if ((suri_thread & 31ll) == 0ll) {
 								u32 sum_2 = sum_1;
 								if (0u < table_2.first_) {
-									CHECK_LT(bucket_1, table_2.totals_.len, 57);
+									CHECK_LT(bucket_1, table_2.totals_.len, 58);
 									sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
 								}
-								CHECK_LT(bucket_1, table_2.totals_.len, 58);
+								CHECK_LT(bucket_1, table_2.totals_.len, 59);
 								table_2.totals_.data[bucket_1] = suri_narrow_u16((u32)sum_2);
 							}
 						}
@@ -1332,28 +1328,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 bucket_1 = suri_thread; bucket_1 < result_9; bucket_1 += suri_threads) {
 				u32 bucket_2 = (u32)bucket_1;
 				i64 i_4 = (i64)(bucket_2 * (table_1.rows_ | 1u));
-				CHECK_LE(i_4, table_1.cells_.len, 53);
+				CHECK_LE(i_4, table_1.cells_.len, 54);
 				ptr_u32 x_data_3 = table_1.cells_.data + i_4;
 				i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_4);
 				i64 i_5 = (i64)table_1.rows_;
-				CHECK_LE(i_5, x_cap_3, 54);
+				CHECK_LE(i_5, x_cap_3, 55);
 				i64 i_6 = (i64)table_1.ended_;
 				u32 open_1 = x_data_3[i_6];
 				i64 result_10 = (i64)((u32)result_3);
 				i64 i_7 = ADD(i64, MUL(i64, result_10, (i64)args.p_.Buckets_), bucket_1);
-				CHECK_LT(i_7, args.p_.Open_.len, 63);
+				CHECK_LT(i_7, args.p_.Open_.len, 64);
 				args.p_.Open_.data[i_7] = open_1;
 				i64 i_8 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_3) * args.p_.TileStride_));
-				CHECK_LT(i_8, args.p_.Starts_.len, 64);
+				CHECK_LT(i_8, args.p_.Starts_.len, 65);
 				ptr_u32 result_11 = args.p_.Starts_.data + i_8;
-				CHECK_LT(bucket_1, table_1.totals_.len, 65);
+				CHECK_LT(bucket_1, table_1.totals_.len, 66);
 				*result_11 = ((u32)table_1.totals_.data[bucket_1]) + open_1;
 			}
 			goto eachTile_done_1;
 		}
 	} eachTile_done_1:;
 }
-// Lines: countBuckets 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 countBuckets 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 4 4 4 4 4 4 4 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 plan.tiles 0 plan.eachTile 6 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 countBuckets 6 6 6 6 6 7 7 7 6 6 7 7 7 7 7 plan.extent 1 1 1 1 1 2 2 2 2 2 countBuckets 11 11 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 stripSize 0 markRows 1 1 1 1 1 1 2 3 3 3 3 4 5 5 5 5 7 7 7 7 7 8 8 8 7 7 7 7 7 11 12 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 routeTile 13 13 13 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 routeTile 19 19 19 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 byCuts 3 4 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 18 18 routeTile 26 26 26 26 countBuckets 17 18 18 19 19 19 19 spreadMarks 1 stripStart 0 spreadMarks 2 3 3 4 4 4 4 8 9 9 9 9 10 10 10 11 12 12 12 12 13 13 13 13 countBuckets 24 idsOf 0 0 0 0 countBuckets 25 25 26 26 26 26 26 27 27 27 27 27 27 27 31 31 stripStart 0 rowTable.count 1 2 2 2 3 3 4 5 6 9 9 eachLookup 3 3 rowTable.count 11 12 12 12 12 12 12 12 writeLengths 0 0 1 1 1 2 plan.buckets 0 writeLengths 3 4 5 rowTable.row 1 1 1 1 1 1 writeLengths 5 5 5 6 6 6 7 7 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 plan.buckets 0 writeLengths 13 14 15 rowTable.row 1 1 1 1 1 1 writeLengths 15 15 15 15 15 15 16 17 18 18 18 20 20 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 4 countBuckets 35 38 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 5 5 5 plan.buckets 0 countBuckets 41 42 rowTable.row 1 1 1 1 1 1 countBuckets 42 42 narrow 0 countBuckets 43 43 43 plan.start 1 1 1 countBuckets 44 44 44 44 44 44 0
+// Lines: countBuckets 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 countBuckets 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 4 4 4 4 4 4 4 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 plan.tiles 0 plan.eachTile 6 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 countBuckets 6 6 6 6 6 7 7 7 6 6 7 7 7 7 7 plan.extent 1 1 1 1 1 2 2 2 2 2 countBuckets 11 11 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 stripSize 0 markRows 1 1 1 1 1 1 2 3 3 3 3 4 5 5 5 5 7 7 7 7 7 8 8 8 7 7 7 7 7 11 12 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 routeTile 13 13 13 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 routeTile 19 19 19 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 byCuts 3 4 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 18 18 routeTile 26 26 26 26 countBuckets 17 18 18 19 19 19 19 spreadMarks 1 stripStart 0 spreadMarks 2 3 3 4 4 4 4 8 9 9 9 9 10 10 10 11 12 12 12 12 13 13 13 13 countBuckets 24 idsOf 0 0 0 0 countBuckets 25 25 26 26 26 26 26 27 27 27 27 27 27 27 31 31 stripStart 0 rowTable.count 1 2 2 2 3 3 4 5 6 9 9 11 11 11 12 12 12 12 12 12 12 writeLengths 0 0 1 1 1 2 plan.buckets 0 writeLengths 3 4 5 rowTable.row 1 1 1 1 1 1 writeLengths 5 5 5 6 6 6 7 7 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 plan.buckets 0 writeLengths 13 14 15 rowTable.row 1 1 1 1 1 1 writeLengths 15 15 15 15 15 15 16 17 18 18 18 20 20 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 4 countBuckets 35 38 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 5 5 5 plan.buckets 0 countBuckets 41 42 rowTable.row 1 1 1 1 1 1 countBuckets 42 42 narrow 0 countBuckets 43 43 43 plan.start 1 1 1 countBuckets 44 44 44 44 44 44 0
 
 // Kernel kernels.sumChunks[int32]
 #define PICK(p0, p1) p0
@@ -1400,8 +1396,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
 							CHECK_LT(i_1, result_4, 8);
-							PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
-							private_1[slot_1] = *item_1;
+							private_1[slot_1] = x_data_2[i_1];
 						}
 					} else {
 						CHECK_LE(result_1, 2048ll, 2);
@@ -1409,10 +1404,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 first_4 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, first_4, MUL(i64, slot_1, 32ll));
-							if (i_1 < result_1) {
-								PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
-								private_1[slot_1] = *item_1;
-							}
+							if (i_1 < result_1) { private_1[slot_1] = x_data_1[i_1]; }
 						}
 					}
 					CHECK_LE(result_1, 2048ll, 4);
@@ -1446,8 +1438,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
 							CHECK_LT(i_1, result_4, 8);
-							PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
-							private_1[slot_1] = *item_1;
+							private_1[slot_1] = x_data_2[i_1];
 						}
 					} else {
 						CHECK_LE(result_1, 2048ll, 2);
@@ -1455,10 +1446,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-							if (i_1 < result_1) {
-								PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
-								private_1[slot_1] = *item_1;
-							}
+							if (i_1 < result_1) { private_1[slot_1] = x_data_1[i_1]; }
 						}
 					}
 					CHECK_LE(result_1, 2048ll, 4);
@@ -1478,7 +1466,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		args.statuses_.data[i_1] = 0ull;
 	}
 }
-// Lines: sumChunks 0 0 0 0 2 2 2 2 3 4 rowChunks.each 1 2 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 sumChunks 6 6 6 7 7 7 7 rowChunks.each 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 sumChunks 6 6 6 7 7 rowChunks.each 2 2 2 2 2 sumChunks 10 10 11 14 15 15 0
+// Lines: sumChunks 0 0 0 0 2 2 2 2 3 4 rowChunks.each 1 2 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 sumChunks 6 6 6 7 7 7 7 rowChunks.each 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 sumChunks 6 6 6 7 7 rowChunks.each 2 2 2 2 2 sumChunks 10 10 11 14 15 15 0
 
 // Kernel kernels.findFeatures[int32]
 #define PICK(p0, p1) p0
@@ -1654,16 +1642,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
 					i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 					if (ADD(i64, result_8, result_9) <= result_6) {
-						CHECK_LE(result_8, result_6, 33);
+						CHECK_LE(result_8, result_6, 34);
 						PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_8;
 						i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-						CHECK_LE(result_9, x_cap_2, 34);
+						CHECK_LE(result_9, x_cap_2, 35);
 						i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-							CHECK_LT(i_1, result_9, 35);
-							PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
-							private_1[slot_1] = *item_1;
+							CHECK_LT(i_1, result_9, 36);
+							private_1[slot_1] = x_data_2[i_1];
 						}
 					} else {
 						CHECK_LE(result_6, 2048ll, 6);
@@ -1671,10 +1658,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-							if (i_1 < result_6) {
-								PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
-								private_1[slot_1] = *item_1;
-							}
+							if (i_1 < result_6) { private_1[slot_1] = x_data_1[i_1]; }
 						}
 					}
 					i64 first_2 = first_1;
@@ -1725,31 +1709,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
 					i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 					if (ADD(i64, result_15, result_16) <= result_6) {
-						CHECK_LE(result_15, result_6, 33);
+						CHECK_LE(result_15, result_6, 37);
 						ptr_i32 x_data_3 = x_data_2 + result_15;
 						i64 x_cap_3 = SUB(i64, x_cap_2, result_15);
-						CHECK_LE(result_16, x_cap_3, 34);
+						CHECK_LE(result_16, x_cap_3, 38);
 						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-							CHECK_LT(i_1, result_16, 35);
-							ptr_i32 item_1 = x_data_3 + i_1;
-							*item_1 = (i32)private_2[slot_1];
+							CHECK_LT(i_1, result_16, 39);
+							x_data_3[i_1] = (i32)private_2[slot_1];
 						}
 					} else {
 						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 						i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 							i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
-							if (i_1 < result_6) {
-								ptr_i32 item_1 = x_data_2 + i_1;
-								*item_1 = (i32)private_2[slot_1];
-							}
+							if (i_1 < result_6) { x_data_2[i_1] = (i32)private_2[slot_1]; }
 						}
 					}
 					suri_sync();
 					i64 end_3 = ADD(i64, next_1, (i64)result_13);
-					CHECK_LT(0ll, result_6, 21);
+					CHECK_LT(0ll, result_6, 22);
 					i64 n_3 = ADD(i64, (i64)(*shared_1), first_2);
 					i64 result_17 = suri_shr_i64(SUB(i64, ADD(i64, n_3, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
 					i64 n_4 = ADD(i64, ADD(i64, end_3, first_2), result_6);
@@ -1764,7 +1744,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							b8 truth_2 = next_2 <= ((u32)result_6);
 							if (truth_2) {
 								i64 r_1 = (i64)(next_2 - 1u);
-								CHECK_LT(r_1, result_6, 22);
+								CHECK_LT(r_1, result_6, 23);
 								b8 result_19 = ADD(i64, ADD(i64, (i64)shared_1[r_1], first_2), r_1) <= step_1;
 								truth_2 = result_19;
 							}
@@ -1798,7 +1778,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} before_done_2:;
 						i64 f_1 = SUB(i64, result_19, 1ll);
 						i64 i_1 = ADD(i64, ADD(i64, ADD(i64, f_1, result_17), j_1), 1ll);
-						CHECK_LT(i_1, args.p_.Edges_.len, 23);
+						CHECK_LT(i_1, args.p_.Edges_.len, 24);
 						args.p_.Edges_.data[i_1] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)row_1, (u32)SUB(i64, step_1, row_1));
 					}
 					i64 result_18 = 0ll;
@@ -1860,17 +1840,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								result_21 = MUL(i64, f_1, args.features_.Each_);
 								goto first_done_1;
 							}
-							CHECK_LT(f_1, args.features_.Starts_.len, 24);
+							CHECK_LT(f_1, args.features_.Starts_.len, 25);
 							i64 result_22 = (i64)args.features_.Starts_.data[f_1];
 							result_21 = result_22;
 						} first_done_1:;
 						i64 result_22 = result_21;
 						i64 i_1 = SUB(i64, result_22, first_2);
-						CHECK_LT(i_1, result_6, 25);
+						CHECK_LT(i_1, result_6, 26);
 						u32 id_1 = shared_1[i_1];
 						i64 n_7 = ADD(i64, (i64)id_1, result_22);
 						i64 i_2 = ADD(i64, f_1, suri_shr_i64(SUB(i64, ADD(i64, n_7, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)));
-						CHECK_LT(i_2, args.p_.Edges_.len, 26);
+						CHECK_LT(i_2, args.p_.Edges_.len, 27);
 						args.p_.Edges_.data[i_2] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)result_22, id_1);
 					}
 					next_1 = ADD(i64, next_1, (i64)result_13);
@@ -1888,12 +1868,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				ROLLED for (i64 k_1 = suri_thread; k_1 < n_1; k_1 += suri_threads) {
 					i64 i_1 = ADD(i64, used_1, k_1);
-					CHECK_LT(i_1, args.p_.Edges_.len, 27);
+					CHECK_LT(i_1, args.p_.Edges_.len, 28);
 					args.p_.Edges_.data[i_1] = end_1;
 				}
 			}
 			if (suri_thread == 0ll) {
-				CHECK_LT(args.rows_.Lengths_.len, args.p_.RowStarts_.len, 28);
+				CHECK_LT(args.rows_.Lengths_.len, args.p_.RowStarts_.len, 29);
 				args.p_.RowStarts_.data[args.rows_.Lengths_.len] = (i32)result_2;
 			}
 		}
@@ -1908,9 +1888,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					result_3 = args.ids_;
 					goto liveItems_done_1;
 				}
-				CHECK_LT(0ll, args.count_.len, 29);
+				CHECK_LT(0ll, args.count_.len, 30);
 				i64 live_1 = (i64)(*args.count_.data);
-				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(30, live_1, args.ids_); }
+				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(31, live_1, args.ids_); }
 				result_3 = live_1;
 			} liveItems_done_1:;
 			truth_3 = !(result_2 == result_3);
@@ -1948,12 +1928,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} diagnose_done_1:;
 			i64 result_5 = result_3;
 			i64 result_6 = result_4;
-			if (0ll <= result_5) { FAULT(31, result_5, result_6); }
-			FAULT(32, result_6, want_1);
+			if (0ll <= result_5) { FAULT(32, result_5, result_6); }
+			FAULT(33, result_6, want_1);
 		}
 	}
 }
-// Lines: cutTiles 0 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 8 sumsAround 0 0 1 2 3 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 rowChunks.each 5 cutTiles 14 14 14 15 15 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 cutTiles 19 19 19 19 19 scanStrip 7 7 7 cutTiles 21 21 21 21 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 cutTiles 23 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 2 2 3 4 4 4 4 cutRows 4 4 countTrue 4 4 4 5 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 24 rowChunks.each 2 2 2 2 cutTiles 27 28 28 28 29 29 29 29 28 29 29 29 29 29 31 32 32 32 32 32 35 35 35 35 liveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 35 35 35 diagnose 0 0 0 0 1 2 2 2 2 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 36 36 37 40 40 40 0
+// Lines: cutTiles 0 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 8 sumsAround 0 0 1 2 3 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 rowChunks.each 5 cutTiles 14 14 14 15 15 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 cutTiles 19 19 19 19 19 scanStrip 7 7 7 cutTiles 21 21 21 21 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 7 7 7 7 7 8 8 8 cutTiles 23 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 2 2 3 4 4 4 4 cutRows 4 4 countTrue 4 4 4 5 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 24 rowChunks.each 2 2 2 2 cutTiles 27 28 28 28 29 29 29 29 28 29 29 29 29 29 31 32 32 32 32 32 35 35 35 35 liveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 35 35 35 diagnose 0 0 0 0 1 2 2 2 2 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 36 36 37 40 40 40 0
 
 // Kernel kernels.scanCounts
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_c537e66f> suri_launch) {
@@ -1985,26 +1965,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 result_6 = MUL(i64, result_5, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
 		i64 result_7 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		if (ADD(i64, result_6, result_7) <= result_4) {
-			CHECK_LE(result_6, result_4, 14);
+			CHECK_LE(result_6, result_4, 15);
 			ptr_u32 x_data_2 = x_data_1 + result_6;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_6);
-			CHECK_LE(result_7, x_cap_2, 15);
+			CHECK_LE(result_7, x_cap_2, 16);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_7, 16);
-				ptr_u32 item_1 = x_data_2 + i_1;
-				private_1[slot_1] = *item_1;
+				CHECK_LT(i_1, result_7, 17);
+				private_1[slot_1] = x_data_2[i_1];
 			}
 		} else {
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				if (i_1 < result_4) {
-					ptr_u32 item_1 = x_data_1 + i_1;
-					private_1[slot_1] = *item_1;
-				}
+				if (i_1 < result_4) { private_1[slot_1] = x_data_1[i_1]; }
 			}
 		}
 		i64 first_2 = 0ll;
@@ -2104,31 +2080,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 result_14 = MUL(i64, result_13, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
 		i64 result_15 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		if (ADD(i64, result_14, result_15) <= result_4) {
-			CHECK_LE(result_14, result_4, 14);
+			CHECK_LE(result_14, result_4, 18);
 			ptr_u32 x_data_3 = x_data_2 + result_14;
 			i64 x_cap_3 = SUB(i64, x_cap_2, result_14);
-			CHECK_LE(result_15, x_cap_3, 15);
+			CHECK_LE(result_15, x_cap_3, 19);
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_15, 16);
-				ptr_u32 item_1 = x_data_3 + i_1;
-				*item_1 = private_1[slot_1];
+				CHECK_LT(i_1, result_15, 20);
+				x_data_3[i_1] = private_1[slot_1];
 			}
 		} else {
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
-				if (i_1 < result_4) {
-					ptr_u32 item_1 = x_data_2 + i_1;
-					*item_1 = private_1[slot_1];
-				}
+				if (i_1 < result_4) { x_data_2[i_1] = private_1[slot_1]; }
 			}
 		}
 	}
 }
-// Lines: scanCounts 0 0 0 0 0 newScanner 1 1 1 1 tilesOf 0 scanCounts 2 2 tileAt 0 1 1 2 2 scanCounts 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 scanCounts 5 scanStrip 7 7 7 scanner.visit 14 14 scanCounts 6 6 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 scanCounts 0
+// Lines: scanCounts 0 0 0 0 0 newScanner 1 1 1 1 tilesOf 0 scanCounts 2 2 tileAt 0 1 1 2 2 scanCounts 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 scanCounts 5 scanStrip 7 7 7 scanner.visit 14 14 scanCounts 6 6 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 7 7 7 7 7 8 8 8 scanCounts 0
 
 // Kernel kernels.sumGroups
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_00a1b4c1> suri_launch) {
@@ -2291,7 +2263,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
 	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK_LE((i64)args.shape_.shifts_, 1073741824ll, 48);
+	CHECK_LE((i64)args.shape_.shifts_, 1073741824ll, 51);
 	i64 shared_len_4 = (i64)args.shape_.shifts_;
 	if (suri_block == 0ll) {
 		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
@@ -2390,16 +2362,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
 			i64 result_9 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			if (ADD(i64, result_8, result_9) <= result_ids_1) {
-				CHECK_LE(result_8, result_ids_1, 49);
+				CHECK_LE(result_8, result_ids_1, 52);
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_8;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-				CHECK_LE(result_9, x_cap_2, 50);
+				CHECK_LE(result_9, x_cap_2, 53);
 				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_2, result_9, 51);
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
-					private_1[slot_1] = *item_1;
+					CHECK_LT(i_2, result_9, 54);
+					private_1[slot_1] = x_data_2[i_2];
 				}
 			} else {
 				CHECK_LE(result_ids_1, result_1, 14);
@@ -2407,10 +2378,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					if (i_2 < result_ids_1) {
-						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_2;
-						private_1[slot_1] = *item_1;
-					}
+					if (i_2 < result_ids_1) { private_1[slot_1] = x_data_1[i_2]; }
 				}
 			}
 			i64 result_10 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
@@ -2591,20 +2559,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
 				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				if (ADD(i64, result_12, result_13) <= result_ids_1) {
-					CHECK_LE(result_12, result_ids_1, 49);
+					CHECK_LE(result_12, result_ids_1, 55);
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_12;
 					i64 x_cap_3 = SUB(i64, x_cap_2, result_12);
-					CHECK_LE(result_13, x_cap_3, 50);
+					CHECK_LE(result_13, x_cap_3, 56);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_2, result_13, 51);
-						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_2;
+						CHECK_LT(i_2, result_13, 57);
 #if PICK(1, 1, 0, 0)
-						*item_1 = private_2[slot_1];
+						x_data_3[i_2] = private_2[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-						*item_1 = (u64)private_2[slot_1];
+						x_data_3[i_2] = (u64)private_2[slot_1];
 #endif
 					}
 				} else {
@@ -2612,15 +2579,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-						if (i_2 < result_ids_1) {
-							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
 #if PICK(1, 1, 0, 0)
-							*item_1 = private_2[slot_1];
+						if (i_2 < result_ids_1) { x_data_2[i_2] = private_2[slot_1]; }
 #endif
 #if PICK(0, 0, 1, 1)
-							*item_1 = (u64)private_2[slot_1];
+						if (i_2 < result_ids_1) { x_data_2[i_2] = (u64)private_2[slot_1]; }
 #endif
-						}
 					}
 				}
 			}
@@ -2641,7 +2605,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							u64 result_12 = suri_match_u32(result_11);
 							i64 result_13 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
 							i64 i_2 = (i64)((result_11 * ((u32)result_13)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
-							CHECK_LT(i_2, shared_len_1, 38);
+							CHECK_LT(i_2, shared_len_1, 40);
 							ptr_u32 result_14 = shared_1 + i_2;
 							u32 rank_1 = (*result_14) + ((u32)suri_ones64(result_12 & lower_1));
 							suri_sync_warp();
@@ -2663,7 +2627,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							u64 result_13 = lanes_1;
 							i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
 							i64 i_2 = (i64)((result_11 * ((u32)result_14)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
-							CHECK_LT(i_2, shared_len_1, 38);
+							CHECK_LT(i_2, shared_len_1, 40);
 							ptr_u32 result_15 = shared_1 + i_2;
 							u32 rank_1 = (*result_15) + ((u32)suri_ones64(result_13 & lower_1));
 							suri_sync_warp();
@@ -2687,10 +2651,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						i64 result_12 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
 						i64 result_13 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 						i64 i_2 = (i64)((u32)MUL(i64, bucket_1, result_12));
-						CHECK_LE(i_2, shared_len_1, 40);
+						CHECK_LE(i_2, shared_len_1, 42);
 						ptr_u32 x_data_2 = shared_1 + i_2;
 						i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
-						CHECK_LE(result_13, x_cap_2, 41);
+						CHECK_LE(result_13, x_cap_2, 43);
 						i64 end_3 = suri_threads >> 5ull;
 						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
 							if (team_1 < result_13) {
@@ -2716,10 +2680,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						i64 result_15 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
 						i64 result_16 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 						i64 i_2 = (i64)((u32)MUL(i64, bucket_1, result_15));
-						CHECK_LE(i_2, shared_len_1, 40);
+						CHECK_LE(i_2, shared_len_1, 42);
 						ptr_u32 x_data_2 = shared_1 + i_2;
 						i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
-						CHECK_LE(result_16, x_cap_2, 41);
+						CHECK_LE(result_16, x_cap_2, 43);
 						i64 end_3 = suri_threads >> 5ull;
 						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
 							if (team_1 < result_16) {
@@ -2730,7 +2694,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								place_1 = value_2;
 							}
 						}
-						CHECK_LT(bucket_1, shared_len_4, 52);
+						CHECK_LT(bucket_1, shared_len_4, 58);
 						shared_5[bucket_1] = shared_5[bucket_1] - before_1;
 					}
 				}
@@ -2746,16 +2710,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u32 key_1 = tag_1 & 65535u;
 						i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
 						i64 i_3 = (i64)((key_1 * ((u32)result_14)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
-						CHECK_LT(i_3, shared_len_1, 38);
+						CHECK_LT(i_3, shared_len_1, 40);
 						u32 result_15 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
 						u32 at_1 = suri_rem_u32(result_15, divisor_1);
 						i64 i_4 = (i64)(private_2[slot_1] & 65535u);
-						CHECK_LT(i_4, shared_len_4, 53);
+						CHECK_LT(i_4, shared_len_4, 59);
 						private_2[slot_1] = at_1 + shared_5[i_4];
 						if (((u32)result_ids_1) <= ((u32)i_2)) { private_2[slot_1] = 4294967295u; }
 						i64 i_5 = (i64)at_1;
-						CHECK_LT(i_5, shared_len_2, 54);
+						CHECK_LT(i_5, shared_len_2, 60);
 						i64 i_6 = (i64)at_1;
 						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) p_1 = shared_2 + i_5;
 						PICK(u32, u32, u64, u64) value_1 = private_1[slot_1];
@@ -2768,7 +2732,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				suri_sync();
 				i64 n_4 = dst_1.len;
 				i64 result_14 = (i64)((u32)n_4);
-				CHECK_LE(result_14, dst_1.cap, 55);
+				CHECK_LE(result_14, dst_1.cap, 61);
 				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_14, dst_1.cap);
 				if (result_13) {
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
@@ -2786,7 +2750,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					} else {
 						ROLLED for (i64 i_2 = 0ll; i_2 < rounds_3; i_2++) {
 							i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
-							CHECK_LT(i_3, shared_len_3, 56);
+							CHECK_LT(i_3, shared_len_3, 62);
 							u32 at_1 = shared_3[i_3];
 							PICK(u32, u32, u64, u64) id_1 = shared_2[i_3];
 							if (((i64)at_1) < dst_1.len) {
@@ -2804,10 +2768,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					i64 result_11 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
 					i64 result_12 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 					i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_11));
-					CHECK_LE(i_3, shared_len_1, 40);
+					CHECK_LE(i_3, shared_len_1, 42);
 					ptr_u32 x_data_2 = shared_1 + i_3;
 					i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
-					CHECK_LE(result_12, x_cap_2, 41);
+					CHECK_LE(result_12, x_cap_2, 43);
 					i64 end_3 = suri_threads >> 5ull;
 					for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
 						if (team_1 < result_12) {
@@ -2823,7 +2787,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
 				i64 n_4 = dst_1.len;
 				i64 result_11 = (i64)((u32)n_4);
-				CHECK_LE(result_11, dst_1.cap, 43);
+				CHECK_LE(result_11, dst_1.cap, 45);
 				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_11, dst_1.cap);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
@@ -2833,11 +2797,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					u32 key_1 = tag_1 & 65535u;
 					i64 result_12 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
 					i64 i_3 = (i64)((key_1 * ((u32)result_12)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
-					CHECK_LT(i_3, shared_len_1, 38);
+					CHECK_LT(i_3, shared_len_1, 40);
 					u32 result_13 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
 					if (i_2 < result_ids_1) {
 						i64 i_4 = (i64)result_13;
-						CHECK_LT(i_4, dst_1.len, 46);
+						CHECK_LT(i_4, dst_1.len, 49);
 						dst_1.data[i_4] = private_1[slot_1];
 					}
 					private_2[slot_1] = result_13;
@@ -2852,20 +2816,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
 				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				if (ADD(i64, result_12, result_13) <= result_ids_1) {
-					CHECK_LE(result_12, result_ids_1, 49);
+					CHECK_LE(result_12, result_ids_1, 55);
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_12;
 					i64 x_cap_3 = SUB(i64, x_cap_2, result_12);
-					CHECK_LE(result_13, x_cap_3, 50);
+					CHECK_LE(result_13, x_cap_3, 56);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_2, result_13, 51);
-						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_2;
+						CHECK_LT(i_2, result_13, 57);
 #if PICK(1, 1, 0, 0)
-						*item_1 = private_2[slot_1];
+						x_data_3[i_2] = private_2[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-						*item_1 = (u64)private_2[slot_1];
+						x_data_3[i_2] = (u64)private_2[slot_1];
 #endif
 					}
 				} else {
@@ -2873,15 +2836,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-						if (i_2 < result_ids_1) {
-							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
 #if PICK(1, 1, 0, 0)
-							*item_1 = private_2[slot_1];
+						if (i_2 < result_ids_1) { x_data_2[i_2] = private_2[slot_1]; }
 #endif
 #if PICK(0, 0, 1, 1)
-							*item_1 = (u64)private_2[slot_1];
+						if (i_2 < result_ids_1) { x_data_2[i_2] = (u64)private_2[slot_1]; }
 #endif
-						}
 					}
 				}
 			}
@@ -2889,7 +2849,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	} eachTile_done_1:;
 }
-// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 addEarlierTiles 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 13 13 13 14 14 14 14 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 ranking.clear 1 2 2 2 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 scatterIDs 22 plan.start 1 1 scatterIDs 23 23 25 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 14 14 scatterIDs 29 29 30 30 routeTile 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 20 20 scatterIDs 29 29 30 30 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 27 27 scatterIDs 29 29 30 30 30 33 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 1 1 1 1 1 ranking.rank 1 1 4 3 stripStart 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 eachLookup 3 3 ranking.rankStrip 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 1 eachLookup 3 3 ranking.rankStrip 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 scatterIDs 37 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 warpHasItems 0 stage.move 21 22 22 22 22 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 24 24 24 25 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 33 33 33 33 33 34 34 34 35 35 35 35 35 33 33 34 34 34 34 35 35 35 35 35 35 35 scatterIDs 40 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 moveDirectly 0 1 narrow 0 moveDirectly 1 1 eachLookup 3 3 3 3 moveDirectly 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 6 6 6 scatterIDs 50 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 1 1 1 1 1 1 1 1 scatterIDs 0
+// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 addEarlierTiles 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 13 13 13 14 14 14 14 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 ranking.clear 1 2 2 2 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 scatterIDs 22 plan.start 1 1 scatterIDs 23 23 25 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 14 14 scatterIDs 29 29 30 30 routeTile 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 20 20 scatterIDs 29 29 30 30 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 27 27 scatterIDs 29 29 30 30 30 33 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 4 4 4 4 4 7 7 7 7 7 7 7 7 7 8 8 8 8 ranking.rank 1 1 4 3 stripStart 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 2 2 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 1 2 2 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 scatterIDs 37 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 warpHasItems 0 stage.move 21 22 22 22 22 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 24 24 24 25 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 33 33 33 33 33 34 34 34 35 35 35 35 35 33 33 34 34 34 34 35 35 35 35 35 35 35 scatterIDs 40 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 moveDirectly 0 1 narrow 0 moveDirectly 1 1 2 2 2 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 6 6 6 scatterIDs 50 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 4 4 4 4 4 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 scatterIDs 0
 
 // Kernel kernels.scatterPositions[uint32]
 #define PICK(p0, p1) p0
@@ -3394,18 +3354,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
 				CHECK_LT(i_1, result_8, PICK(14, 14, 14, 14, 13, 13, 14));
-				PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) item_1 = x_data_2 + i_1;
-				private_1[slot_1] = *item_1;
+				private_1[slot_1] = x_data_2[i_1];
 			}
 		} else {
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				if (i_1 < result_5) {
-					PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) item_1 = x_data_1 + i_1;
-					private_1[slot_1] = *item_1;
-				}
+				if (i_1 < result_5) { private_1[slot_1] = x_data_1[i_1]; }
 			}
 		}
 		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
@@ -3481,7 +3437,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: countBins 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countBins 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countBins 4 4 4 4 loadTile 1 1 2 2 2 2 2 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 countBins 5 5 5 5 5 6 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 9 9 9 9 tally 11 12 13 13 13 13 13 13 11 12 13 13 13 13 13 13 13 countBins 0
+// Lines: countBins 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countBins 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countBins 4 4 4 4 loadTile 1 1 2 2 2 2 2 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 countBins 5 5 5 5 5 6 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 9 9 9 9 tally 11 12 13 13 13 13 13 13 11 12 13 13 13 13 13 13 13 countBins 0
 
 // Kernel kernels.countManyBins[int32]
 #define PICK(p0, p1, p2, p3, p4, p5, p6) p0
@@ -3798,26 +3754,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
 		i64 result_8 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		if (ADD(i64, result_7, result_8) <= result_5) {
-			CHECK_LE(result_7, result_5, 14);
+			CHECK_LE(result_7, result_5, 15);
 			PICK(ptr_u32, ptr_u64) x_data_2 = x_data_1 + result_7;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
-			CHECK_LE(result_8, x_cap_2, 15);
+			CHECK_LE(result_8, x_cap_2, 16);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_8, 16);
-				PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-				private_1[slot_1] = *item_1;
+				CHECK_LT(i_1, result_8, 17);
+				private_1[slot_1] = x_data_2[i_1];
 			}
 		} else {
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				if (i_1 < result_5) {
-					PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + i_1;
-					private_1[slot_1] = *item_1;
-				}
+				if (i_1 < result_5) { private_1[slot_1] = x_data_1[i_1]; }
 			}
 		}
 		i64 end_1 = args.totals_.len >> 8ull;
@@ -3848,7 +3800,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				u32 result_9 = private_2[slot_1];
 				if (i_2 < result_5) {
 					i64 i_3 = (i64)result_9;
-					CHECK_LT(i_3, 256ll, 13);
+					CHECK_LT(i_3, 256ll, 14);
 					ptr_u32 p_1 = x_data_2 + i_3;
 					suri_atomic_add_u32(p_1, 1u);
 				}
@@ -3864,7 +3816,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: countDigits 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countDigits 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countDigits 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 countDigits 5 5 keyOrder.digit 1 2 3 3 countDigits 6 6 6 6 6 7 7 8 8 8 8 8 8 8 8 eachLookup 3 3 3 3 countDigits 10 11 12 12 12 12 12 12 12 12 12 tally 11 12 13 13 13 13 13 countDigits 0
+// Lines: countDigits 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countDigits 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countDigits 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 countDigits 5 5 keyOrder.digit 1 2 3 3 countDigits 6 6 6 6 6 7 7 8 8 8 8 8 8 8 8 10 10 10 10 10 11 12 12 12 12 12 12 12 12 12 tally 11 12 13 13 13 13 13 countDigits 0
 
 // Kernel kernels.sortByDigit[uint32, uint32]
 #define PICK(p0, p1, p2, p3) p0
@@ -3956,16 +3908,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
 			i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			if (ADD(i64, result_12, result_13) <= result_10) {
-				CHECK_LE(result_12, result_10, 30);
+				CHECK_LE(result_12, result_10, 32);
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_12;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-				CHECK_LE(result_13, x_cap_2, 31);
+				CHECK_LE(result_13, x_cap_2, 33);
 				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_1, result_13, 32);
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_1;
-					private_1[slot_1] = *item_1;
+					CHECK_LT(i_1, result_13, 34);
+					private_1[slot_1] = x_data_2[i_1];
 				}
 			} else {
 				CHECK_LE(result_10, result_1, 6);
@@ -3973,10 +3924,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-					if (i_1 < result_10) {
-						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_1;
-						private_1[slot_1] = *item_1;
-					}
+					if (i_1 < result_10) { private_1[slot_1] = x_data_1[i_1]; }
 				}
 			}
 			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_3, suri_threads), 1ll), suri_threads);
@@ -4018,7 +3966,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 result_16 = lanes_1;
 						i64 result_17 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
 						i64 i_1 = (i64)((result_14 * ((u32)result_17)) + ((u32)(suri_thread >> 5ull)));
-						CHECK_LT(i_1, shared_len_3, 13);
+						CHECK_LT(i_1, shared_len_3, 14);
 						ptr_u32 result_18 = shared_4 + i_1;
 						u32 rank_1 = (*result_18) + ((u32)suri_ones64(result_16 & lower_1));
 						suri_sync_warp();
@@ -4030,10 +3978,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				suri_sync();
 			}
 			if (0ll < args.src_.Values_.len) {
-				CHECK_LE(result_9, args.src_.Values_.len, 15);
+				CHECK_LE(result_9, args.src_.Values_.len, 16);
 				PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) x_data_2 = args.src_.Values_.data + result_9;
 				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
-				CHECK_LE(result_10, x_cap_2, 16);
+				CHECK_LE(result_10, x_cap_2, 17);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					private_2[slot_1] = PICK(0u, 0ull, 0u, 0ull);
@@ -4042,26 +3990,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
 				i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				if (ADD(i64, result_15, result_16) <= result_10) {
-					CHECK_LE(result_15, result_10, 30);
+					CHECK_LE(result_15, result_10, 32);
 					PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) x_data_3 = x_data_2 + result_15;
 					i64 x_cap_3 = SUB(i64, x_cap_2, result_15);
-					CHECK_LE(result_16, x_cap_3, 31);
+					CHECK_LE(result_16, x_cap_3, 33);
 					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 						i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_1, result_16, 32);
-						PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_3 + i_1;
-						private_2[slot_1] = *item_1;
+						CHECK_LT(i_1, result_16, 34);
+						private_2[slot_1] = x_data_3[i_1];
 					}
 				} else {
 					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 						i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
-						if (i_1 < result_10) {
-							PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-							private_2[slot_1] = *item_1;
-						}
+						if (i_1 < result_10) { private_2[slot_1] = x_data_2[i_1]; }
 					}
 				}
 			} else {
@@ -4080,10 +4024,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 result_14 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
 					i64 result_15 = (i64)((u32)(suri_threads >> 5ull));
 					i64 i_2 = (i64)((u32)MUL(i64, i_1, result_14));
-					CHECK_LE(i_2, shared_len_3, 19);
+					CHECK_LE(i_2, shared_len_3, 20);
 					ptr_u32 x_data_2 = shared_4 + i_2;
 					i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
-					CHECK_LE(result_15, x_cap_2, 20);
+					CHECK_LE(result_15, x_cap_2, 21);
 					i64 end_3 = suri_threads >> 5ull;
 					for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
 						if (team_1 < result_15) {
@@ -4098,7 +4042,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					*p_2 = 0u;
 					if (0ll < result_8) {
 						i64 i_3 = ADD(i64, MUL(i64, result_8, 256ll), i_1);
-						CHECK_LT(i_3, args.statuses_.len, 21);
+						CHECK_LT(i_3, args.statuses_.len, 22);
 						ptr_u32 p_3 = args.statuses_.data + i_3;
 						u32 v_1 = private_4[slot_1] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
@@ -4110,13 +4054,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 end_3 = suri_div_i64(256ll, suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
 					i64 key_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-					CHECK_LT(key_1, args.totals_.len, 22);
+					CHECK_LT(key_1, args.totals_.len, 23);
 					u32 result_14 = args.totals_.data[key_1];
 					u32 total_1 = 0u;
 					u32 result_15 = suri_block_scan_u32(result_14, &total_1);
 					u32 result_16 = total_1;
 					u32 before_1 = earlier_1 + result_15;
-					CHECK_LT(key_1, 256ll, 33);
+					CHECK_LT(key_1, 256ll, 35);
 					shared_3[key_1] = before_1;
 					earlier_1 = earlier_1 + result_16;
 				}
@@ -4126,7 +4070,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 end_3 = suri_div_i64(256ll, suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
 					i64 key_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-					CHECK_LT(slot_1, private_len_4, 34);
+					CHECK_LT(slot_1, private_len_4, 36);
 					u32 result_14 = private_4[slot_1];
 					u32 total_1 = 0u;
 					u32 result_15 = suri_block_scan_u32(result_14, &total_1);
@@ -4136,10 +4080,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 result_17 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
 					i64 result_18 = (i64)((u32)(suri_threads >> 5ull));
 					i64 i_1 = (i64)((u32)MUL(i64, key_1, result_17));
-					CHECK_LE(i_1, shared_len_3, 19);
+					CHECK_LE(i_1, shared_len_3, 20);
 					ptr_u32 x_data_2 = shared_4 + i_1;
 					i64 x_cap_2 = SUB(i64, shared_cap_1, i_1);
-					CHECK_LE(result_18, x_cap_2, 20);
+					CHECK_LE(result_18, x_cap_2, 21);
 					i64 end_4 = suri_threads >> 5ull;
 					for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
 						if (team_1 < result_18) {
@@ -4161,12 +4105,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u32 key_1 = tag_1 & 65535u;
 						i64 result_15 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
 						i64 i_1 = (i64)((key_1 * ((u32)result_15)) + ((u32)(suri_thread >> 5ull)));
-						CHECK_LT(i_1, shared_len_3, 13);
+						CHECK_LT(i_1, shared_len_3, 14);
 						u32 result_16 = (*(shared_4 + i_1)) + (tag_1 >> 16ull);
 						PICK(u32, u32, u64, u64) key_2 = private_1[slot_1];
 						PICK(u32, u64, u32, u64) value_1 = private_2[slot_1];
 						i64 i_2 = (i64)result_16;
-						CHECK_LT(i_2, shared_len_1, 28);
+						CHECK_LT(i_2, shared_len_1, 30);
 						shared_1[i_2] = key_2;
 						if (0ll < shared_len_2) {
 							i64 i_3 = (i64)result_16;
@@ -4187,7 +4131,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 first_3 = SUB(i64, -1ll, k_2);
 						for (i64 k_3 = first_3; k_3 < 0ll; k_3++) {
 							i64 i_2 = ADD(i64, MUL(i64, SUB(i64, -1ll, k_3), 256ll), i_1);
-							CHECK_LT(i_2, args.statuses_.len, 23);
+							CHECK_LT(i_2, args.statuses_.len, 24);
 							ptr_u32 p_1 = args.statuses_.data + i_2;
 							u32 result_15;
 							if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_15)) return;
@@ -4202,23 +4146,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} lookBackDigit_done_1:;
 					shared_3[i_1] = shared_3[i_1] + result_14;
 					i64 i_2 = ADD(i64, MUL(i64, result_8, 256ll), i_1);
-					CHECK_LT(i_2, args.statuses_.len, 24);
+					CHECK_LT(i_2, args.statuses_.len, 25);
 					ptr_u32 p_1 = args.statuses_.data + i_2;
 					u32 v_1 = 2147483648u | (shared_3[i_1] + private_4[slot_1]);
 					suri_atomic_store_u32(p_1, v_1);
 					if (0ll < result_2) {
 						i64 i_3 = MUL(i64, i_1, ((i64)((u32)(suri_threads >> 5ull))) | 1ll);
-						CHECK_LT(i_3, shared_len_3, 35);
+						CHECK_LT(i_3, shared_len_3, 37);
 						shared_3[i_1] = shared_3[i_1] - shared_4[i_3];
 					} else {
 						u32 place_1 = shared_3[i_1];
 						i64 result_15 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
 						i64 result_16 = (i64)((u32)(suri_threads >> 5ull));
 						i64 i_3 = (i64)((u32)MUL(i64, i_1, result_15));
-						CHECK_LE(i_3, shared_len_3, 19);
+						CHECK_LE(i_3, shared_len_3, 20);
 						ptr_u32 x_data_2 = shared_4 + i_3;
 						i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
-						CHECK_LE(result_16, x_cap_2, 20);
+						CHECK_LE(result_16, x_cap_2, 21);
 						i64 end_5 = suri_threads >> 5ull;
 						for (i64 team_1 = 0ll; team_1 < end_5; team_1++) {
 							if (team_1 < result_16) {
@@ -4243,16 +4187,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u32 key_1 = tag_1 & 65535u;
 						i64 result_15 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
 						i64 i_1 = (i64)((key_1 * ((u32)result_15)) + ((u32)(suri_thread >> 5ull)));
-						CHECK_LT(i_1, shared_len_3, 13);
+						CHECK_LT(i_1, shared_len_3, 14);
 						u32 result_16 = (*(shared_4 + i_1)) + (tag_1 >> 16ull);
 						PICK(u32, u32, u64, u64) key_2 = private_1[slot_1];
 						PICK(u32, u64, u32, u64) value_1 = private_2[slot_1];
 						i64 i_2 = (i64)result_16;
-						CHECK_LT(i_2, dst_2.Keys_.len, 28);
+						CHECK_LT(i_2, dst_2.Keys_.len, 30);
 						dst_2.Keys_.data[i_2] = key_2;
 						if (0ll < dst_2.Values_.len) {
 							i64 i_3 = (i64)result_16;
-							CHECK_LT(i_3, dst_2.Values_.len, 29);
+							CHECK_LT(i_3, dst_2.Values_.len, 31);
 							dst_2.Values_.data[i_3] = value_1;
 						}
 					}
@@ -4264,7 +4208,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_4; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 				if (i_1 < n_4) {
-					CHECK_LT(i_1, shared_len_1, 36);
+					CHECK_LT(i_1, shared_len_1, 38);
 					PICK(u32, u32, u64, u64) key_1 = shared_1[i_1];
 #if PICK(1, 1, 0, 0)
 					i64 i_2 = (i64)((((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u);
@@ -4277,11 +4221,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					PICK(u32, u32, u64, u64) key_2 = shared_1[i_1];
 					PICK(u32, u64, u32, u64) value_1 = shared_2[i_1];
 					i64 i_4 = (i64)i_3;
-					CHECK_LT(i_4, p_1.Keys_.len, 28);
+					CHECK_LT(i_4, p_1.Keys_.len, 30);
 					p_1.Keys_.data[i_4] = key_2;
 					if (0ll < p_1.Values_.len) {
 						i64 i_5 = (i64)i_3;
-						CHECK_LT(i_5, p_1.Values_.len, 29);
+						CHECK_LT(i_5, p_1.Values_.len, 31);
 						p_1.Values_.data[i_5] = value_1;
 					}
 				}
@@ -4289,7 +4233,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} tileAt_done_1:;
 	}
 }
-// Lines: sortByDigit 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 4 4 4 4 5 5 6 narrow 0 sortByDigit 6 narrow 0 sortByDigit 6 6 6 liveItems 0 0 1 2 2 2 4 4 5 8 8 sortByDigit 8 tilesOf 0 sortByDigit 9 9 9 tileAt 0 1 1 2 2 sortByDigit 11 11 11 11 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 ranking.clear 1 1 1 1 2 2 sortByDigit 13 13 13 13 13 14 15 16 16 16 16 16 16 16 16 16 ranking.rank 1 4 3 stripStart 0 ranking.rank 4 4 3 3 ranking.rankStrip 1 eachLookup 3 3 ranking.rankStrip 2 2 ranking.rank 9 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 sortByDigit 26 26 26 26 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 2 sortByDigit 27 27 27 27 28 29 29 29 29 29 29 29 29 32 scanDigits 1 2 2 3 sortByDigit 33 33 scanDigits 4 4 4 5 sortByDigit 33 33 scanDigits 6 6 6 sortByDigit 35 scanDigits 1 2 2 3 sortByDigit 36 36 scanDigits 4 4 4 5 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 scanDigits 6 6 6 stripStart 0 pairs.move 1 eachLookup 3 3 pairs.move 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 sortByDigit 41 41 41 41 lookBackDigit 0 0 0 0 1 1 1 2 2 2 2 2 3 4 4 4 6 6 6 8 8 sortByDigit 42 43 43 43 43 43 44 45 45 45 45 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 1 1 sortByDigit 51 52 stripStart 0 pairs.move 1 eachLookup 3 3 pairs.move 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 55 55 55 55 55 56 56 56 56 56 56 56 56 56 56 56 56 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 0
+// Lines: sortByDigit 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 4 4 4 4 5 5 6 narrow 0 sortByDigit 6 narrow 0 sortByDigit 6 6 6 liveItems 0 0 1 2 2 2 4 4 5 8 8 sortByDigit 8 tilesOf 0 sortByDigit 9 9 9 tileAt 0 1 1 2 2 sortByDigit 11 11 11 11 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 ranking.clear 1 1 1 1 2 2 sortByDigit 13 13 13 13 13 14 15 16 16 16 16 16 16 16 16 16 ranking.rank 1 4 3 stripStart 0 ranking.rank 4 4 3 3 ranking.rankStrip 1 2 2 2 2 ranking.rank 9 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 11 loadValues 4 4 4 4 5 5 5 sortByDigit 26 26 26 26 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 2 sortByDigit 27 27 27 27 28 29 29 29 29 29 29 29 29 32 scanDigits 1 2 2 3 sortByDigit 33 33 scanDigits 4 4 4 5 sortByDigit 33 33 scanDigits 6 6 6 sortByDigit 35 scanDigits 1 2 2 3 sortByDigit 36 36 scanDigits 4 4 4 5 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 scanDigits 6 6 6 stripStart 0 pairs.move 1 2 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 sortByDigit 41 41 41 41 lookBackDigit 0 0 0 0 1 1 1 2 2 2 2 2 3 4 4 4 6 6 6 8 8 sortByDigit 42 43 43 43 43 43 44 45 45 45 45 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 1 1 sortByDigit 51 52 stripStart 0 pairs.move 1 2 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 55 55 55 55 55 56 56 56 56 56 56 56 56 56 56 56 56 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 0
 
 // Kernel kernels.reduceParts[int32]
 #define PICK(p0, p1, p2, p3, p4, p5) p0
@@ -4571,26 +4515,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
 		i64 result_9 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
 		if (ADD(i64, result_8, result_9) <= result_6) {
-			CHECK_LE(result_8, result_6, PICK(18, 22, 18, 22));
+			CHECK_LE(result_8, result_6, PICK(19, 23, 19, 23));
 			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = x_data_1 + result_8;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-			CHECK_LE(result_9, x_cap_2, PICK(19, 23, 19, 23));
+			CHECK_LE(result_9, x_cap_2, PICK(20, 24, 20, 24));
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_9, PICK(20, 24, 20, 24));
-				PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + i_1;
-				private_1[slot_1] = *item_1;
+				CHECK_LT(i_1, result_9, PICK(21, 25, 21, 25));
+				private_1[slot_1] = x_data_2[i_1];
 			}
 		} else {
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				if (i_1 < result_6) {
-					PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_1 + i_1;
-					private_1[slot_1] = *item_1;
-				}
+				if (i_1 < result_6) { private_1[slot_1] = x_data_1[i_1]; }
 			}
 		}
 		i64 result_10 = suri_div_i64(1024ll, suri_threads);
@@ -4871,35 +4811,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		i64 result_19 = MUL(i64, result_18, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
 		i64 result_20 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
 		if (ADD(i64, result_19, result_20) <= result_6) {
-			CHECK_LE(result_19, result_6, PICK(18, 22, 18, 22));
+			CHECK_LE(result_19, result_6, PICK(22, 26, 22, 26));
 			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_3 = x_data_2 + result_19;
 			i64 x_cap_3 = SUB(i64, x_cap_2, result_19);
-			CHECK_LE(result_20, x_cap_3, PICK(19, 23, 19, 23));
+			CHECK_LE(result_20, x_cap_3, PICK(23, 27, 23, 27));
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_20, PICK(20, 24, 20, 24));
-				PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_3 + i_1;
-				*item_1 = private_1[slot_1];
+				CHECK_LT(i_1, result_20, PICK(24, 28, 24, 28));
+				x_data_3[i_1] = private_1[slot_1];
 			}
 		} else {
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 			i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
-				if (i_1 < result_6) {
-					PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + i_1;
-					*item_1 = private_1[slot_1];
-				}
+				if (i_1 < result_6) { x_data_2[i_1] = private_1[slot_1]; }
 			}
 		}
 		if (result_16 && (args.src_.len < args.dst_.len)) {
-			CHECK_LT(result_2, args.dst_.len, PICK(17, 21, 17, 21));
+			CHECK_LT(result_2, args.dst_.len, PICK(18, 22, 18, 22));
 			args.dst_.data[result_2] = result_17;
 		}
 	}
 }
-// Lines: prefixSums 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 prefixSums 6 7 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 prefixSums 15 16 16 16 16 0
+// Lines: prefixSums 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 prefixSums 6 7 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 7 7 7 7 7 8 8 prefixSums 15 16 16 16 16 0
 
 // Kernel kernels.compact[uint32]
 #define PICK(p0, p1) p0
@@ -4967,18 +4903,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
 				CHECK_LT(i_1, result_9, 25);
-				ptr_u8 item_1 = x_data_2 + i_1;
-				private_2[slot_1] = *item_1;
+				private_2[slot_1] = x_data_2[i_1];
 			}
 		} else {
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				if (i_1 < result_6) {
-					ptr_u8 item_1 = x_data_1 + i_1;
-					private_2[slot_1] = *item_1;
-				}
+				if (i_1 < result_6) { private_2[slot_1] = x_data_1[i_1]; }
 			}
 		}
 		if (0ll < args.src_.len) {
@@ -5002,18 +4934,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
 					CHECK_LT(i_1, result_12, 25);
-					PICK(ptr_u32, ptr_u64) item_1 = x_data_3 + i_1;
-					private_3[slot_1] = *item_1;
+					private_3[slot_1] = x_data_3[i_1];
 				}
 			} else {
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-					if (i_1 < result_6) {
-						PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-						private_3[slot_1] = *item_1;
-					}
+					if (i_1 < result_6) { private_3[slot_1] = x_data_2[i_1]; }
 				}
 			}
 		} else {
@@ -5133,7 +5061,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: compact 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 compact 7 7 8 8 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 compact 11 12 12 12 12 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 15 16 16 16 16 0
+// Lines: compact 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 11 loadValues 4 4 4 4 5 5 5 compact 7 7 8 8 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 compact 11 12 12 12 12 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 15 16 16 16 16 0
 
 // Kernel kernels.findRuns[uint32]
 #define PICK(p0, p1) p0
@@ -5201,18 +5129,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
 				CHECK_LT(i_1, result_9, 31);
-				PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-				private_2[slot_1] = *item_1;
+				private_2[slot_1] = x_data_2[i_1];
 			}
 		} else {
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				if (i_1 < result_6) {
-					PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + i_1;
-					private_2[slot_1] = *item_1;
-				}
+				if (i_1 < result_6) { private_2[slot_1] = x_data_1[i_1]; }
 			}
 		}
 		if (0ll < args.out_.Order_.len) {
@@ -5236,18 +5160,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
 					CHECK_LT(i_1, result_12, 31);
-					ptr_u32 item_1 = x_data_3 + i_1;
-					private_3[slot_1] = *item_1;
+					private_3[slot_1] = x_data_3[i_1];
 				}
 			} else {
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-					if (i_1 < result_6) {
-						ptr_u32 item_1 = x_data_2 + i_1;
-						private_3[slot_1] = *item_1;
-					}
+					if (i_1 < result_6) { private_3[slot_1] = x_data_2[i_1]; }
 				}
 			}
 		} else {
@@ -5398,7 +5318,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: findRuns 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 findRuns 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 10 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 findRuns 14 15 16 16 16 16 18 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
+// Lines: findRuns 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 11 loadValues 4 4 4 4 5 5 5 findRuns 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 10 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 findRuns 14 15 16 16 16 16 18 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
 
 // Kernel kernels.groupSizes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_e2117a41> suri_launch) {

@@ -52,8 +52,7 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 #endif
 		}
 		for (i64 slot_1 = 0ll; slot_1 < result_5; slot_1++) {
-			PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) item_1 = x_data_1 + slot_1;
-			private_1[slot_1] = *item_1;
+			private_1[slot_1] = x_data_1[slot_1];
 		}
 #if PICK(1, 1, 0, 1, 0, 0, 1)
 		if (((i64)args.b_.width_) != 0ll) {

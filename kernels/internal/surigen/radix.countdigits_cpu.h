@@ -46,8 +46,7 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 			private_1[slot_1] = PICK(0u, 0ull);
 		}
 		for (i64 slot_1 = 0ll; slot_1 < result_5; slot_1++) {
-			PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + slot_1;
-			private_1[slot_1] = *item_1;
+			private_1[slot_1] = x_data_1[slot_1];
 		}
 		i64 end_2 = args.totals_.len >> 8ull;
 		for (i64 pass_1 = 0ll; pass_1 < end_2; pass_1++) {
@@ -69,6 +68,11 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 				private_2[slot_1] = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
 #endif
 			}
+			{
+				for (i64 i_2 = 0ll; i_2 < result_5; i_2++) {
+					goto countDigits_done_1;
+				}
+			} countDigits_done_1:;
 			i64 end_3 = result_5 >> 2ull;
 			for (i64 b_1 = 0ll; b_1 < end_3; b_1++) {
 				array4_u32 found_1 = ZERO(array4_u32);
@@ -79,25 +83,25 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 				}
 				u32 digit_1 = found_1.at[0ll];
 				i64 i_2 = (i64)digit_1;
-				CHECK_LT(i_2, 256ll, 13);
+				CHECK_LT(i_2, 256ll, 14);
 				ptr_u32 p_1 = x_data_2 + i_2;
 				u32 old_1 = *p_1;
 				*p_1 = old_1 + 1u;
 				u32 digit_2 = found_1.at[1ll];
 				i64 i_3 = (i64)digit_2;
-				CHECK_LT(i_3, 256ll, 13);
+				CHECK_LT(i_3, 256ll, 14);
 				ptr_u32 p_2 = x_data_2 + i_3;
 				u32 old_2 = *p_2;
 				*p_2 = old_2 + 1u;
 				u32 digit_3 = found_1.at[2ll];
 				i64 i_4 = (i64)digit_3;
-				CHECK_LT(i_4, 256ll, 13);
+				CHECK_LT(i_4, 256ll, 14);
 				ptr_u32 p_3 = x_data_2 + i_4;
 				u32 old_3 = *p_3;
 				*p_3 = old_3 + 1u;
 				u32 digit_4 = found_1.at[3ll];
 				i64 i_5 = (i64)digit_4;
-				CHECK_LT(i_5, 256ll, 13);
+				CHECK_LT(i_5, 256ll, 14);
 				ptr_u32 p_4 = x_data_2 + i_5;
 				u32 old_4 = *p_4;
 				*p_4 = old_4 + 1u;
@@ -106,7 +110,7 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 			for (i64 i_3 = i_2; i_3 < result_5; i_3++) {
 				u32 result_6 = private_2[i_3];
 				i64 i_4 = (i64)result_6;
-				CHECK_LT(i_4, 256ll, 13);
+				CHECK_LT(i_4, 256ll, 14);
 				ptr_u32 p_1 = x_data_2 + i_4;
 				u32 old_1 = *p_1;
 				*p_1 = old_1 + 1u;

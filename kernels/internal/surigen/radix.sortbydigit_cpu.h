@@ -77,8 +77,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
 			for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
-				private_1[slot_1] = *item_1;
+				private_1[slot_1] = x_data_1[slot_1];
 			}
 			for (i64 k_2 = 0ll; k_2 < 256ll; k_2++) {
 				shared_4[k_2] = 0u;
@@ -100,6 +99,11 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 				if (!truth_1) { truth_1 = !(0ll < result_8); }
 				if (((b8)1) == truth_1) {
 				} else {
+					{
+						for (i64 i_1 = 0ll; i_1 < result_8; i_1++) {
+							goto rankStrip_done_1;
+						}
+					} rankStrip_done_1:;
 					i64 end_2 = result_8 >> 2ull;
 					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
@@ -112,7 +116,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 						i64 i_1 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
 						i64 i_2 = (i64)key_1;
-						CHECK_LT(i_2, 256ll, 13);
+						CHECK_LT(i_2, 256ll, 14);
 						ptr_u32 result_9 = shared_4 + i_2;
 						u32 rank_1 = (*result_9) + ((u32)suri_ones64(0ull));
 						*result_9 = rank_1 + 1u;
@@ -132,7 +136,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 						i64 i_3 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
 						i64 i_4 = (i64)key_2;
-						CHECK_LT(i_4, 256ll, 13);
+						CHECK_LT(i_4, 256ll, 14);
 						ptr_u32 result_10 = shared_4 + i_4;
 						u32 rank_2 = (*result_10) + ((u32)suri_ones64(0ull));
 						*result_10 = rank_2 + 1u;
@@ -152,7 +156,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 						i64 i_5 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
 						i64 i_6 = (i64)key_3;
-						CHECK_LT(i_6, 256ll, 13);
+						CHECK_LT(i_6, 256ll, 14);
 						ptr_u32 result_11 = shared_4 + i_6;
 						u32 rank_3 = (*result_11) + ((u32)suri_ones64(0ull));
 						*result_11 = rank_3 + 1u;
@@ -172,7 +176,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 						i64 i_7 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
 						i64 i_8 = (i64)key_4;
-						CHECK_LT(i_8, 256ll, 13);
+						CHECK_LT(i_8, 256ll, 14);
 						ptr_u32 result_12 = shared_4 + i_8;
 						u32 rank_4 = (*result_12) + ((u32)suri_ones64(0ull));
 						*result_12 = rank_4 + 1u;
@@ -193,7 +197,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					for (i64 i_2 = i_1; i_2 < result_8; i_2++) {
 						u32 result_9 = private_3[i_2];
 						i64 i_3 = (i64)result_9;
-						CHECK_LT(i_3, 256ll, 13);
+						CHECK_LT(i_3, 256ll, 14);
 						ptr_u32 result_10 = shared_4 + i_3;
 						u32 rank_1 = (*result_10) + ((u32)suri_ones64(0ull));
 						*result_10 = rank_1 + 1u;
@@ -213,16 +217,15 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 				}
 			}
 			if (0ll < args.src_.Values_.len) {
-				CHECK_LE(result_7, args.src_.Values_.len, 15);
+				CHECK_LE(result_7, args.src_.Values_.len, 16);
 				PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) x_data_2 = args.src_.Values_.data + result_7;
 				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_7);
-				CHECK_LE(result_8, x_cap_2, 16);
+				CHECK_LE(result_8, x_cap_2, 17);
 				for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 					private_2[slot_1] = PICK(0u, 0ull, 0u, 0ull);
 				}
 				for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
-					PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_2 + slot_1;
-					private_2[slot_1] = *item_1;
+					private_2[slot_1] = x_data_2[slot_1];
 				}
 			} else {
 				for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
@@ -270,7 +273,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					*p_2 = 0u;
 					if (0ll < result_6) {
 						i64 i_2 = ADD(i64, MUL(i64, result_6, 256ll), slot_1);
-						CHECK_LT(i_2, args.statuses_.len, 21);
+						CHECK_LT(i_2, args.statuses_.len, 22);
 						ptr_u32 p_3 = args.statuses_.data + i_2;
 						u32 v_1 = private_4[slot_1] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
@@ -288,7 +291,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					}
 				} else {
 					ROLLED for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
-						CHECK_LT(slot_1, args.totals_.len, 22);
+						CHECK_LT(slot_1, args.totals_.len, 23);
 						u32 result_9 = args.totals_.data[slot_1];
 						u32 before_1 = earlier_1;
 						shared_3[slot_1] = before_1;
@@ -319,7 +322,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					} else {
 						ROLLED for (i64 k_3 = first_3; k_3 < 0ll; k_3++) {
 							i64 i_1 = ADD(i64, MUL(i64, SUB(i64, -1ll, k_3), 256ll), slot_1);
-							CHECK_LT(i_1, args.statuses_.len, 23);
+							CHECK_LT(i_1, args.statuses_.len, 24);
 							ptr_u32 p_1 = args.statuses_.data + i_1;
 							u32 result_10;
 							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
@@ -335,7 +338,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 				} lookBackDigit_done_1:;
 				shared_3[slot_1] = shared_3[slot_1] + result_9;
 				i64 i_1 = ADD(i64, MUL(i64, result_6, 256ll), slot_1);
-				CHECK_LT(i_1, args.statuses_.len, 24);
+				CHECK_LT(i_1, args.statuses_.len, 25);
 				ptr_u32 p_1 = args.statuses_.data + i_1;
 				u32 v_1 = 2147483648u | (shared_3[slot_1] + private_4[slot_1]);
 				suri_atomic_store_u32(p_1, v_1);
@@ -354,6 +357,11 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 			}
 			PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) dst_2 = dst_1;
 			if (0ll < result_8) {
+				{
+					for (i64 i_1 = 0ll; i_1 < result_8; i_1++) {
+						goto move_done_1;
+					}
+				} move_done_1:;
 				i64 end_2 = result_8 >> 2ull;
 				for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 					array4_u32 found_1 = ZERO(array4_u32);
@@ -361,28 +369,28 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					u32 tag_1 = private_3[slot_1];
 					u32 key_1 = tag_1 & 65535u;
 					i64 i_1 = (i64)key_1;
-					CHECK_LT(i_1, 256ll, 13);
+					CHECK_LT(i_1, 256ll, 14);
 					u32 result_9 = (*(shared_4 + i_1)) + (tag_1 >> 16ull);
 					found_1.at[0ll] = result_9;
 					i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 					u32 tag_2 = private_3[slot_2];
 					u32 key_2 = tag_2 & 65535u;
 					i64 i_2 = (i64)key_2;
-					CHECK_LT(i_2, 256ll, 13);
+					CHECK_LT(i_2, 256ll, 14);
 					u32 result_10 = (*(shared_4 + i_2)) + (tag_2 >> 16ull);
 					found_1.at[1ll] = result_10;
 					i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 					u32 tag_3 = private_3[slot_3];
 					u32 key_3 = tag_3 & 65535u;
 					i64 i_3 = (i64)key_3;
-					CHECK_LT(i_3, 256ll, 13);
+					CHECK_LT(i_3, 256ll, 14);
 					u32 result_11 = (*(shared_4 + i_3)) + (tag_3 >> 16ull);
 					found_1.at[2ll] = result_11;
 					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 					u32 tag_4 = private_3[slot_4];
 					u32 key_4 = tag_4 & 65535u;
 					i64 i_4 = (i64)key_4;
-					CHECK_LT(i_4, 256ll, 13);
+					CHECK_LT(i_4, 256ll, 14);
 					u32 result_12 = (*(shared_4 + i_4)) + (tag_4 >> 16ull);
 					found_1.at[3ll] = result_12;
 					i64 slot_5 = MUL(i64, 4ll, b_1);
@@ -390,11 +398,11 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					PICK(u32, u32, u64, u64) key_5 = private_1[slot_5];
 					PICK(u32, u64, u32, u64) value_1 = private_2[slot_5];
 					i64 i_5 = (i64)at_1;
-					CHECK_LT(i_5, dst_2.Keys_.len, 28);
+					CHECK_LT(i_5, dst_2.Keys_.len, 30);
 					dst_2.Keys_.data[i_5] = key_5;
 					if (0ll < dst_2.Values_.len) {
 						i64 i_6 = (i64)at_1;
-						CHECK_LT(i_6, dst_2.Values_.len, 29);
+						CHECK_LT(i_6, dst_2.Values_.len, 31);
 						dst_2.Values_.data[i_6] = value_1;
 					}
 					i64 i_6 = ADD(i64, (i64)at_1, PICK(16ll, 16ll, 8ll, 8ll));
@@ -408,11 +416,11 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					PICK(u32, u32, u64, u64) key_6 = private_1[slot_6];
 					PICK(u32, u64, u32, u64) value_2 = private_2[slot_6];
 					i64 i_7 = (i64)at_2;
-					CHECK_LT(i_7, dst_2.Keys_.len, 28);
+					CHECK_LT(i_7, dst_2.Keys_.len, 30);
 					dst_2.Keys_.data[i_7] = key_6;
 					if (0ll < dst_2.Values_.len) {
 						i64 i_8 = (i64)at_2;
-						CHECK_LT(i_8, dst_2.Values_.len, 29);
+						CHECK_LT(i_8, dst_2.Values_.len, 31);
 						dst_2.Values_.data[i_8] = value_2;
 					}
 					i64 i_8 = ADD(i64, (i64)at_2, PICK(16ll, 16ll, 8ll, 8ll));
@@ -426,11 +434,11 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					PICK(u32, u32, u64, u64) key_7 = private_1[slot_7];
 					PICK(u32, u64, u32, u64) value_3 = private_2[slot_7];
 					i64 i_9 = (i64)at_3;
-					CHECK_LT(i_9, dst_2.Keys_.len, 28);
+					CHECK_LT(i_9, dst_2.Keys_.len, 30);
 					dst_2.Keys_.data[i_9] = key_7;
 					if (0ll < dst_2.Values_.len) {
 						i64 i_10 = (i64)at_3;
-						CHECK_LT(i_10, dst_2.Values_.len, 29);
+						CHECK_LT(i_10, dst_2.Values_.len, 31);
 						dst_2.Values_.data[i_10] = value_3;
 					}
 					i64 i_10 = ADD(i64, (i64)at_3, PICK(16ll, 16ll, 8ll, 8ll));
@@ -444,11 +452,11 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					PICK(u32, u32, u64, u64) key_8 = private_1[slot_8];
 					PICK(u32, u64, u32, u64) value_4 = private_2[slot_8];
 					i64 i_11 = (i64)at_4;
-					CHECK_LT(i_11, dst_2.Keys_.len, 28);
+					CHECK_LT(i_11, dst_2.Keys_.len, 30);
 					dst_2.Keys_.data[i_11] = key_8;
 					if (0ll < dst_2.Values_.len) {
 						i64 i_12 = (i64)at_4;
-						CHECK_LT(i_12, dst_2.Values_.len, 29);
+						CHECK_LT(i_12, dst_2.Values_.len, 31);
 						dst_2.Values_.data[i_12] = value_4;
 					}
 					i64 i_12 = ADD(i64, (i64)at_4, PICK(16ll, 16ll, 8ll, 8ll));
@@ -463,16 +471,16 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					u32 tag_1 = private_3[i_2];
 					u32 key_1 = tag_1 & 65535u;
 					i64 i_3 = (i64)key_1;
-					CHECK_LT(i_3, 256ll, 13);
+					CHECK_LT(i_3, 256ll, 14);
 					u32 result_9 = (*(shared_4 + i_3)) + (tag_1 >> 16ull);
 					PICK(u32, u32, u64, u64) key_2 = private_1[i_2];
 					PICK(u32, u64, u32, u64) value_1 = private_2[i_2];
 					i64 i_4 = (i64)result_9;
-					CHECK_LT(i_4, dst_2.Keys_.len, 28);
+					CHECK_LT(i_4, dst_2.Keys_.len, 30);
 					dst_2.Keys_.data[i_4] = key_2;
 					if (0ll < dst_2.Values_.len) {
 						i64 i_5 = (i64)result_9;
-						CHECK_LT(i_5, dst_2.Values_.len, 29);
+						CHECK_LT(i_5, dst_2.Values_.len, 31);
 						dst_2.Values_.data[i_5] = value_1;
 					}
 					i64 i_5 = ADD(i64, (i64)result_9, PICK(16ll, 16ll, 8ll, 8ll));

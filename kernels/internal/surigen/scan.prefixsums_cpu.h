@@ -38,8 +38,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 			private_1[slot_1] = PICK(0u, 0ull, 0.0f, 0.0);
 		}
 		for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_1 + slot_1;
-			private_1[slot_1] = *item_1;
+			private_1[slot_1] = x_data_1[slot_1];
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_5, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / PICK(4ll, 8ll, 4ll, 8ll)), args.src_.len);
@@ -294,11 +293,10 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_5);
 		CHECK_LE(result_6, x_cap_2, PICK(15, 19, 15, 19));
 		for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + slot_1;
-			*item_1 = private_1[slot_1];
+			x_data_2[slot_1] = private_1[slot_1];
 		}
 		if (PICK(result_12, result_12, result_14, result_14) && (args.src_.len < args.dst_.len)) {
-			CHECK_LT(result_2, args.dst_.len, PICK(17, 21, 17, 21));
+			CHECK_LT(result_2, args.dst_.len, PICK(18, 22, 18, 22));
 			args.dst_.data[result_2] = PICK(result_13, result_13, result_15, result_15);
 		}
 	}

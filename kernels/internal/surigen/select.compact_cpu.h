@@ -46,8 +46,7 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 			private_2[slot_1] = (u8)0;
 		}
 		for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-			ptr_u8 item_1 = x_data_1 + slot_1;
-			private_2[slot_1] = *item_1;
+			private_2[slot_1] = x_data_1[slot_1];
 		}
 		if (0ll < args.src_.len) {
 			CHECK_LE(result_5, args.src_.len, 6);
@@ -58,8 +57,7 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 				private_3[slot_1] = PICK(0u, 0ull);
 			}
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + slot_1;
-				private_3[slot_1] = *item_1;
+				private_3[slot_1] = x_data_2[slot_1];
 			}
 		} else {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {

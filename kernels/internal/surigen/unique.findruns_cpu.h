@@ -52,8 +52,7 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 			private_2[slot_1] = PICK(0u, 0ull);
 		}
 		for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-			PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + slot_1;
-			private_2[slot_1] = *item_1;
+			private_2[slot_1] = x_data_1[slot_1];
 		}
 		if (0ll < args.out_.Order_.len) {
 			CHECK_LE(result_5, args.out_.Order_.len, 6);
@@ -64,8 +63,7 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 				private_3[slot_1] = 0u;
 			}
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-				ptr_u32 item_1 = x_data_2 + slot_1;
-				private_3[slot_1] = *item_1;
+				private_3[slot_1] = x_data_2[slot_1];
 			}
 		} else {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {

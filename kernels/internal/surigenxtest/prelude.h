@@ -6,7 +6,6 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
@@ -18,9 +17,6 @@
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)

@@ -1121,6 +1121,8 @@ typedef struct { i64 bug_; slice_i32 out_; slice_i32 counts_; slice_u32 flags_; 
 SURI_ASSERT(sizeof(struct80_581211a8) == 80);
 typedef struct { slice_i32 x_; } struct24_820087ad;
 SURI_ASSERT(sizeof(struct24_820087ad) == 24);
+typedef struct { slice_i32 counts_; slice_i32 x_; } struct48_c13baf74;
+SURI_ASSERT(sizeof(struct48_c13baf74) == 48);
 typedef struct { slice_i32 counts_; } struct24_deac5ada;
 SURI_ASSERT(sizeof(struct24_deac5ada) == 24);
 
@@ -8558,6 +8560,42 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 // Lines: scanTile 0 0 0 0 2 2 2 2 3 4 4 4 4 4 4 5 6 6 6 8 8 8 8 9 10 10 10 10 11 11 11 12 15 15 0
+
+// Kernel device_test.countTile
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_c13baf74> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__builtin_assume(suri_thread < suri_threads);
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads);
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = 0;
+	}
+	i64 n_1 = suri_min_i64(args.x_.len, 500ll);
+	i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads);
+	i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
+	for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+		i64 i_1 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+		if (i_1 < n_1) {
+			CHECK_LT(i_1, args.x_.len, 1);
+			private_1[slot_1] = args.x_.data[i_1];
+		}
+	}
+	CHECK_LE(args.x_.len, 500ll, 3);
+	i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads);
+	i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+	for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+		i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+		i32 result_1 = private_1[slot_1];
+		if (i_1 < args.x_.len) {
+			i64 i_2 = (i64)result_1;
+			CHECK_LT(i_2, args.counts_.len, 5);
+			ptr_i32 p_1 = args.counts_.data + i_2;
+			suri_atomic_add_i32(p_1, 1);
+			args.x_.data[i_1] = (i32)i_1;
+		}
+	}
+}
+// Lines: countTile 0 0 0 0 1 1 1 1 2 2 2 2 2 2 3 3 3 3 5 5 5 5 5 5 6 7 7 7 7 8 8 8 0
 
 // Kernel device_test.countWanted
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_deac5ada> suri_launch) {

@@ -6,7 +6,6 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
@@ -18,9 +17,6 @@
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
@@ -222,12 +218,12 @@ SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 #define suri_scalar_entries(body, Args) SURI_ENTRIES(body, Args)
 #endif
 
+SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+
 SURI_FN i64 suri_trailing_zeros64(u64 x) { return x ? __builtin_ctzll(x) : 64; }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
 #define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
 

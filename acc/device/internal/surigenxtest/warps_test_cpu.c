@@ -8,6 +8,9 @@ typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 x_; } struct24_820087ad;
 SURI_ASSERT(sizeof(struct24_820087ad) == 24);
+typedef struct { i32 at[4]; } array4_i32;
+typedef struct { slice_i32 counts_; slice_i32 x_; } struct48_c13baf74;
+SURI_ASSERT(sizeof(struct48_c13baf74) == 48);
 typedef struct { slice_i32 counts_; } struct24_deac5ada;
 SURI_ASSERT(sizeof(struct24_deac5ada) == 24);
 
@@ -30,6 +33,88 @@ SURI_KERNEL(device_test__scanTile, struct24_820087ad) {
 	}
 }
 SURI_ENTRIES(device_test__scanTile, struct24_820087ad)
+
+// Kernel device_test.countTile
+SURI_KERNEL(device_test__countTile, struct48_c13baf74) {
+	SURI_ALIGNED i32 private_1[500ll];
+	for (i64 i_1 = 0ll; i_1 < 500ll; i_1++) {
+		private_1[i_1] = 0;
+	}
+	i64 n_1 = suri_min_i64(args.x_.len, 500ll);
+	if ((((u64)SUB(i64, n_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, n_1, -1ll)) < ((u64)args.x_.len))) {
+		for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
+			private_1[slot_1] = args.x_.data[slot_1];
+		}
+	} else {
+		ROLLED for (i64 slot_1 = 0ll; slot_1 < n_1; slot_1++) {
+			CHECK_LT(slot_1, args.x_.len, 1);
+			private_1[slot_1] = args.x_.data[slot_1];
+		}
+	}
+	{
+		CHECK_LE(args.x_.len, 500ll, 3);
+		for (i64 i_1 = 0ll; i_1 < args.x_.len; i_1++) {
+			goto countTile_done_1;
+		}
+	} countTile_done_1:;
+	i64 end_1 = args.x_.len >> 2ull;
+	for (i64 b_1 = 0ll; b_1 < end_1; b_1++) {
+		array4_i32 found_1 = ZERO(array4_i32);
+		for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+			i64 slot_1 = ADD(i64, MUL(i64, 4ll, b_1), j_1);
+			i32 result_1 = private_1[slot_1];
+			found_1.at[j_1] = result_1;
+		}
+		i64 i_1 = MUL(i64, 4ll, b_1);
+		i32 found_2 = found_1.at[0ll];
+		if (i_1 < args.x_.len) {
+			i64 i_2 = (i64)found_2;
+			CHECK_LT(i_2, args.counts_.len, 5);
+			ptr_i32 p_1 = args.counts_.data + i_2;
+			suri_atomic_add_i32(p_1, 1);
+			args.x_.data[i_1] = (i32)i_1;
+		}
+		i64 i_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+		i32 found_3 = found_1.at[1ll];
+		if (i_2 < args.x_.len) {
+			i64 i_3 = (i64)found_3;
+			CHECK_LT(i_3, args.counts_.len, 5);
+			ptr_i32 p_1 = args.counts_.data + i_3;
+			suri_atomic_add_i32(p_1, 1);
+			args.x_.data[i_2] = (i32)i_2;
+		}
+		i64 i_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+		i32 found_4 = found_1.at[2ll];
+		if (i_3 < args.x_.len) {
+			i64 i_4 = (i64)found_4;
+			CHECK_LT(i_4, args.counts_.len, 5);
+			ptr_i32 p_1 = args.counts_.data + i_4;
+			suri_atomic_add_i32(p_1, 1);
+			args.x_.data[i_3] = (i32)i_3;
+		}
+		i64 i_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+		i32 found_5 = found_1.at[3ll];
+		if (i_4 < args.x_.len) {
+			i64 i_5 = (i64)found_5;
+			CHECK_LT(i_5, args.counts_.len, 5);
+			ptr_i32 p_1 = args.counts_.data + i_5;
+			suri_atomic_add_i32(p_1, 1);
+			args.x_.data[i_4] = (i32)i_4;
+		}
+	}
+	i64 i_1 = args.x_.len & (-4ll);
+	for (i64 i_2 = i_1; i_2 < args.x_.len; i_2++) {
+		i32 result_1 = private_1[i_2];
+		if (i_2 < args.x_.len) {
+			i64 i_3 = (i64)result_1;
+			CHECK_LT(i_3, args.counts_.len, 5);
+			ptr_i32 p_1 = args.counts_.data + i_3;
+			suri_atomic_add_i32(p_1, 1);
+			args.x_.data[i_2] = (i32)i_2;
+		}
+	}
+}
+suri_scalar_entries(device_test__countTile, struct48_c13baf74)
 
 // Kernel device_test.countWanted
 SURI_KERNEL(device_test__countWanted, struct24_deac5ada) {
@@ -59,6 +144,7 @@ suri_scalar_entries(device_test__countWanted, struct24_deac5ada)
 
 void *suri_entry_039a7fcb3599bb44(int kernel, int level) {
 	if (kernel == 44) return SURI_AT_LEVEL(device_test__scanTile, level);
-	if (kernel == 45) return SURI_AT_LEVEL(device_test__countWanted, level);
+	if (kernel == 45) return SURI_AT_LEVEL(device_test__countTile, level);
+	if (kernel == 46) return SURI_AT_LEVEL(device_test__countWanted, level);
 	return 0;
 }

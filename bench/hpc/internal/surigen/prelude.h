@@ -6,7 +6,6 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
@@ -18,9 +17,6 @@
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
@@ -125,6 +121,23 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	if (run > 256) run = (run + 15) & -16;
 	return suri_min_u64(block * run, n);
 }
+
+// Replaces 16 floats by the reciprocals of their roots: the processor's estimate, and one step of
+// Newton's method. At zero and infinity that step meets a NaN, which the unsigned minimum takes away.
+#define suri_reciprocal_roots(p) (suri_level == 0 ? EXACT_ROOTS(p) : ESTIMATED_ROOTS(p))
+#define EXACT_ROOTS(p) ({ for (int i_ = 0; i_ < 16; i_++) (p)[i_] = 1 / __builtin_sqrtf((p)[i_]); })
+#if defined(__x86_64__)
+#define ESTIMATED_ROOTS(p) (suri_level == 2 ? roots_avx512(p) : (roots_avx2(p), roots_avx2(p + 8)))
+#define ROOTS(name, level, bytes, estimate) __attribute__((target(level))) static inline void name(f32 *p) { \
+	typedef f32 vector __attribute__((vector_size(bytes), aligned(4))); \
+	vector x = *(vector *)p, y, step; \
+	__asm__(estimate " %1, %0" : "=v"(y) : "v"(x)); \
+	__asm__("vpminud %2, %1, %0" : "=v"(step) : "v"(3 - x * y * y), "v"(3 - (vector){0})); \
+	*(vector *)p = 0.5f * y * step; }
+SURI_FASTMATH ROOTS(roots_avx2, SURI_AVX2, 32, "vrsqrtps") ROOTS(roots_avx512, SURI_AVX512, 64, "vrsqrt14ps") SURI_EXACT
+#else
+#define ESTIMATED_ROOTS EXACT_ROOTS
+#endif
 
 // The total of 16 partial sums, as a tree.
 SURI_FN f32 suri_total_f32(const f32 *part) {

@@ -173,7 +173,7 @@ SURI_KERNEL(exchange__answer, struct128_4588e519) {
 		} answer_done_1:;
 	}
 }
-SURI_ENTRIES(exchange__answer, struct128_4588e519)
+suri_scalar_entries(exchange__answer, struct128_4588e519)
 
 void *suri_entry_0161d7273cfe2c06(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(exchange__unpack, level);

@@ -6,20 +6,17 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
 #define LANES _Pragma("nounroll")
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #define SURI_BRIEFLY
+#define SURI_BARELY
 #define suri_minus_zero (-0.0f)
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
@@ -28,6 +25,7 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 // Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
 #define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
+#define SURI_BARELY __attribute__((optimize("Og")))
 #define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
 #endif
 
@@ -136,6 +134,16 @@ SURI_FN i32 suri_atomic_compareandswap_i32(i32 *p, i32 old, i32 v) {
 	__atomic_compare_exchange_n(p, &old, v, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 	return old;
 }
+
+// SURI_ENTRIES for a kernel that gains little from vectors. Its code for AVX2 also serves AVX-512.
+#if defined(__x86_64__)
+#define suri_scalar_entries(body, Args) \
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BARELY) \
+	SURI_ENTRY(body##_avx2, body, Args, 1, __attribute__((target(SURI_AVX2)))) \
+	static __typeof__(body##_avx2) *const body##_avx512 = body##_avx2;
+#else
+#define suri_scalar_entries(body, Args) SURI_ENTRIES(body, Args)
+#endif
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 

@@ -127,7 +127,7 @@ SURI_KERNEL(exchange__findOwners, struct280_df519806) {
 		} tag_done_1:;
 	}
 }
-SURI_ENTRIES(exchange__findOwners, struct280_df519806)
+suri_scalar_entries(exchange__findOwners, struct280_df519806)
 
 // Kernel exchange.findOrigins
 SURI_KERNEL(exchange__findOrigins, struct264_d86a7deb) {
@@ -193,7 +193,7 @@ SURI_KERNEL(exchange__findOrigins, struct264_d86a7deb) {
 		}
 	}
 }
-SURI_ENTRIES(exchange__findOrigins, struct264_d86a7deb)
+suri_scalar_entries(exchange__findOrigins, struct264_d86a7deb)
 
 // Kernel exchange.countFeatures
 SURI_KERNEL(exchange__countFeatures, struct280_7f5ff9f6) {
@@ -264,7 +264,7 @@ SURI_KERNEL(exchange__countFeatures, struct280_7f5ff9f6) {
 		}
 	}
 }
-SURI_ENTRIES(exchange__countFeatures, struct280_7f5ff9f6)
+suri_scalar_entries(exchange__countFeatures, struct280_7f5ff9f6)
 
 // Kernel exchange.invert
 SURI_KERNEL(exchange__invert, struct48_c7022611) {
@@ -276,7 +276,7 @@ SURI_KERNEL(exchange__invert, struct48_c7022611) {
 		args.order_.data[i_1] = (i32)j_1;
 	}
 }
-SURI_ENTRIES(exchange__invert, struct48_c7022611)
+suri_scalar_entries(exchange__invert, struct48_c7022611)
 
 // Kernel exchange.measure
 SURI_KERNEL(exchange__measure, struct280_f4fbf637) {
@@ -361,7 +361,7 @@ SURI_KERNEL(exchange__measure, struct280_f4fbf637) {
 		}
 	}
 }
-SURI_ENTRIES(exchange__measure, struct280_f4fbf637)
+suri_scalar_entries(exchange__measure, struct280_f4fbf637)
 
 // Kernel exchange.compose
 SURI_KERNEL(exchange__compose, struct328_00dd2101) {
@@ -487,7 +487,7 @@ SURI_KERNEL(exchange__findSlots, struct304_36c90b95) {
 		}
 	}
 }
-SURI_ENTRIES(exchange__findSlots, struct304_36c90b95)
+suri_scalar_entries(exchange__findSlots, struct304_36c90b95)
 
 // Kernel exchange.findMarks
 SURI_KERNEL(exchange__findMarks, struct72_e5a988e5) {
@@ -512,7 +512,7 @@ SURI_KERNEL(exchange__findMarks, struct72_e5a988e5) {
 		}
 	}
 }
-SURI_ENTRIES(exchange__findMarks, struct72_e5a988e5)
+suri_scalar_entries(exchange__findMarks, struct72_e5a988e5)
 
 // Kernel exchange.packTerms
 SURI_KERNEL(exchange__packTerms, struct72_25a604c2) {

@@ -74,7 +74,7 @@ SURI_KERNEL(finite__adopt, struct80_18fb3fcd) {
 		}
 	}
 }
-SURI_ENTRIES(finite__adopt, struct80_18fb3fcd)
+suri_scalar_entries(finite__adopt, struct80_18fb3fcd)
 
 // Kernel finite.admit
 SURI_KERNEL(finite__admit, struct80_0ff8ff3b) {

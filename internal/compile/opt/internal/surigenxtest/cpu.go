@@ -16,6 +16,7 @@ package surigenxtest
 // void *suri_entry_759e39e7d437ee28(int kernel, int level);
 // void *suri_entry_b7f695057b916104(int kernel, int level);
 // void *suri_entry_6f76eccc74ed1221(int kernel, int level);
+// void *suri_entry_50ed590642bdeb0a(int kernel, int level);
 // void *suri_entry_402e11f98120a1f9(int kernel, int level);
 // void *suri_entry_1acff0bbf68a9b66(int kernel, int level);
 // void *suri_entry_f559a17d12cbbefe(int kernel, int level);
@@ -31,6 +32,7 @@ package surigenxtest
 // 	if (!entry) entry = suri_entry_759e39e7d437ee28(kernel, level);
 // 	if (!entry) entry = suri_entry_b7f695057b916104(kernel, level);
 // 	if (!entry) entry = suri_entry_6f76eccc74ed1221(kernel, level);
+// 	if (!entry) entry = suri_entry_50ed590642bdeb0a(kernel, level);
 // 	if (!entry) entry = suri_entry_402e11f98120a1f9(kernel, level);
 // 	if (!entry) entry = suri_entry_1acff0bbf68a9b66(kernel, level);
 // 	if (!entry) entry = suri_entry_f559a17d12cbbefe(kernel, level);

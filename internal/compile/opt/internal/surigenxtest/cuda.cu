@@ -137,6 +137,8 @@ SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << 
 
 SURI_FN void suri_sync() { __syncthreads(); }
 
+SURI_PURE ix suri_div_ix(ix a, ix b) { return b == 0 ? 0 : b == -1 ? SUB(ix, 0, a) : (ix)(a / b); }
+
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 out_; slice_i32 x_; i64 first_; } struct56_626aa39e;
@@ -1295,6 +1297,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 // Lines: tally 0 0 0 0 1 1 2 2 2 3 3 0
+
+// Kernel opt_test.byRoots
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
+	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.x_.data;
+	for (ix i_1 = 0; i_1 < ((ix)args.out_.len); i_1++) {
+		f32 sum_1 = 0.0f;
+		ix i_2 = MUL(ix, 32, i_1);
+		if (!suri_assumed(2)) CHECK_LE((i64)i_2, (i64)((ix)args.x_.len), 0);
+		ptr_f32 x_data_1 = buffer_2 + i_2;
+		ix x_cap_1 = SUB(ix, (ix)args.x_.cap, i_2);
+		if (!suri_assumed(3)) CHECK_NE((i64)((ix)args.out_.len), 0ll, 1);
+		ix i_3 = suri_choose_ix(suri_assumed(5), suri_quotient((ix)args.x_.len, (ix)args.out_.len), suri_div_ix((ix)args.x_.len, (ix)args.out_.len));
+		if (!suri_assumed(4)) CHECK_LE((i64)i_3, (i64)x_cap_1, 2);
+		OVERLAP for (ix i_4 = 0; i_4 < i_3; i_4++) {
+			f32 v_1 = x_data_1[i_4];
+			sum_1 = sum_1 + (1.0f / sqrtf(v_1));
+		}
+		buffer_1[i_1] = sum_1;
+	}
+}
+// Lines: byRoots 0 0 0 0 1 2 2 3 3 3 3 3 3 3 3 5 5 7 7 0
 
 // Kernel opt_test.followLinks
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_17b40ecb> suri_launch) {

@@ -6,7 +6,6 @@
 #if defined(__clang__)
 #pragma clang fp contract(off)
 #define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
 #define SURI_EXACT _Pragma("clang fp contract(off)")
 #define UNROLL(n) _Pragma("unroll")
 #define ROLLED _Pragma("nounroll")
@@ -18,9 +17,6 @@
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
 #define UNROLL(n) SURI_PRAGMA(GCC unroll n)
@@ -116,6 +112,33 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+
+// Replaces 16 floats by the reciprocals of their roots: the processor's estimate, and one step of
+// Newton's method. At zero and infinity that step meets a NaN, which the unsigned minimum takes away.
+#define suri_reciprocal_roots(p) (suri_level == 0 ? EXACT_ROOTS(p) : ESTIMATED_ROOTS(p))
+#define EXACT_ROOTS(p) ({ for (int i_ = 0; i_ < 16; i_++) (p)[i_] = 1 / __builtin_sqrtf((p)[i_]); })
+#if defined(__x86_64__)
+#define ESTIMATED_ROOTS(p) (suri_level == 2 ? roots_avx512(p) : (roots_avx2(p), roots_avx2(p + 8)))
+#define ROOTS(name, level, bytes, estimate) __attribute__((target(level))) static inline void name(f32 *p) { \
+	typedef f32 vector __attribute__((vector_size(bytes), aligned(4))); \
+	vector x = *(vector *)p, y, step; \
+	__asm__(estimate " %1, %0" : "=v"(y) : "v"(x)); \
+	__asm__("vpminud %2, %1, %0" : "=v"(step) : "v"(3 - x * y * y), "v"(3 - (vector){0})); \
+	*(vector *)p = 0.5f * y * step; }
+SURI_FASTMATH ROOTS(roots_avx2, SURI_AVX2, 32, "vrsqrtps") ROOTS(roots_avx512, SURI_AVX512, 64, "vrsqrt14ps") SURI_EXACT
+#else
+#define ESTIMATED_ROOTS EXACT_ROOTS
+#endif
+
+// The total of 16 partial sums, as a tree.
+SURI_FN f32 suri_total_f32(const f32 *part) {
+	f32 half[8], quarter[4];
+	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
+	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
+	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
+}
+
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
@@ -142,7 +165,10 @@ SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+// Whether two buffers have no byte in common or, if that may pass, begin together.
+SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
+	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
+}
 
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
@@ -151,19 +177,6 @@ SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v,
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
-
-// Whether two buffers have no byte in common or, if that may pass, begin together.
-SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
-	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
-}
-
-// The total of 16 partial sums, as a tree.
-SURI_FN f32 suri_total_f32(const f32 *part) {
-	f32 half[8], quarter[4];
-	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
-	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
-	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-}
 
 // A thread's race is the one at its seat. Races are not thread-local, because dlopen has room for only
 // about a kilobyte of that in a library that Go has built. Threads that come to share a seat disturb
