@@ -3,7 +3,7 @@
 //
 // The primitives are [Reduce], [InclusiveScan], [ExclusiveScan], [Sort], [SortPairs], [Unique],
 // [Select], [Gather] and [Histogram]. [Bucketize] sends the ids of a batch to the owners of their
-// rows.
+// rows. Packages segmented and search, below this one, have primitives for segments and for sorted buffers.
 //
 // A call enqueues work on a stream and returns; none waits for the device. A bad argument fails
 // the stream with an [acc.ErrArgument]. Bad data is found on the device, and fails it with an

@@ -1,8 +1,6 @@
 package kernels
 
 import (
-	"fmt"
-
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/kernels/internal/call"
@@ -34,7 +32,7 @@ const (
 // Integers wrap. Floats are added in an order that is fixed for each executor.
 func Reduce[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], op Op, opts ...Option) {
 	o := call.Merge(opts)
-	if call.Refused(s, "reduce", w.check(), o.Check(src.Len()), call.CheckLen("dst", dst.Len(), 1), op.check()) {
+	if call.Refused(s, "reduce", w.check(), o.Check(src.Len()), call.CheckLen("dst", dst.Len(), 1), call.CheckOp(int(op))) {
 		return
 	}
 	if parts := min(ceilDiv(src.Len(), reducePart), maxReduceParts); parts > 1 {
@@ -43,13 +41,6 @@ func Reduce[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], op Op
 		src, o = partials, call.Options{}
 	}
 	launchReduceParts(s, acc.Blocks(1), dst, src, o.Count, op)
-}
-
-func (op Op) check() error {
-	if op < Sum || op > Max {
-		return fmt.Errorf("%w: the Op is %d, want Sum, Min or Max", acc.ErrArgument, op)
-	}
-	return nil
 }
 
 //suri:kernel

@@ -76,3 +76,12 @@ func CheckWord[T any]() error {
 	}
 	return nil
 }
+
+// CheckOp checks a kernels.Op.
+func CheckOp(op int) error {
+	const ops = 3
+	if op < 0 || op >= ops {
+		return fmt.Errorf("%w: the Op is %d, want Sum, Min or Max", acc.ErrArgument, op)
+	}
+	return nil
+}

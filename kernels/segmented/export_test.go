@@ -1,0 +1,7 @@
+package segmented
+
+// The sizes that tests aim at.
+const (
+	SortStep = sortStep
+	Slack    = slack
+)
