@@ -143,11 +143,9 @@ func (k *Call) Move(sends, receives []Span) error {
 	return err
 }
 
-// start starts as many pieces as there is room for.
+// start starts as many pieces as there is room for. Sends go first: if a message is already
+// there, MPI copies it within the receive, and the peer should have its own to copy meanwhile.
 func (m *move) start() {
-	for m.in.hasNext() {
-		m.fly(&m.in, m.next(&m.in), m.c.e.link.Receive)
-	}
 	for m.out.hasNext() {
 		if p := m.next(&m.out); m.out.staged() {
 			p.copying = m.port.Copy(p.wire, p.At, p.Size)
@@ -155,6 +153,9 @@ func (m *move) start() {
 		} else {
 			m.fly(&m.out, p, m.c.e.link.Send)
 		}
+	}
+	for m.in.hasNext() {
+		m.fly(&m.in, m.next(&m.in), m.c.e.link.Receive)
 	}
 }
 
