@@ -111,9 +111,9 @@ func TestOutputGoesWithItsKernels(t *testing.T) {
 func TestAnErrorChangesNoFile(t *testing.T) {
 	m := module(t)
 	surigen(t, 0)
-	m.Edit("lib/lib.go", "return", "println(); return")
+	m.Edit("lib/lib.go", "return", "print(); return")
 	before := tree(t)
-	assert.Regexp(t, `^lib.lib\.go:3:25: a kernel cannot call println; .*\n\tk\.go:12:10: Scale is called from scale\n$`, surigen(t, 1))
+	assert.Regexp(t, `^lib.lib\.go:3:25: a kernel cannot call print; .*\n\tk\.go:12:10: Scale is called from scale\n$`, surigen(t, 1))
 	assert.Equal(t, before, tree(t))
 }
 
