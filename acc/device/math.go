@@ -7,7 +7,7 @@ func IsNaN[T Number](x T) bool { return x != x } //nolint:gocritic // only NaN d
 
 // Abs returns the magnitude of x. Like the other functions here that have a namesake in package
 // math, it works in the precision of its argument, which on a GPU is much faster for float32.
-// docs/kernels.md gives their error bounds.
+// docs/library.md gives their error bounds.
 func Abs[T Float](x T) T { return T(math.Abs(float64(x))) }
 
 // Floor returns the greatest whole number that is at most x.

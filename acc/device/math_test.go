@@ -14,7 +14,7 @@ import (
 	"github.com/suri/suri/stream"
 )
 
-// A bound is the error that docs/kernels.md allows a function, in units in the last place.
+// A bound is the error that docs/library.md allows a function, in units in the last place.
 type bound struct {
 	name string
 	ulps int64
