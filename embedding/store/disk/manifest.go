@@ -1,26 +1,20 @@
 package disk
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
-	"hash/crc32"
-	"strconv"
-	"strings"
 
-	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/disk/internal/index"
 	"github.com/suri/suri/embedding/store/disk/internal/records"
+	"github.com/suri/suri/embedding/store/internal/signed"
 )
 
 // formatVersion is the version of the folder's format that this release writes, and the newest that
 // it reads.
 const formatVersion = 1
 
-const manifestMagic = "suri-rows "
+var manifestFormat = signed.Format{Name: manifestFile, Magic: "suri-rows", Newest: formatVersion}
 
-// A manifest is one commit. Its file has three lines: the magic and the format version, the manifest
-// as JSON, and a CRC-32C of those two.
+// A manifest is one commit.
 type manifest struct {
 	Metadata []byte     `json:"metadata"` // nil before the first commit
 	Root     index.Root `json:"root"`
@@ -33,26 +27,12 @@ func (m *manifest) encode() ([]byte, error) {
 }
 
 // sign returns the file for a line of JSON.
-func sign(body []byte) []byte {
-	lines := fmt.Appendf(nil, "%s%d\n%s\n", manifestMagic, formatVersion, body)
-	return fmt.Appendf(lines, "%08x\n", crc32.Checksum(lines, crc32.MakeTable(crc32.Castagnoli)))
-}
+func sign(body []byte) []byte { return manifestFormat.Sign(formatVersion, body) }
 
 func decodeManifest(data []byte) (*manifest, error) {
-	header, rest, _ := bytes.Cut(data, []byte("\n"))
-	body, _, _ := bytes.Cut(rest, []byte("\n"))
-	if signed := sign(body); !bytes.Equal(data, signed) {
-		digits, ok := strings.CutPrefix(string(header), manifestMagic)
-		version, _ := strconv.Atoi(digits)
-		// If the rest is as this version writes it, only the number has been damaged.
-		if _, signedRest, _ := bytes.Cut(signed, []byte("\n")); ok && version > formatVersion && !bytes.Equal(rest, signedRest) {
-			return nil, fmt.Errorf("%w: it has version %d, and this release reads up to %d", store.ErrNewerFormat, version, formatVersion)
-		}
-		return nil, records.Damaged("%s fails its checksum", manifestFile)
-	}
 	m := new(manifest)
-	if err := json.Unmarshal(body, m); err != nil {
-		return nil, records.Damaged("%s: %v", manifestFile, err)
+	if _, err := manifestFormat.Decode(data, m); err != nil {
+		return nil, err
 	}
 	return m, m.Check()
 }
