@@ -93,8 +93,8 @@ var suriPackage = &abi.Package{
 		{Name: "fold", File: "reduce.go", Line: 75, Hash: 0x5afee0fcedc2c8cc},
 		{Name: "the import of github.com/suri/suri/kernels", File: "reduce.go", Line: 9, Hash: 0x97733b312cd264be},
 		{Import: "github.com/suri/suri/kernels", Name: "Number", File: "number.go", Line: 9, Hash: 0xc708ffaecad3c167},
-		{Import: "github.com/suri/suri/kernels", Name: "Op", File: "reduce.go", Line: 13, Hash: 0x5ad61ba15f390531},
+		{Import: "github.com/suri/suri/kernels", Name: "Op", File: "reduce.go", Line: 11, Hash: 0x5ad61ba15f390531},
 		{Name: "foldColumn", File: "reduce.go", Line: 81, Hash: 0x6300342c1d7ae29b},
-		{Import: "github.com/suri/suri/kernels", Name: "Sum", File: "reduce.go", Line: 17, Hash: 0xc68079587ebd0cf5},
+		{Import: "github.com/suri/suri/kernels", Name: "Sum", File: "reduce.go", Line: 15, Hash: 0xc68079587ebd0cf5},
 	},
 }

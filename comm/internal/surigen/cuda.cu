@@ -222,13 +222,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.dst_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.terms_.len), 0);
 			PICK(i32, u32, i64, u64, f32, f64) result_1 = buffer_2[i_1];
-			if (!(((suri_assumed(3) || ((((u64)SUB(ix, SUB(ix, (ix)args.ranks_, 1), 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.dst_.len, 268435456)) < 536870912ull))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, (ix)args.dst_.len, i_1), suri_max_ix(MUL(ix, (ix)args.dst_.len, SUB(ix, SUB(ix, (ix)args.ranks_, 1), 1)), 0))) < ((u64)((ix)args.terms_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, (ix)args.dst_.len, i_1), suri_min_ix(MUL(ix, (ix)args.dst_.len, SUB(ix, SUB(ix, (ix)args.ranks_, 1), 1)), 0))) < ((u64)((ix)args.terms_.len)))))) {
-				ROLLED for (ix rank_1 = 1; rank_1 < ((ix)args.ranks_); rank_1++) {
+			i64 end_1 = args.ranks_;
+			if (!(((suri_assumed(3) || ((((u64)SUB(ix, SUB(ix, (ix)end_1, 1), 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.dst_.len, 268435456)) < 536870912ull))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, (ix)args.dst_.len, i_1), suri_max_ix(MUL(ix, (ix)args.dst_.len, SUB(ix, SUB(ix, (ix)end_1, 1), 1)), 0))) < ((u64)((ix)args.terms_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, (ix)args.dst_.len, i_1), suri_min_ix(MUL(ix, (ix)args.dst_.len, SUB(ix, SUB(ix, (ix)end_1, 1), 1)), 0))) < ((u64)((ix)args.terms_.len)))))) {
+				ROLLED for (ix rank_1 = 1; rank_1 < ((ix)end_1); rank_1++) {
 					ix i_2 = ADD(ix, MUL(ix, rank_1, (ix)args.dst_.len), i_1);
 					if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.terms_.len), 1);
 				}
 			}
-			for (ix rank_1 = 1; rank_1 < ((ix)args.ranks_); rank_1++) {
+			for (ix rank_1 = 1; rank_1 < ((ix)end_1); rank_1++) {
 				ix i_2 = ADD(ix, MUL(ix, rank_1, (ix)args.dst_.len), i_1);
 				PICK(i32, u32, i64, u64, f32, f64) term_1 = buffer_2[i_2];
 				if (((ix)args.op_) == 1) {
@@ -251,4 +252,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} fold_done_1:;
 }
-// Lines: fold 0 0 0 0 0 1 foldColumn 1 1 1 2 2 3 3 3 2 2 3 3 5 5 3 7 7 9 9 9 9 9 9 9 9 9 fold 2 2 2 2 0
+// Lines: fold 0 0 0 0 0 1 foldColumn 1 1 1 1 2 2 3 3 3 2 2 3 3 5 5 3 7 7 9 9 9 9 9 9 9 9 9 fold 2 2 2 2 0

@@ -32,8 +32,9 @@ SURI_KERNEL(PICK(comm__fold_int32, comm__fold_uint32, comm__fold_int64, comm__fo
 	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		CHECK_LT(i_1, args.terms_.len, 0);
 		PICK(i32, u32, i64, u64, f32, f64) result_1 = args.terms_.data[i_1];
-		if ((((((u64)SUB(i64, SUB(i64, args.ranks_, 1ll), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.dst_.len, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, args.dst_.len, i_1), suri_max_i64(MUL(i64, args.dst_.len, SUB(i64, SUB(i64, args.ranks_, 1ll), 1ll)), 0ll))) < ((u64)args.terms_.len))) && (((u64)ADD(i64, ADD(i64, args.dst_.len, i_1), suri_min_i64(MUL(i64, args.dst_.len, SUB(i64, SUB(i64, args.ranks_, 1ll), 1ll)), 0ll))) < ((u64)args.terms_.len))) {
-			for (i64 rank_1 = 1ll; rank_1 < args.ranks_; rank_1++) {
+		i64 end_2 = args.ranks_;
+		if ((((((u64)SUB(i64, SUB(i64, end_2, 1ll), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.dst_.len, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, args.dst_.len, i_1), suri_max_i64(MUL(i64, args.dst_.len, SUB(i64, SUB(i64, end_2, 1ll), 1ll)), 0ll))) < ((u64)args.terms_.len))) && (((u64)ADD(i64, ADD(i64, args.dst_.len, i_1), suri_min_i64(MUL(i64, args.dst_.len, SUB(i64, SUB(i64, end_2, 1ll), 1ll)), 0ll))) < ((u64)args.terms_.len))) {
+			for (i64 rank_1 = 1ll; rank_1 < end_2; rank_1++) {
 				i64 i_2 = ADD(i64, MUL(i64, rank_1, args.dst_.len), i_1);
 				PICK(i32, u32, i64, u64, f32, f64) term_1 = args.terms_.data[i_2];
 				if (args.op_ == 1ll) {
@@ -52,7 +53,7 @@ SURI_KERNEL(PICK(comm__fold_int32, comm__fold_uint32, comm__fold_int64, comm__fo
 				}
 			}
 		} else {
-			ROLLED for (i64 rank_1 = 1ll; rank_1 < args.ranks_; rank_1++) {
+			ROLLED for (i64 rank_1 = 1ll; rank_1 < end_2; rank_1++) {
 				i64 i_2 = ADD(i64, MUL(i64, rank_1, args.dst_.len), i_1);
 				CHECK_LT(i_2, args.terms_.len, 1);
 				PICK(i32, u32, i64, u64, f32, f64) term_1 = args.terms_.data[i_2];

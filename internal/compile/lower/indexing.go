@@ -7,10 +7,8 @@ import (
 
 // indexing returns how a kernel finds its items. Only a GPU's code can show kernel.ByThread.
 func indexing(body []ir.Stmt) kernel.Indexing {
-	for s := range ir.All(body) {
-		if f, ok := s.(*ir.For); ok && f.Spread == ir.OverLaunch {
-			return kernel.Spread
-		}
+	if ir.Has(body, func(f *ir.For) bool { return f.Spread == ir.OverLaunch }) {
+		return kernel.Spread
 	}
 	is := func(e *ir.Expr, name string) bool {
 		for e.Op == ir.Convert {

@@ -2,9 +2,7 @@ package lower
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
-	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
 )
@@ -19,10 +17,9 @@ func (l *lowerer) round(t *target, body *ast.BlockStmt) {
 	l.labelled(t.next, func() { l.stmts(body.List) })
 }
 
+// forStmt lowers s to a Loop. The pass counted-loops finds those that count.
 func (l *lowerer) forStmt(s *ast.ForStmt, t *target) {
-	if l.countedFor(s, t) {
-		return
-	}
+
 	l.stmt(s.Init, "")
 	l.loop(t, func() {
 		shared := l.aliasedVariables(s.Init)
@@ -64,62 +61,6 @@ func (l *lowerer) aliasedVariables(init ast.Stmt) (list []types.Object) {
 		}
 	}
 	return list
-}
-
-// countedFor lowers s if it has the form "for i := lo; i < hi; i++", where nothing else changes i
-// or hi. The checks of such a loop can be hoisted.
-func (l *lowerer) countedFor(s *ast.ForStmt, t *target) bool {
-	init, _ := s.Init.(*ast.AssignStmt)
-	cond, _ := s.Cond.(*ast.BinaryExpr)
-	post, _ := s.Post.(*ast.IncDecStmt)
-	if init == nil || init.Tok != token.DEFINE || len(init.Lhs) != 1 || cond == nil || cond.Op != token.LSS ||
-		post == nil || post.Tok != token.INC {
-		return false
-	}
-	id, _ := init.Lhs[0].(*ast.Ident)
-	counter := l.info.Defs[id]
-	is := func(e ast.Expr) bool { id, ok := e.(*ast.Ident); return ok && l.info.Uses[id] == counter }
-	changes := findMutations(l.info, s.Body)
-	if counter == nil || !is(cond.X) || !is(post.X) || changes[counter] != 0 || !l.typeOf(cond.X).IsInteger() {
-		return false
-	}
-	changes[counter] = assigned
-	hi, steps := l.fixedBound(cond.Y, changes)
-	if hi == nil {
-		return false
-	}
-	lo := l.keep(id.Name, l.operand(init.Rhs[0]))
-	l.emit(steps...)
-	l.loop(t, func() {
-		l.count(id.Name, &ir.For{Lo: lo, Hi: hi, Pos: l.blame(s.Pos())}, func(i *ir.Expr) {
-			l.frame.vars[counter] = value{data: i}
-			l.round(t, s.Body)
-		})
-	})
-	return true
-}
-
-// fixedBound lowers e apart, and returns nil unless it has no effect and a loop that makes the
-// given changes cannot alter it.
-func (l *lowerer) fixedBound(e ast.Expr, changes mutations) (bound *ir.Expr, steps []ir.Stmt) {
-	changed := false
-	ast.Inspect(e, func(n ast.Node) bool {
-		id, ok := n.(*ast.Ident)
-		changed = changed || ok && changes[l.info.Uses[id]] != 0
-		return true
-	})
-	if changed {
-		return nil, nil
-	}
-	steps = l.nested(func() { l.conditionally(func() { bound = l.operand(e) }) })
-	varies := func(e *ir.Expr) bool { return e.Op == ir.Deref || e.Op == ir.Ref && e.Var.Aliased }
-	if bound.Any(varies) || slices.ContainsFunc(steps, func(s ir.Stmt) bool {
-		d, ok := s.(*ir.Decl)
-		return !ok || !d.Init.Stable()
-	}) {
-		return nil, nil
-	}
-	return bound, steps
 }
 
 func (l *lowerer) rangeStmt(s *ast.RangeStmt, t *target) {

@@ -27,7 +27,10 @@ func estimateRoots(u *unit) {
 		var estimate func(e *ir.Expr) *ir.Expr
 		estimate = func(e *ir.Expr) *ir.Expr {
 			x := radicand(e)
-			if x != nil && estimates[x] == nil {
+			if x == nil {
+				return nil
+			}
+			if estimates[x] == nil {
 				slice := ir.RemoveDead(decls, x)
 				uses := func(f func(*ir.Expr) bool) bool { return x.Any(f) || ir.Any(slice, f) }
 				if uses(changes) || !uses(func(e *ir.Expr) bool { return e.Var == f.Var }) {
@@ -36,12 +39,9 @@ func estimateRoots(u *unit) {
 				roots := &ir.Var{Name: "roots", Type: ir.ArrayOf(reduction.Parts, ir.F32), Mutable: true, Aliased: true}
 				estimates[x] = roots.Expr().At(f.Var.Expr())
 				fill := *f
-				fill.Body = append(slice, &ir.Assign{Dst: estimates[x], Src: x})
+				fill.Body = slices.Concat(slice, []ir.Stmt{&ir.Assign{Dst: estimates[x], Src: x}})
 				ahead = append(ahead, &ir.Decl{Var: roots, Init: ir.ZeroOf(roots.Type)}, &fill,
 					&ir.Effect{Name: "suri_reciprocal_roots", Args: []*ir.Expr{roots.Expr().At(ir.Index(0)).Addr()}, Writes: true})
-			}
-			if x == nil {
-				return nil
 			}
 			return e.Args[0].Rewrite(estimate).Times(estimates[x])
 		}
@@ -52,7 +52,7 @@ func estimateRoots(u *unit) {
 		}
 		rest := *f
 		rest.Body = body
-		return append(slices.Clip(ahead), &rest)
+		return append(ahead, &rest)
 	})
 }
 

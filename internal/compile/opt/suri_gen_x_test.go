@@ -98,6 +98,14 @@ func launchFindOne(s stream.Stream, g acc.Grid, found acc.Buffer[int32], x acc.B
 	l.Enqueue(a)
 }
 
+// launchTwoTiles enqueues the kernel [twoTiles] on s, with the size g.
+func launchTwoTiles(s stream.Stream, g acc.Grid, out acc.Buffer[microtile], x acc.Buffer[float32]) {
+	l, a := abi.Begin[suriArgs_twoTiles](s, g, suriKernel_twoTiles)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // launchFlagged enqueues the kernel [flagged] on s, with the size g.
 func launchFlagged(s stream.Stream, g acc.Grid, x acc.Buffer[int32], n int, from int, usual bool) {
 	l, a := abi.Begin[suriArgs_flagged](s, g, suriKernel_flagged)
@@ -442,6 +450,22 @@ var suriKernel_findOne = suriPackageTest.Add(&abi.Kernel{
 	Sites:       []abi.Site{{10, 3, 0}, {10, 8, 0}, {10, 13, 0}, {10, 13, 0}},
 })
 
+type suriArgs_twoTiles struct {
+	out []microtile
+	x   []float32
+}
+
+func (a *suriArgs_twoTiles) Run(thread *device.Thread) {
+	twoTiles(thread, a.out, a.x)
+}
+
+var suriKernel_twoTiles = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.twoTiles", Index: 10, Cost: 1, Indexing: 1,
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,int 32 8,const 38 38,const 0 0,div 8 9,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 1,span 10 14,mul 9 15,const 0 5,add 16 17,const 0 31,add 18 19,sub 8 20,add 21 1,need 4 22,const 32 32,const 5 5,shr 8 25,except 26 12,add 27 1,span 10 28,mul 24 29,add 30 19,sub 8 31,add 32 1,need 5 33,fits 0 0,fits 0 11,fits 0 8,add 11 4,sub 38 4,fits 0 39,fits 0 18,fits 0 16,const 31 31,add 18 43,fits 0 44,fits 0 20,fits 0 26,add 26 4,sub 48 4,fits 0 49,fits 0 30,add 30 43,fits 0 52,fits 0 31,writes 0 768,reads 24 4",
+	Decls:       []int{11, 12, 13},
+	Sites:       []abi.Site{{13, 1, 0}, {13, 1, 0}, {13, 5, 0}, {13, 13, 0}, {13, 14, 0}, {13, 18, 0}, {13, 19, 0}},
+})
+
 type suriArgs_flagged struct {
 	x     []int32
 	n     int
@@ -454,10 +478,10 @@ func (a *suriArgs_flagged) Run(thread *device.Thread) {
 }
 
 var suriKernel_flagged = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.flagged", Index: 10, Cost: 1, Indexing: 1,
+	Name: "opt_test.flagged", Index: 11, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const 0 0,int 24 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,sub 0 7,add 8 5,need 2 9,size 0 0,add 11 5,span 1 12,fits 0 13,size 1 0,add 15 5,span 1 16,fits 0 17,const 1 1,sub 2 19,fits 0 20,fits 0 2,add 2 5,fits 0 23,fits 0 0,add 2 19,sub 26 19,fits 0 27,int 32 8,fits 0 29,writes 0 4",
-	Decls:       []int{11},
-	Sites:       []abi.Site{{11, 10, 0}},
+	Decls:       []int{14},
+	Sites:       []abi.Site{{14, 10, 0}},
 })
 
 type suriArgs_skewed struct {
@@ -471,10 +495,10 @@ func (a *suriArgs_skewed) Run(thread *device.Thread) {
 }
 
 var suriKernel_skewed = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.skewed", Index: 11, Cost: 22, Unroll: 4,
+	Name: "opt_test.skewed", Index: 12, Cost: 22, Unroll: 4,
 	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,size 1 0,mul 4 5,add 5 2,span 0 7,add 6 8,int 56 8,max 10 0,int 64 8,max 12 0,mul 11 13,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 2,span 9 17,div 18 13,add 11 2,span 0 20,given 21 20,meet 19 22,meet 23 22,mul 24 12,mul 24 13,sub 18 26,add 13 2,span 0 28,given 29 28,meet 27 30,add 25 31,int 8 8,sub 33 32,add 34 2,need 2 32,need 2 35,sub 24 4,int 32 8,sub 39 38,add 40 2,need 3 38,need 3 41,mul 1 5,size 2 0,mul 44 45,sub 46 14,need 4 47,fits 0 11,fits 0 10,fits 0 13,fits 0 12,fits 0 14,add 14 46,const 1 1,sub 54 55,fits 0 56,mul 6 45,add 58 8,fits 0 59,fits 0 58,fits 0 6,fits 0 4,fits 0 5,fits 0 45,fits 0 8,fits 0 46,fits 0 44,fits 0 1,span 59 17,sub 45 55,mul 5 71,add 70 72,fits 0 73,fits 0 72,fits 0 71,add 45 55,sub 77 55,fits 0 78,const 0 3,mul 80 5,add 70 81,div 82 13,given 83 82,fits 0 84,fits 0 82,fits 0 81,need 5 82,need 5 28,mul 84 13,sub 82 90,fits 0 91,fits 0 90,mul 84 12,add 94 91,fits 0 95,fits 0 94,fits 0 33,sub 84 4,fits 0 99,fits 0 39,mul 5 45,add 70 102,min 14 103,add 104 5,sub 105 55,fits 0 106,fits 0 104,fits 0 103,fits 0 102,except 104 15,add 111 2,span 70 112,div 113 13,fits 0 114,need 6 28,meet 114 22,meet 117 22,mul 118 13,sub 113 119,fits 0 120,fits 0 119,mul 118 12,meet 120 30,add 123 124,fits 0 125,fits 0 123,sub 118 4,fits 0 128,writes 0 4,reads 24 4",
-	Decls:       []int{12, 4},
-	Sites:       []abi.Site{{12, 3, 0}, {12, 3, 0}},
+	Decls:       []int{15, 4},
+	Sites:       []abi.Site{{15, 3, 0}, {15, 3, 0}},
 })
 
 type suriArgs_noColumns struct {
@@ -488,10 +512,10 @@ func (a *suriArgs_noColumns) Run(thread *device.Thread) {
 }
 
 var suriKernel_noColumns = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.noColumns", Index: 12, Cost: 12, Unroll: 4,
+	Name: "opt_test.noColumns", Index: 13, Cost: 12, Unroll: 4,
 	Assumptions: "size 0 0,size 1 0,mul 0 1,size 2 0,mul 2 3,const 1 1,sub 4 5,fits 0 6,const 0 0,const -1 -1,add 0 9,span 8 10,mul 11 1,mul 12 3,add 1 9,span 8 14,add 13 15,fits 0 16,fits 0 13,fits 0 12,fits 0 11,fits 0 1,fits 0 3,fits 0 15,fits 0 4,fits 0 2,fits 0 0,sub 3 5,mul 1 27,fits 0 28,fits 0 27,add 3 5,sub 31 5,fits 0 32,const 0 3,mul 34 1,fits 0 35,mul 1 3,fits 0 37,writes 0 4,reads 24 4",
-	Decls:       []int{13, 4},
-	Sites:       []abi.Site{{13, 2, 0}, {13, 2, 0}},
+	Decls:       []int{16, 4},
+	Sites:       []abi.Site{{16, 2, 0}, {16, 2, 0}},
 })
 
 type suriArgs_sums struct {
@@ -505,10 +529,10 @@ func (a *suriArgs_sums) Run(thread *device.Thread) {
 }
 
 var suriKernel_sums = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.sums", Index: 13, Cost: 1, Unroll: 4,
+	Name: "opt_test.sums", Index: 14, Cost: 1, Unroll: 4,
 	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 8 8,add 4 1,need 3 5,const 1 1,sub 4 7,add 8 1,need 4 9,size 0 0,size 1 0,mul 11 12,size 2 0,mul 13 14,int 32 8,sub 15 16,need 5 17,add 16 15,sub 19 7,fits 0 20,const 0 0,add 11 1,span 22 23,mul 24 12,mul 25 14,add 12 1,span 22 27,add 26 28,fits 0 29,fits 0 26,fits 0 25,fits 0 24,fits 0 12,fits 0 14,fits 0 28,fits 0 16,fits 0 15,fits 0 13,fits 0 11,const -9223372036854775808 -9223372036854775808,except 16 41,add 42 1,span 29 43,sub 14 7,mul 12 45,add 44 46,fits 0 47,fits 0 46,fits 0 45,fits 0 0,add 14 7,sub 52 7,fits 0 53,const 0 3,mul 55 12,add 44 56,fits 0 57,fits 0 56,mul 12 14,add 44 60,min 16 61,add 62 12,sub 63 7,fits 0 64,fits 0 62,fits 0 61,fits 0 60,add 16 7,sub 69 7,fits 0 70,fits 0 4,writes 0 4,reads 24 4,writes 48 4",
-	Decls:       []int{14},
-	Sites:       []abi.Site{{14, 5, 0}, {14, 11, 0}, {14, 11, 0}},
+	Decls:       []int{17},
+	Sites:       []abi.Site{{17, 5, 0}, {17, 11, 0}, {17, 11, 0}},
 })
 
 type suriArgs_moments struct {
@@ -521,10 +545,10 @@ func (a *suriArgs_moments) Run(thread *device.Thread) {
 }
 
 var suriKernel_moments = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.moments", Index: 14, Cost: 20,
+	Name: "opt_test.moments", Index: 15, Cost: 20,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,size 0 0,size 1 0,mul 16 17,int 32 8,sub 18 19,need 6 20,add 19 18,sub 22 4,fits 0 23,const 0 0,add 16 1,span 25 26,mul 27 17,add 17 1,span 25 29,add 28 30,fits 0 31,fits 0 28,fits 0 27,fits 0 17,fits 0 30,fits 0 19,fits 0 18,fits 0 16,fits 0 0,writes 0 4,reads 24 4",
-	Decls:       []int{15, 16, 17},
-	Sites:       []abi.Site{{15, 11, 0}, {15, 11, 0}, {15, 11, 0}, {15, 11, 0}},
+	Decls:       []int{18, 19, 20},
+	Sites:       []abi.Site{{18, 11, 0}, {18, 11, 0}, {18, 11, 0}, {18, 11, 0}},
 })
 
 type suriArgs_exact struct {
@@ -537,10 +561,10 @@ func (a *suriArgs_exact) Run(thread *device.Thread) {
 }
 
 var suriKernel_exact = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.exact", Index: 15, Cost: 1, Indexing: 1,
+	Name: "opt_test.exact", Index: 16, Cost: 1, Indexing: 1,
 	Assumptions: "int 32 8,const 2 2,const 0 0,const 1 1,shr 0 3,const -9223372036854775808 -9223372036854775808,except 4 5,const -1 -1,add 6 7,span 2 8,mul 1 9,sub 0 10,add 11 7,need 2 12,add 10 3,sub 0 14,add 15 7,need 3 16,int 8 8,sub 18 10,add 19 7,need 4 20,sub 18 14,add 22 7,need 5 23,fits 0 4,fits 0 0,sub 4 3,fits 0 27,mul 1 27,fits 0 29,add 29 3,fits 0 31,fits 0 18,add 4 3,sub 34 3,fits 0 35,fits 0 10,fits 0 14,writes 0 4,reads 24 4",
-	Decls:       []int{18, 19},
-	Sites:       []abi.Site{{19, 2, 0}, {19, 2, 0}, {19, 3, 0}, {19, 3, 0}},
+	Decls:       []int{21, 22},
+	Sites:       []abi.Site{{22, 2, 0}, {22, 2, 0}, {22, 3, 0}, {22, 3, 0}},
 })
 
 type suriArgs_fast struct {
@@ -553,10 +577,10 @@ func (a *suriArgs_fast) Run(thread *device.Thread) {
 }
 
 var suriKernel_fast = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.fast", Index: 16, Cost: 1, Indexing: 1, FastMath: true,
+	Name: "opt_test.fast", Index: 17, Cost: 1, Indexing: 1, FastMath: true,
 	Assumptions: "int 32 8,const 2 2,const 0 0,const 1 1,shr 0 3,const -9223372036854775808 -9223372036854775808,except 4 5,const -1 -1,add 6 7,span 2 8,mul 1 9,sub 0 10,add 11 7,need 2 12,add 10 3,sub 0 14,add 15 7,need 3 16,int 8 8,sub 18 10,add 19 7,need 4 20,sub 18 14,add 22 7,need 5 23,fits 0 4,fits 0 0,sub 4 3,fits 0 27,mul 1 27,fits 0 29,add 29 3,fits 0 31,fits 0 18,add 4 3,sub 34 3,fits 0 35,fits 0 10,fits 0 14,writes 0 4,reads 24 4",
-	Decls:       []int{20, 19},
-	Sites:       []abi.Site{{19, 2, 0}, {19, 2, 0}, {19, 3, 0}, {19, 3, 0}},
+	Decls:       []int{23, 22},
+	Sites:       []abi.Site{{22, 2, 0}, {22, 2, 0}, {22, 3, 0}, {22, 3, 0}},
 })
 
 type suriArgs_walker struct {
@@ -571,10 +595,10 @@ func (a *suriArgs_walker) Run(thread *device.Thread) {
 }
 
 var suriKernel_walker = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.walker", Index: 17, Cost: 1, Indexing: 1,
+	Name: "opt_test.walker", Index: 18, Cost: 1, Indexing: 1,
 	Assumptions: "int 56 8,const 0 0,int 72 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,int 64 8,mul 7 8,add 0 9,int 8 8,sub 11 10,add 12 5,need 2 10,need 2 13,add 0 2,except 16 3,add 17 5,span 0 18,sub 11 19,add 20 5,need 3 19,need 3 21,sub 0 7,sub 11 24,add 25 5,need 4 24,need 4 26,const 2 2,add 9 29,int 16 8,sub 31 30,need 5 30,need 5 32,need 6 9,int 32 8,const 1 9223372036854775807,meet 36 37,const -128 127,wrap 2 39,except 40 3,add 41 5,span 1 42,sub 38 43,add 44 5,need 7 45,meet 43 37,add 47 0,const 1 1,sub 48 49,sub 11 50,add 51 5,need 8 50,need 8 52,const 0 2,sub 10 55,sub 11 56,add 57 5,need 9 56,need 9 58,const 9223372036854775804 9223372036854775804,max 2 1,sub 61 62,need 10 63,const -9223372036854775808 9223372036854775804,meet 2 65,except 66 3,add 67 5,span 0 68,add 69 55,sub 11 70,add 71 5,need 11 70,need 11 72,sub 11 55,add 75 5,need 12 76,size 0 0,add 78 5,span 1 79,fits 0 80,size 1 0,add 82 5,span 1 83,fits 0 84,int 48 8,fits 0 86,fits 0 2,sub 2 49,fits 0 89,const 268435456 268435456,add 8 91,fits 0 92,fits 0 8,mul 8 89,max 95 1,add 0 96,fits 0 97,fits 0 0,fits 0 96,fits 0 95,fits 0 11,min 95 1,add 0 103,fits 0 104,fits 0 103,add 2 49,sub 107 49,fits 0 108,fits 0 10,fits 0 9,fits 0 16,mul 49 2,add 5 113,sub 16 49,sub 115 0,meet 114 116,fits 0 117,fits 0 115,add 16 5,fits 0 120,add 16 49,sub 122 49,fits 0 123,mul 5 89,add 0 125,fits 0 126,fits 0 125,add 96 29,fits 0 129,fits 0 31,add 103 29,fits 0 132,fits 0 24,fits 0 30,fits 0 36,sub 40 49,fits 0 137,fits 0 40,add 40 5,fits 0 140,add 0 40,const -2 -2,add 142 143,fits 0 144,fits 0 142,add 0 5,fits 0 147,fits 0 43,fits 0 38,fits 0 50,fits 0 48,fits 0 47,add 104 143,fits 0 154,fits 0 56,sub 89 0,fits 0 157,add 0 55,sub 2 0,add 159 160,add 161 5,fits 0 162,fits 0 161,fits 0 159,fits 0 160,const 4 4,add 2 167,sub 168 49,fits 0 169,span 0 6,add 171 55,fits 0 172,writes 0 4,writes 24 4",
-	Decls:       []int{21, 22, 23},
-	Sites:       []abi.Site{{23, 4, 0}, {23, 8, 0}, {23, 12, 0}, {23, 12, 1}, {23, 17, 0}, {23, 20, 0}, {23, 25, 0}, {23, 26, 1}, {23, 31, 0}, {23, 37, 0}, {23, 39, 0}, {23, 46, 0}, {23, 47, 0}, {23, 53, 0}},
+	Decls:       []int{24, 25, 26},
+	Sites:       []abi.Site{{26, 4, 0}, {26, 8, 0}, {26, 12, 0}, {26, 12, 1}, {26, 17, 0}, {26, 20, 0}, {26, 25, 0}, {26, 26, 1}, {26, 31, 0}, {26, 37, 0}, {26, 39, 0}, {26, 46, 0}, {26, 47, 0}, {26, 53, 0}},
 })
 
 type suriArgs_shiftAndCount struct {
@@ -588,10 +612,10 @@ func (a *suriArgs_shiftAndCount) Run(thread *device.Thread) {
 }
 
 var suriKernel_shiftAndCount = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.shiftAndCount", Index: 18, Cost: 1, Indexing: 1,
+	Name: "opt_test.shiftAndCount", Index: 19, Cost: 1, Indexing: 1,
 	Assumptions: "int 32 8,const 0 0,int 8 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,sub 0 7,add 8 5,need 2 9,int 56 8,const 0 3,sub 11 12,add 13 5,need 3 14,size 0 0,add 16 5,span 1 17,fits 0 18,size 1 0,add 20 5,span 1 21,fits 0 22,const 1 1,sub 2 24,fits 0 25,fits 0 2,add 2 5,fits 0 28,fits 0 0,add 2 24,sub 31 24,fits 0 32,fits 0 11,writes 0 4,reads 24 4,writes 48 4",
-	Decls:       []int{24},
-	Sites:       []abi.Site{{24, 5, 0}, {24, 8, 0}},
+	Decls:       []int{27},
+	Sites:       []abi.Site{{27, 5, 0}, {27, 8, 0}},
 })
 
 type suriArgs_rotator struct {
@@ -608,10 +632,10 @@ func (a_ *suriArgs_rotator) Run(thread *device.Thread) {
 }
 
 var suriKernel_rotator = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.rotator", Index: 19, Cost: 1, Indexing: 1,
+	Name: "opt_test.rotator", Index: 20, Cost: 1, Indexing: 1,
 	Assumptions: "int 104 8,const 0 0,int 8 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,sub 0 7,add 8 5,need 2 9,int 128 8,sub 11 7,add 12 5,need 3 13,int 80 8,sub 15 7,add 16 5,need 4 17,int 32 8,sub 19 7,add 20 5,need 5 21,int 56 8,sub 23 7,add 24 5,need 6 25,size 0 0,add 27 5,span 1 28,fits 0 29,size 1 0,add 31 5,span 1 32,fits 0 33,const 1 1,sub 2 35,fits 0 36,fits 0 2,add 2 5,fits 0 39,fits 0 0,fits 0 11,fits 0 15,fits 0 19,fits 0 23,add 2 35,sub 46 35,fits 0 47,writes 0 4,writes 24 4,writes 48 4,writes 72 4,reads 96 4,reads 120 4",
-	Decls:       []int{25, 26},
-	Sites:       []abi.Site{{26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}},
+	Decls:       []int{28, 29},
+	Sites:       []abi.Site{{29, 2, 0}, {29, 2, 0}, {29, 2, 0}, {29, 2, 0}, {29, 2, 0}, {29, 2, 0}, {29, 2, 0}, {29, 2, 0}, {29, 2, 0}},
 })
 
 type suriArgs_countFromBeyond struct {
@@ -623,10 +647,10 @@ func (a *suriArgs_countFromBeyond) Run(thread *device.Thread) {
 }
 
 var suriKernel_countFromBeyond = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.countFromBeyond", Index: 20, Cost: 1, Indexing: 1,
+	Name: "opt_test.countFromBeyond", Index: 21, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,fits 0 0,writes 0 4",
-	Decls:       []int{27},
-	Sites:       []abi.Site{{27, 3, 0}},
+	Decls:       []int{30},
+	Sites:       []abi.Site{{30, 3, 0}},
 })
 
 type suriArgs_drain struct {
@@ -638,9 +662,9 @@ func (a *suriArgs_drain) Run(thread *device.Thread) {
 }
 
 var suriKernel_drain = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.drain", Index: 21, Cost: 1, Indexing: 1,
-	Decls: []int{28},
-	Sites: []abi.Site{{28, 4, 0}},
+	Name: "opt_test.drain", Index: 22, Cost: 1, Indexing: 1,
+	Decls: []int{31},
+	Sites: []abi.Site{{31, 4, 0}},
 })
 
 type suriArgs_beside struct {
@@ -654,10 +678,10 @@ func (a *suriArgs_beside) Run(thread *device.Thread) {
 }
 
 var suriKernel_beside = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.beside", Index: 22, Cost: 9, Unroll: 4,
+	Name: "opt_test.beside", Index: 23, Cost: 9, Unroll: 4,
 	Assumptions: "const 2 2,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,mul 0 15,int 56 8,sub 17 16,add 18 3,need 2 16,need 2 19,const 1 1,add 16 22,sub 17 23,add 24 3,need 3 23,need 3 25,mul 2 6,size 2 0,mul 28 29,sub 30 11,need 4 31,add 11 30,sub 33 22,fits 0 34,mul 7 29,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 29,fits 0 9,fits 0 11,fits 0 30,fits 0 28,fits 0 2,span 37 14,sub 29 22,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,mul 0 49,mul 0 51,add 56 57,fits 0 58,fits 0 56,fits 0 57,fits 0 17,add 58 22,fits 0 63,add 56 22,fits 0 65,add 29 22,sub 67 22,fits 0 68,const 0 3,mul 70 6,add 49 71,mul 0 72,fits 0 73,fits 0 72,fits 0 71,add 73 22,fits 0 77,int 40 8,const 1048576 1048576,add 79 80,fits 0 81,mul 6 29,add 49 83,min 11 84,add 85 6,sub 86 22,fits 0 87,fits 0 85,fits 0 84,fits 0 83,except 85 12,add 92 3,span 49 93,mul 0 94,fits 0 95,add 95 22,fits 0 97,writes 0 4,reads 24 4,reads 48 8",
-	Decls:       []int{29},
-	Sites:       []abi.Site{{29, 2, 0}, {29, 2, 0}, {29, 2, 0}},
+	Decls:       []int{32},
+	Sites:       []abi.Site{{32, 2, 0}, {32, 2, 0}, {32, 2, 0}},
 })
 
 type suriArgs_nested struct {
@@ -670,10 +694,10 @@ func (a *suriArgs_nested) Run(thread *device.Thread) {
 }
 
 var suriKernel_nested = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.nested", Index: 23, Cost: 1, Indexing: 1,
+	Name: "opt_test.nested", Index: 24, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 0 23,fits 0 4,fits 0 0,writes 0 8",
-	Decls:       []int{30},
-	Sites:       []abi.Site{{30, 5, 0}, {30, 9, 0}, {30, 9, 0}},
+	Decls:       []int{33},
+	Sites:       []abi.Site{{33, 5, 0}, {33, 9, 0}, {33, 9, 0}},
 })
 
 type suriArgs_tally struct {
@@ -686,10 +710,10 @@ func (a *suriArgs_tally) Run(thread *device.Thread) {
 }
 
 var suriKernel_tally = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.tally", Index: 24, Cost: 1, Indexing: 1,
+	Name: "opt_test.tally", Index: 25, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,fits 0 0,int 32 8,const 1 1,add 5 6,sub 7 6,fits 0 8,fits 0 5,writes 0 1024,reads 24 1",
-	Decls:       []int{31},
-	Sites:       []abi.Site{{31, 1, 0}, {31, 3, 0}},
+	Decls:       []int{34},
+	Sites:       []abi.Site{{34, 1, 0}, {34, 3, 0}},
 })
 
 type suriArgs_byRoots struct {
@@ -702,10 +726,10 @@ func (a *suriArgs_byRoots) Run(thread *device.Thread) {
 }
 
 var suriKernel_byRoots = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.byRoots", Index: 25, Cost: 1, Indexing: 1, FastMath: true,
+	Name: "opt_test.byRoots", Index: 26, Cost: 1, Indexing: 1, FastMath: true,
 	Assumptions: "const 32 32,const 0 0,int 8 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,mul 0 7,int 32 8,sub 9 8,need 2 8,need 2 10,sub 1 2,max 2 13,add 14 5,need 3 15,int 40 8,sub 17 8,div 9 2,sub 18 19,need 4 20,const 1 1,add 2 22,sub 23 22,fits 0 24,fits 0 2,fits 0 8,fits 0 9,fits 0 18,fits 0 17,fits 0 19,add 2 5,need 5 32,add 19 22,sub 34 22,fits 0 35,writes 0 4,reads 24 4",
-	Decls:       []int{32},
-	Sites:       []abi.Site{{32, 3, 1}, {32, 3, 2}, {32, 3, 1}},
+	Decls:       []int{35},
+	Sites:       []abi.Site{{35, 3, 1}, {35, 3, 2}, {35, 3, 1}},
 })
 
 type suriArgs_followLinks struct {
@@ -718,10 +742,10 @@ func (a *suriArgs_followLinks) Run(thread *device.Thread) {
 }
 
 var suriKernel_followLinks = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.followLinks", Index: 26, Cost: 1, Indexing: 1,
+	Name: "opt_test.followLinks", Index: 27, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 1 1,add 4 5,sub 6 5,fits 0 7,fits 0 4,fits 0 0,writes 0 4,reads 24 4",
-	Decls:       []int{33},
-	Sites:       []abi.Site{{33, 2, 0}, {33, 2, 0}, {33, 2, 0}},
+	Decls:       []int{36},
+	Sites:       []abi.Site{{36, 2, 0}, {36, 2, 0}, {36, 2, 0}},
 })
 
 type suriArgs_doubleAll struct {
@@ -733,9 +757,9 @@ func (a *suriArgs_doubleAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_doubleAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.doubleAll", Index: 27, Cost: 1, Indexing: 1,
+	Name: "opt_test.doubleAll", Index: 28, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const 1 1,add 0 1,sub 2 1,fits 0 3,fits 0 0,writes 0 4",
-	Decls:       []int{34},
+	Decls:       []int{37},
 })
 
 type suriArgs_microtiles struct {
@@ -748,10 +772,10 @@ func (a *suriArgs_microtiles) Run(thread *device.Thread) {
 }
 
 var suriKernel_microtiles = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.microtiles", Index: 28, Cost: 1, Indexing: 1,
+	Name: "opt_test.microtiles", Index: 29, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const 2 2,sub 0 1,const -1 -1,add 2 3,need 2 4,int 32 8,const 38 38,const 0 0,div 6 7,const -9223372036854775808 -9223372036854775808,except 9 10,add 11 3,span 8 12,mul 7 13,const 0 5,add 14 15,sub 6 16,add 17 3,need 3 18,const 6 6,add 14 20,const 0 31,add 21 22,sub 6 23,add 24 3,need 4 25,const 32 32,const 5 5,shr 6 28,except 29 10,add 30 3,span 8 31,mul 27 32,add 33 22,sub 6 34,add 35 3,need 5 36,add 0 3,need 6 38,const 1 1,sub 0 40,add 41 3,need 7 42,fits 0 0,fits 0 9,fits 0 6,add 9 40,sub 47 40,fits 0 48,fits 0 16,fits 0 14,fits 0 21,const 37 37,add 14 53,fits 0 54,fits 0 23,fits 0 29,add 29 40,sub 58 40,fits 0 59,fits 0 33,const 31 31,add 33 62,fits 0 63,fits 0 34,writes 0 768,reads 24 4",
-	Decls:       []int{35, 36, 37},
-	Sites:       []abi.Site{{37, 2, 0}, {37, 6, 0}, {37, 6, 0}, {37, 13, 0}, {37, 13, 0}, {37, 17, 0}, {37, 18, 0}},
+	Decls:       []int{38, 12, 39},
+	Sites:       []abi.Site{{39, 2, 0}, {39, 6, 0}, {39, 6, 0}, {39, 13, 0}, {39, 13, 0}, {39, 17, 0}, {39, 18, 0}},
 })
 
 type suriArgs_hop struct {
@@ -764,10 +788,10 @@ func (a *suriArgs_hop) Run(thread *device.Thread) {
 }
 
 var suriKernel_hop = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.hop", Index: 29, Cost: 1, Indexing: 1,
+	Name: "opt_test.hop", Index: 30, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const -9223372036854775808 -9223372036854775808,int 32 8,except 5 4,add 6 1,span 4 7,const 0 0,add 5 1,span 9 10,meet 8 11,fits 0 12,size 1 0,add 14 1,span 9 15,fits 0 16,fits 0 0,writes 0 4,reads 24 4",
-	Decls:       []int{38},
-	Sites:       []abi.Site{{38, 2, 0}, {38, 6, 0}},
+	Decls:       []int{40},
+	Sites:       []abi.Site{{40, 2, 0}, {40, 6, 0}},
 })
 
 type suriArgs_setOnes struct {
@@ -780,10 +804,10 @@ func (a *suriArgs_setOnes) Run(thread *device.Thread) {
 }
 
 var suriKernel_setOnes = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.setOnes", Index: 30, Cost: 1, Indexing: 1,
+	Name: "opt_test.setOnes", Index: 31, Cost: 1, Indexing: 1,
 	Assumptions: "const 9223372036854775807 9223372036854775807,size 0 0,size 1 0,mul 1 2,sub 0 3,const 1 1,add 4 5,int 24 8,sub 6 7,need 2 8,int 8 8,const 0 0,const -1 -1,add 1 12,span 11 13,mul 14 2,add 2 12,span 11 16,add 15 17,const -9223372036854775808 -9223372036854775808,except 7 19,add 20 12,span 18 21,sub 10 22,add 23 12,need 3 24,fits 0 10,fits 0 7,fits 0 18,fits 0 15,fits 0 14,fits 0 2,fits 0 17,fits 0 3,fits 0 1,sub 7 5,sub 35 18,fits 0 36,fits 0 35,add 7 12,fits 0 39,add 7 3,sub 41 5,fits 0 42,span 19 21,add 10 12,span 11 45,meet 44 46,add 47 3,fits 0 48,writes 0 4",
-	Decls:       []int{39},
-	Sites:       []abi.Site{{39, 2, 5, 0}, {39, 5, 0}},
+	Decls:       []int{41},
+	Sites:       []abi.Site{{41, 2, 5, 0}, {41, 5, 0}},
 	Errors:      func() []error { return []error{abi.Panic("too many")} },
 })
 
@@ -791,7 +815,7 @@ const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "assume_test.go" "batch_test.go" "counted_test.go" "deadcode_test.go" "hoist_test.go" "host_test.go" "levels_test.go" "loops_test.go" "narrow_test.go" "remarks_test.go" "roots_test.go" "scalar_test.go" "tiles_test.go" "watch_test.go"
+//go:embed "assume_test.go" "batch_test.go" "counted_test.go" "deadcode_test.go" "distribute_test.go" "hoist_test.go" "host_test.go" "levels_test.go" "loops_test.go" "narrow_test.go" "remarks_test.go" "roots_test.go" "scalar_test.go" "tiles_test.go" "watch_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -808,6 +832,9 @@ var suriPackageTest = &abi.Package{
 		{Name: "shrinking", File: "counted_test.go", Line: 18, Hash: 0x0c662c498135b5ee},
 		{Name: "chase", File: "counted_test.go", Line: 49, Hash: 0x72a822309953e661},
 		{Name: "findOne", File: "deadcode_test.go", Line: 17, Hash: 0xcdf1a195359f75c6},
+		{Name: "twoTiles", File: "distribute_test.go", Line: 40, Hash: 0x1b5d44c3a307bbc7},
+		{Name: "microtile", File: "tiles_test.go", Line: 16, Hash: 0x104f3b0ea323bb31},
+		{Name: "runningSums", File: "distribute_test.go", Line: 17, Hash: 0x8ff48ed2da5be20f},
 		{Name: "flagged", File: "hoist_test.go", Line: 29, Hash: 0x211fb07ab3e29928},
 		{Name: "skewed", File: "host_test.go", Line: 49, Hash: 0xdd45a95af120925b},
 		{Name: "noColumns", File: "host_test.go", Line: 64, Hash: 0xf7fd88638fcf1bbe},
@@ -833,7 +860,6 @@ var suriPackageTest = &abi.Package{
 		{Name: "followLinks", File: "scalar_test.go", Line: 16, Hash: 0xb47f380450a05a90},
 		{Name: "doubleAll", File: "scalar_test.go", Line: 23, Hash: 0xedc0b340fd2bfa3b},
 		{Name: "microtiles", File: "tiles_test.go", Line: 41, Hash: 0x4170d2f846d7f7c0},
-		{Name: "microtile", File: "tiles_test.go", Line: 16, Hash: 0x104f3b0ea323bb31},
 		{Name: "products", File: "tiles_test.go", Line: 19, Hash: 0xa7a5193e11db241e},
 		{Name: "hop", File: "watch_test.go", Line: 18, Hash: 0x08fa0d8c4761e0d8},
 		{Name: "setOnes", File: "watch_test.go", Line: 29, Hash: 0x4b5d8fd73d56f84f},

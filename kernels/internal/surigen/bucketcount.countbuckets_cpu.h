@@ -35,9 +35,9 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	if (!(suri_blocks == (SUB(i64, ADD(i64, (i64)((u32)n_1), 16ll), 1ll) / 16ll))) { FAULT(2, 0ll, 0ll); }
 	i64 k_1 = MUL(i64, block_1, 16ll);
-	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), (i64)((u32)n_2));
-	for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
+	i64 first_1 = k_1;
+	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)));
+	for (i64 k_2 = first_1; k_2 < end_1; k_2++) {
 		i64 result_1 = (i64)((u32)k_2);
 		for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 			shared_1[i_1] = (u16)0;
@@ -199,14 +199,14 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							point_1 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 						}
 						u32 last_1 = 0u;
-						u32 n_3 = (u32)result_2;
+						u32 n_2 = (u32)result_2;
 						{
 							for (;;) {
-								if (!(1u < n_3)) { goto byCuts_done_2; }
-								i64 i_4 = (i64)(last_1 + (n_3 / 2u));
+								if (!(1u < n_2)) { goto byCuts_done_2; }
+								i64 i_4 = (i64)(last_1 + (n_2 / 2u));
 								CHECK_LT(i_4, result_2, 33);
-								if (x_data_3[i_4] <= point_1) { last_1 = last_1 + (n_3 / 2u); }
-								n_3 = n_3 - (n_3 / 2u);
+								if (x_data_3[i_4] <= point_1) { last_1 = last_1 + (n_2 / 2u); }
+								n_2 = n_2 - (n_2 / 2u);
 							}
 						} byCuts_done_2:;
 						if (!r_1.scaled_) {
@@ -257,10 +257,10 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			for (;;) {
 				if (0ll < result_ids_1) {
 					u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
-					u32 first_1 = table_1.first_;
+					u32 first_2 = table_1.first_;
 					u32 count_1 = table_1.rows_;
 					for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-						u32 row_1 = private_3[slot_1] - first_1;
+						u32 row_1 = private_3[slot_1] - first_2;
 						u32 cell_1 = (private_2[slot_1] * (count_1 | 1u)) + row_1;
 						if (count_1 <= row_1) { cell_1 = spare_1; }
 						private_4[slot_1] = cell_1;
@@ -285,9 +285,9 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						ptr_u32 p_1 = table_1.cells_.data + i_5;
 						u32 old_1 = *p_1;
 						*p_1 = old_1 + 1u;
-						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+						i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
 						if ((i_4 & 3ll) == 0ll) {
-							i64 i_6 = ADD(i64, first_2, i_4);
+							i64 i_6 = ADD(i64, first_3, i_4);
 							suri_prefetch(args.ids_.data, i_6, args.ids_.len);
 						}
 						i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
@@ -297,9 +297,9 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						ptr_u32 p_2 = table_1.cells_.data + i_7;
 						u32 old_2 = *p_2;
 						*p_2 = old_2 + 1u;
-						i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+						i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
 						if ((i_6 & 3ll) == 0ll) {
-							i64 i_8 = ADD(i64, first_3, i_6);
+							i64 i_8 = ADD(i64, first_4, i_6);
 							suri_prefetch(args.ids_.data, i_8, args.ids_.len);
 						}
 						i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
@@ -309,9 +309,9 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						ptr_u32 p_3 = table_1.cells_.data + i_9;
 						u32 old_3 = *p_3;
 						*p_3 = old_3 + 1u;
-						i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+						i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
 						if ((i_8 & 3ll) == 0ll) {
-							i64 i_10 = ADD(i64, first_4, i_8);
+							i64 i_10 = ADD(i64, first_5, i_8);
 							suri_prefetch(args.ids_.data, i_10, args.ids_.len);
 						}
 						i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
@@ -321,24 +321,24 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						ptr_u32 p_4 = table_1.cells_.data + i_11;
 						u32 old_4 = *p_4;
 						*p_4 = old_4 + 1u;
-						i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+						i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
 						if ((i_10 & 3ll) == 0ll) {
-							i64 i_12 = ADD(i64, first_5, i_10);
+							i64 i_12 = ADD(i64, first_6, i_10);
 							suri_prefetch(args.ids_.data, i_12, args.ids_.len);
 						}
 					}
-					i64 i_4 = result_ids_1 & (-4ll);
-					for (i64 i_5 = i_4; i_5 < result_ids_1; i_5++) {
-						u32 result_2 = private_4[i_5];
-						i64 i_6 = (i64)result_2;
-						CHECK_LT(i_6, table_1.cells_.len, 53);
-						ptr_u32 p_1 = table_1.cells_.data + i_6;
+					i64 first_3 = result_ids_1 & (-4ll);
+					for (i64 i_4 = first_3; i_4 < result_ids_1; i_4++) {
+						u32 result_2 = private_4[i_4];
+						i64 i_5 = (i64)result_2;
+						CHECK_LT(i_5, table_1.cells_.len, 53);
+						ptr_u32 p_1 = table_1.cells_.data + i_5;
 						u32 old_1 = *p_1;
 						*p_1 = old_1 + 1u;
-						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_5 & 3ll) == 0ll) {
-							i64 i_7 = ADD(i64, first_2, i_5);
-							suri_prefetch(args.ids_.data, i_7, args.ids_.len);
+						i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+						if ((i_4 & 3ll) == 0ll) {
+							i64 i_6 = ADD(i64, first_4, i_4);
+							suri_prefetch(args.ids_.data, i_6, args.ids_.len);
 						}
 					}
 				}
@@ -346,7 +346,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 				{
 					i64 ended_1 = (i64)table_2.ended_;
 					u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-					u32 first_1 = ((u32)result_firstRow_1) + table_2.first_;
+					u32 first_2 = ((u32)result_firstRow_1) + table_2.first_;
 					if (ended_1 < 8ll) {
 						i64 result_2 = (i64)args.p_.Buckets_;
 						for (i64 bucket_1 = 0ll; bucket_1 < result_2; bucket_1++) {
@@ -361,7 +361,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							CHECK_LE(ended_1, x_cap_3, 56);
 							for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
 								u32 count_1 = x_data_3[r_1];
-								i64 i_6 = (i64)(((((u32)bucket_1) * rows_1) + first_1) + ((u32)r_1));
+								i64 i_6 = (i64)(((((u32)bucket_1) * rows_1) + first_2) + ((u32)r_1));
 								CHECK_LT(i_6, args.lengths_.len, 57);
 								args.lengths_.data[i_6] = (PICK(i32, i64, i32, i64))count_1;
 								sum_1 = sum_1 + count_1;
@@ -387,7 +387,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						i64 i_5 = (i64)table_2.rows_;
 						CHECK_LE(i_5, x_cap_3, 55);
 						CHECK_LE(ended_1, x_cap_3, 60);
-						i64 i_6 = (i64)((((u32)bucket_1) * rows_1) + first_1);
+						i64 i_6 = (i64)((((u32)bucket_1) * rows_1) + first_2);
 						CHECK_LE(i_6, args.lengths_.len, 61);
 						PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) x_data_4 = args.lengths_.data + i_6;
 						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_6);
@@ -407,11 +407,11 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 					}
 				} writeLengths_done_1:;
 				if (table_1.ended_ < table_1.rows_) { goto countBuckets_done_1; }
-				u32 first_1 = table_1.first_ + args.span_;
-				u32 left_2 = ((u32)result_rows_1) - first_1;
+				u32 first_2 = table_1.first_ + args.span_;
+				u32 left_2 = ((u32)result_rows_1) - first_2;
 				u32 value_3 = suri_min_u32(args.span_, left_2 + 1u);
 				u32 value_4 = suri_min_u32(args.span_, left_2);
-				table_1.first_ = first_1;
+				table_1.first_ = first_2;
 				table_1.rows_ = value_3;
 				table_1.ended_ = value_4;
 				i64 i_4 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));

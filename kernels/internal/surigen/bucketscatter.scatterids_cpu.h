@@ -144,9 +144,9 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
 	if (!(suri_blocks == (SUB(i64, ADD(i64, (i64)((u32)n_2), 16ll), 1ll) / 16ll))) { FAULT(9, 0ll, 0ll); }
 	i64 k_1 = MUL(i64, block_1, 16ll);
-	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 end_3 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), (i64)((u32)n_3));
-	for (i64 k_2 = k_1; k_2 < end_3; k_2++) {
+	i64 first_2 = k_1;
+	i64 end_3 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)));
+	for (i64 k_2 = first_2; k_2 < end_3; k_2++) {
 		i64 result_4 = (i64)((u32)k_2);
 		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
 			shared_1[k_3] = 0u;
@@ -304,14 +304,14 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 							point_1 = suri_shr_u64(result_11 + suri_shr_u64(x_2 - result_11, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 						}
 						u32 last_1 = 0u;
-						u32 n_4 = (u32)result_5;
+						u32 n_3 = (u32)result_5;
 						{
 							for (;;) {
-								if (!(1u < n_4)) { goto byCuts_done_2; }
-								i64 i_2 = (i64)(last_1 + (n_4 / 2u));
+								if (!(1u < n_3)) { goto byCuts_done_2; }
+								i64 i_2 = (i64)(last_1 + (n_3 / 2u));
 								CHECK_LT(i_2, result_5, 33);
-								if (x_data_2[i_2] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
-								n_4 = n_4 - (n_4 / 2u);
+								if (x_data_2[i_2] <= point_1) { last_1 = last_1 + (n_3 / 2u); }
+								n_3 = n_3 - (n_3 / 2u);
 							}
 						} byCuts_done_2:;
 						if (!r_1.scaled_) {
@@ -376,9 +376,9 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					u32 rank_1 = (*result_5) + ((u32)suri_ones64(0ull));
 					*result_5 = rank_1 + 1u;
 					private_2[slot_1] = key_1 | (rank_1 << 16ull);
-					i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+					i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
 					if ((i_2 & 3ll) == 0ll) {
-						i64 i_4 = ADD(i64, first_2, i_2);
+						i64 i_4 = ADD(i64, first_3, i_2);
 						suri_prefetch(args.ids_.data, i_4, args.ids_.len);
 					}
 					i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
@@ -390,9 +390,9 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					u32 rank_2 = (*result_6) + ((u32)suri_ones64(0ull));
 					*result_6 = rank_2 + 1u;
 					private_2[slot_2] = key_2 | (rank_2 << 16ull);
-					i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+					i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
 					if ((i_4 & 3ll) == 0ll) {
-						i64 i_6 = ADD(i64, first_3, i_4);
+						i64 i_6 = ADD(i64, first_4, i_4);
 						suri_prefetch(args.ids_.data, i_6, args.ids_.len);
 					}
 					i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
@@ -404,9 +404,9 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					u32 rank_3 = (*result_7) + ((u32)suri_ones64(0ull));
 					*result_7 = rank_3 + 1u;
 					private_2[slot_3] = key_3 | (rank_3 << 16ull);
-					i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+					i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
 					if ((i_6 & 3ll) == 0ll) {
-						i64 i_8 = ADD(i64, first_4, i_6);
+						i64 i_8 = ADD(i64, first_5, i_6);
 						suri_prefetch(args.ids_.data, i_8, args.ids_.len);
 					}
 					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
@@ -418,25 +418,25 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					u32 rank_4 = (*result_8) + ((u32)suri_ones64(0ull));
 					*result_8 = rank_4 + 1u;
 					private_2[slot_4] = key_4 | (rank_4 << 16ull);
-					i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+					i64 first_6 = ADD(i64, result_firstID_1, result_ids_1);
 					if ((i_8 & 3ll) == 0ll) {
-						i64 i_10 = ADD(i64, first_5, i_8);
+						i64 i_10 = ADD(i64, first_6, i_8);
 						suri_prefetch(args.ids_.data, i_10, args.ids_.len);
 					}
 				}
-				i64 i_2 = result_ids_1 & (-4ll);
-				for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
-					u32 result_5 = private_2[i_3];
-					i64 i_4 = (i64)((result_5 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-					CHECK_LT(i_4, shared_len_1, 40);
-					ptr_u32 result_6 = shared_1 + i_4;
+				i64 first_3 = result_ids_1 & (-4ll);
+				for (i64 i_2 = first_3; i_2 < result_ids_1; i_2++) {
+					u32 result_5 = private_2[i_2];
+					i64 i_3 = (i64)((result_5 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+					CHECK_LT(i_3, shared_len_1, 40);
+					ptr_u32 result_6 = shared_1 + i_3;
 					u32 rank_1 = (*result_6) + ((u32)suri_ones64(0ull));
 					*result_6 = rank_1 + 1u;
-					private_2[i_3] = result_5 | (rank_1 << 16ull);
-					i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-					if ((i_3 & 3ll) == 0ll) {
-						i64 i_5 = ADD(i64, first_2, i_3);
-						suri_prefetch(args.ids_.data, i_5, args.ids_.len);
+					private_2[i_2] = result_5 | (rank_1 << 16ull);
+					i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+					if ((i_2 & 3ll) == 0ll) {
+						i64 i_4 = ADD(i64, first_4, i_2);
+						suri_prefetch(args.ids_.data, i_4, args.ids_.len);
 					}
 				}
 			}
@@ -463,8 +463,8 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			}
 		}
 		PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
-		i64 n_4 = dst_1.len;
-		i64 result_5 = (i64)((u32)n_4);
+		i64 n_3 = dst_1.len;
+		i64 result_5 = (i64)((u32)n_3);
 		CHECK_LE(result_5, dst_1.cap, 45);
 		dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_5, dst_1.cap);
 		{
@@ -568,24 +568,24 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				}
 			}
 		}
-		i64 i_2 = result_ids_1 & (-4ll);
-		for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
-			u32 tag_1 = private_2[i_3];
+		i64 first_3 = result_ids_1 & (-4ll);
+		for (i64 i_2 = first_3; i_2 < result_ids_1; i_2++) {
+			u32 tag_1 = private_2[i_2];
 			u32 key_1 = tag_1 & 65535u;
-			i64 i_4 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-			CHECK_LT(i_4, shared_len_1, 40);
-			u32 result_6 = (*(shared_1 + i_4)) + (tag_1 >> 16ull);
-			i64 i_5 = (i64)result_6;
-			CHECK_LT(i_5, dst_1.len, 49);
-			dst_1.data[i_5] = private_1[i_3];
-			private_2[i_3] = result_6;
+			i64 i_3 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+			CHECK_LT(i_3, shared_len_1, 40);
+			u32 result_6 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
+			i64 i_4 = (i64)result_6;
+			CHECK_LT(i_4, dst_1.len, 49);
+			dst_1.data[i_4] = private_1[i_2];
+			private_2[i_2] = result_6;
 			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
-			i64 i_6 = ADD(i64, (i64)result_6, PICK(32ll, 32ll, 16ll, 16ll));
-			suri_prefetch(x_1.data, i_6, x_1.len);
+			i64 i_5 = ADD(i64, (i64)result_6, PICK(32ll, 32ll, 16ll, 16ll));
+			suri_prefetch(x_1.data, i_5, x_1.len);
 			if (0ll < args.out_.Permute_.len) {
-				if ((i_3 & 3ll) == 0ll) {
-					i64 i_7 = ADD(i64, result_firstID_1, i_3);
-					suri_prefetch(args.out_.Permute_.data, i_7, args.out_.Permute_.len);
+				if ((i_2 & 3ll) == 0ll) {
+					i64 i_6 = ADD(i64, result_firstID_1, i_2);
+					suri_prefetch(args.out_.Permute_.data, i_6, args.out_.Permute_.len);
 				}
 			}
 		}

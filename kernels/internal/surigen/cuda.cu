@@ -933,31 +933,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
 	block_1 = SUB(i64, SUB(i64, (i64)((u32)n_2), 1ll), block_1);
 	i64 k_1 = block_1;
-	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_2 = (i64)((u32)n_3);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_2);
-		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-			i64 result_3 = (i64)((u32)k_2);
+		i64 first_1 = k_1;
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)));
+		for (i64 k_2 = first_1; k_2 < end_1; k_2++) {
+			i64 result_2 = (i64)((u32)k_2);
 			i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-			i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
-			if (((((u64)SUB(i64, rounds_1, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, rounds_1, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
+			if (((((u64)SUB(i64, rounds_1, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, rounds_1, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_2) < ((u64)shared_len_1))) {
 				for (i64 i_1 = 0ll; i_1 < rounds_1; i_1++) {
-					i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, 32ll));
+					i64 i_2 = ADD(i64, first_2, MUL(i64, i_1, 32ll));
 					shared_1[i_2] = (u16)0;
 				}
 			} else {
 				ROLLED for (i64 i_1 = 0ll; i_1 < rounds_1; i_1++) {
-					i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, 32ll));
+					i64 i_2 = ADD(i64, first_2, MUL(i64, i_1, 32ll));
 					CHECK_LT(i_2, shared_len_1, 67);
 					shared_1[i_2] = (u16)0;
 				}
 			}
 			suri_sync();
-			CHECK_LT(result_3, args.p_.Edges_.len, 3);
-			i64 i_1 = ADD(i64, result_3, 1ll);
+			CHECK_LT(result_2, args.p_.Edges_.len, 3);
+			i64 i_1 = ADD(i64, result_2, 1ll);
 			CHECK_LT(i_1, args.p_.Edges_.len, 4);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_3];
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_2];
 			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_1];
 			i64 result_feature_1 = (i64)from_1.feature_;
 			i64 result_firstRow_1 = (i64)from_1.row_;
@@ -974,31 +973,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
-			i64 result_4 = suri_thread >> 5ull;
-			i64 result_5 = MUL(i64, result_4, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			i64 result_6 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			if (ADD(i64, result_5, result_6) <= result_ids_1) {
-				CHECK_LE(result_5, result_ids_1, 68);
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_5;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_5);
-				CHECK_LE(result_6, x_cap_2, 69);
+			i64 result_3 = suri_thread >> 5ull;
+			i64 result_4 = MUL(i64, result_3, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			i64 result_5 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			if (ADD(i64, result_4, result_5) <= result_ids_1) {
+				CHECK_LE(result_4, result_ids_1, 68);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_4;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_4);
+				CHECK_LE(result_5, x_cap_2, 69);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_2, result_6, 70);
+					CHECK_LT(i_2, result_5, 70);
 					private_1[slot_1] = x_data_2[i_2];
 				}
 			} else {
 				CHECK_LE(result_ids_1, result_1, 8);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+				i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-					i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+					i64 i_2 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 					if (i_2 < result_ids_1) { private_1[slot_1] = x_data_1[i_2]; }
 				}
 			}
-			i64 result_7 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_7; round_1++) {
+			i64 result_6 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_6; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
 			}
 			u32 left_1 = (u32)result_rows_1;
@@ -1013,13 +1012,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 cell_1 = suri_thread; cell_1 < i_2; cell_1 += suri_threads) {
 				used_data_1[cell_1] = 0u;
 			}
-			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_7 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 11);
 			ptr_i32 x_data_2 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
 			i64 i_3 = ADD(i64, result_rows_1, 1ll);
 			CHECK_LE(i_3, x_cap_2, 12);
-			u32 strip_1 = (u32)result_8;
+			u32 strip_1 = (u32)result_7;
 			for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
 				i64 i_4 = ADD(i64, r_1, 1ll);
 				CHECK_LT(i_4, i_3, 13);
@@ -1082,39 +1081,39 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 id_1 = private_1[slot_1];
 #endif
 						u64 bucket_1 = 0ull;
-						u64 result_9 = 0ull;
+						u64 result_8 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_1 = 0ull;
-								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								quotient_1 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								result_9 = quotient_1;
+								u64 result_9 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								quotient_1 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								result_8 = quotient_1;
 								goto byBlocks_done_1;
 							}
 							u64 quotient_1 = 0ull;
-							u64 result_10 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							u64 result_9 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							quotient_1 = suri_shr_u64(result_9 + suri_shr_u64(id_1 - result_9, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 							bucket_1 = id_1 - (quotient_1 * r_1.blocks_.value_);
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_1 = bucket_1;
-								u64 result_11 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
-								bucket_1 = suri_shr_u64(result_11 + suri_shr_u64(x_1 - result_11, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								u64 result_10 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
+								bucket_1 = suri_shr_u64(result_10 + suri_shr_u64(x_1 - result_10, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
 							}
-							result_9 = bucket_1;
+							result_8 = bucket_1;
 						} byBlocks_done_1:;
-						private_2[slot_1] = (u32)result_9;
+						private_2[slot_1] = (u32)result_8;
 					}
 				} else {
-					i64 result_9 = (i64)args.p_.Buckets_;
+					i64 result_8 = (i64)args.p_.Buckets_;
 					CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 29);
 					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK_LE(result_9, x_cap_3, 30);
+					CHECK_LE(result_8, x_cap_3, 30);
 					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 						PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 						u64 bucket_1 = 0ull;
-						u64 result_10 = 0ull;
+						u64 result_9 = 0ull;
 						{
 #if PICK(1, 1, 0, 0)
 							u64 point_1 = (u64)id_1;
@@ -1125,11 +1124,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_1 = point_1;
 								u64 quotient_1 = 0ull;
-								u64 result_11 = suri_mul_high(x_1, r_1.blocks_.magic_);
-								quotient_1 = suri_shr_u64(result_11 + suri_shr_u64(x_1 - result_11, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_10 = suri_mul_high(x_1, r_1.blocks_.magic_);
+								quotient_1 = suri_shr_u64(result_10 + suri_shr_u64(x_1 - result_10, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 								bucket_1 = x_1 - (quotient_1 * r_1.blocks_.value_);
 								if (!r_1.scaled_) {
-									result_10 = bucket_1;
+									result_9 = bucket_1;
 									goto byCuts_done_1;
 								}
 #if PICK(1, 1, 0, 0)
@@ -1138,28 +1137,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 0, 1, 1)
 								u64 x_2 = bucket_1 * r_1.limit_;
 #endif
-								u64 result_12 = suri_mul_high(x_2, r_1.blocks_.magic_);
-								point_1 = suri_shr_u64(result_12 + suri_shr_u64(x_2 - result_12, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_11 = suri_mul_high(x_2, r_1.blocks_.magic_);
+								point_1 = suri_shr_u64(result_11 + suri_shr_u64(x_2 - result_11, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 							}
 							u32 last_1 = 0u;
-							u32 n_4 = (u32)result_9;
+							u32 n_3 = (u32)result_8;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_4)) { goto byCuts_done_2; }
-									i64 i_4 = (i64)(last_1 + (n_4 / 2u));
-									CHECK_LT(i_4, result_9, 33);
-									if (x_data_3[i_4] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
-									n_4 = n_4 - (n_4 / 2u);
+									if (!(1u < n_3)) { goto byCuts_done_2; }
+									i64 i_4 = (i64)(last_1 + (n_3 / 2u));
+									CHECK_LT(i_4, result_8, 33);
+									if (x_data_3[i_4] <= point_1) { last_1 = last_1 + (n_3 / 2u); }
+									n_3 = n_3 - (n_3 / 2u);
 								}
 							} byCuts_done_2:;
 							if (!r_1.scaled_) {
 								i64 i_4 = (i64)last_1;
-								CHECK_LT(i_4, result_9, 34);
+								CHECK_LT(i_4, result_8, 34);
 							}
-							result_10 = (u64)last_1;
+							result_9 = (u64)last_1;
 						} byCuts_done_1:;
-						private_2[slot_1] = (u32)result_10;
+						private_2[slot_1] = (u32)result_9;
 					}
 				}
 			}
@@ -1171,8 +1170,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				{
 					u32 row_1 = 0u;
-					i64 result_9 = suri_thread >> 5ull;
-					if (!(MUL(i64, result_9, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1)) {
+					i64 result_8 = suri_thread >> 5ull;
+					if (!(MUL(i64, result_8, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1)) {
 						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 							private_3[slot_1] = 65535u;
@@ -1181,18 +1180,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					u64 upToHere_1 = suri_shl_u64(2ull, (u64)(suri_thread & 31ll)) - 1ull;
 					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-					i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
+					i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-						i64 i_4 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+						i64 i_4 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 						CHECK_LT(i_4, shared_len_1, 39);
 						u32 mark_1 = (u32)shared_1[i_4];
-						u64 result_10 = suri_ballot_b8(!(mark_1 == 0u));
-						u64 marked_1 = (result_10 & upToHere_1) | 1ull;
-						i64 result_11 = SUB(i64, 64ll, suri_leading_zeros64(marked_1));
-						u32 result_12 = suri_shuffle_u32(mark_1, SUB(i64, result_11, 1ll));
-						private_3[slot_1] = suri_max_u32(row_1, result_12);
-						u32 result_13 = suri_shuffle_u32(private_3[slot_1], 31ll);
-						row_1 = result_13;
+						u64 result_9 = suri_ballot_b8(!(mark_1 == 0u));
+						u64 marked_1 = (result_9 & upToHere_1) | 1ull;
+						i64 result_10 = SUB(i64, 64ll, suri_leading_zeros64(marked_1));
+						u32 result_11 = suri_shuffle_u32(mark_1, SUB(i64, result_10, 1ll));
+						private_3[slot_1] = suri_max_u32(row_1, result_11);
+						u32 result_12 = suri_shuffle_u32(private_3[slot_1], 31ll);
+						row_1 = result_12;
 					}
 				} spreadMarks_done_1:;
 			}
@@ -1204,9 +1203,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ptr_i32 x_data_4 = args.p_.RowStarts_.data + result_firstRow_1;
 				i64 i_4 = ADD(i64, result_rows_1, 1ll);
 				i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
+				i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+					i64 i_5 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 					if (i_5 < result_ids_1) {
 						i64 i_6 = (i64)private_3[slot_1];
 						CHECK_LT(i_6, i_4, 46);
@@ -1217,22 +1216,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					i64 result_9 = suri_thread >> 5ull;
-					if (MUL(i64, result_9, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1) {
+					i64 result_8 = suri_thread >> 5ull;
+					if (MUL(i64, result_8, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1) {
 						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
-						u32 first_2 = table_1.first_;
+						u32 first_3 = table_1.first_;
 						u32 count_1 = table_1.rows_;
 						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-							u32 row_1 = private_3[slot_1] - first_2;
+							u32 row_1 = private_3[slot_1] - first_3;
 							u32 cell_1 = (private_2[slot_1] * (count_1 | 1u)) + row_1;
 							if (count_1 <= row_1) { cell_1 = spare_1; }
 							private_4[slot_1] = cell_1;
 						}
 						i64 rounds_5 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_5; slot_1++) {
-							u32 result_10 = private_4[slot_1];
-							i64 i_4 = (i64)result_10;
+							u32 result_9 = private_4[slot_1];
+							i64 i_4 = (i64)result_9;
 							CHECK_LT(i_4, table_1.cells_.len, 53);
 							ptr_u32 p_1 = table_1.cells_.data + i_4;
 							suri_atomic_add_u32(p_1, 1u);
@@ -1243,10 +1242,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-						u32 first_2 = ((u32)result_firstRow_1) + table_2.first_;
+						u32 first_3 = ((u32)result_firstRow_1) + table_2.first_;
 						if (ended_1 < 8ll) {
-							i64 result_10 = (i64)args.p_.Buckets_;
-							for (i64 bucket_1 = suri_thread; bucket_1 < result_10; bucket_1 += suri_threads) {
+							i64 result_9 = (i64)args.p_.Buckets_;
+							for (i64 bucket_1 = suri_thread; bucket_1 < result_9; bucket_1 += suri_threads) {
 								u32 sum_1 = 0u;
 								u32 bucket_2 = (u32)bucket_1;
 								i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
@@ -1258,7 +1257,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								CHECK_LE(ended_1, x_cap_3, 56);
 								for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
 									u32 count_1 = x_data_3[r_1];
-									i64 i_6 = (i64)(((((u32)bucket_1) * rows_1) + first_2) + ((u32)r_1));
+									i64 i_6 = (i64)(((((u32)bucket_1) * rows_1) + first_3) + ((u32)r_1));
 									CHECK_LT(i_6, args.lengths_.len, 57);
 									args.lengths_.data[i_6] = (PICK(i32, i64, i32, i64))count_1;
 									sum_1 = sum_1 + count_1;
@@ -1273,8 +1272,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 							goto writeLengths_done_1;
 						}
-						i64 result_10 = (i64)args.p_.Buckets_;
-						for (i64 bucket_1 = suri_thread >> 5ull; bucket_1 < result_10; bucket_1 += suri_threads >> 5ull) {
+						i64 result_9 = (i64)args.p_.Buckets_;
+						for (i64 bucket_1 = suri_thread >> 5ull; bucket_1 < result_9; bucket_1 += suri_threads >> 5ull) {
 							u32 sum_1 = 0u;
 							u32 bucket_2 = (u32)bucket_1;
 							i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
@@ -1284,7 +1283,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 i_5 = (i64)table_2.rows_;
 							CHECK_LE(i_5, x_cap_3, 55);
 							CHECK_LE(ended_1, x_cap_3, 60);
-							i64 i_6 = (i64)((((u32)bucket_1) * rows_1) + first_2);
+							i64 i_6 = (i64)((((u32)bucket_1) * rows_1) + first_3);
 							CHECK_LE(i_6, args.lengths_.len, 61);
 							PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) x_data_4 = args.lengths_.data + i_6;
 							i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_6);
@@ -1293,8 +1292,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								x_data_4[r_1] = (PICK(i32, i64, i32, i64))x_data_3[r_1];
 								sum_1 = sum_1 + x_data_3[r_1];
 							}
-							u32 result_11 = suri_warp_sum_u32(sum_1);
-							sum_1 = result_11;
+							u32 result_10 = suri_warp_sum_u32(sum_1);
+							sum_1 = result_10;
 							if ((suri_thread & 31ll) == 0ll) {
 								u32 sum_2 = sum_1;
 								if (0u < table_2.first_) {
@@ -1308,11 +1307,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} writeLengths_done_1:;
 					suri_sync();
 					if (table_1.ended_ < table_1.rows_) { goto countBuckets_done_1; }
-					u32 first_2 = table_1.first_ + args.span_;
-					u32 left_2 = ((u32)result_rows_1) - first_2;
+					u32 first_3 = table_1.first_ + args.span_;
+					u32 left_2 = ((u32)result_rows_1) - first_3;
 					u32 value_3 = suri_min_u32(args.span_, left_2 + 1u);
 					u32 value_4 = suri_min_u32(args.span_, left_2);
-					table_1.first_ = first_2;
+					table_1.first_ = first_3;
 					table_1.rows_ = value_3;
 					table_1.ended_ = value_4;
 					i64 i_4 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
@@ -1324,8 +1323,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					suri_sync();
 				}
 			} countBuckets_done_1:;
-			i64 result_9 = (i64)args.p_.Buckets_;
-			for (i64 bucket_1 = suri_thread; bucket_1 < result_9; bucket_1 += suri_threads) {
+			i64 result_8 = (i64)args.p_.Buckets_;
+			for (i64 bucket_1 = suri_thread; bucket_1 < result_8; bucket_1 += suri_threads) {
 				u32 bucket_2 = (u32)bucket_1;
 				i64 i_4 = (i64)(bucket_2 * (table_1.rows_ | 1u));
 				CHECK_LE(i_4, table_1.cells_.len, 54);
@@ -1335,21 +1334,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK_LE(i_5, x_cap_3, 55);
 				i64 i_6 = (i64)table_1.ended_;
 				u32 open_1 = x_data_3[i_6];
-				i64 result_10 = (i64)((u32)result_3);
-				i64 i_7 = ADD(i64, MUL(i64, result_10, (i64)args.p_.Buckets_), bucket_1);
+				i64 result_9 = (i64)((u32)result_2);
+				i64 i_7 = ADD(i64, MUL(i64, result_9, (i64)args.p_.Buckets_), bucket_1);
 				CHECK_LT(i_7, args.p_.Open_.len, 64);
 				args.p_.Open_.data[i_7] = open_1;
-				i64 i_8 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_3) * args.p_.TileStride_));
+				i64 i_8 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_2) * args.p_.TileStride_));
 				CHECK_LT(i_8, args.p_.Starts_.len, 65);
-				ptr_u32 result_11 = args.p_.Starts_.data + i_8;
+				ptr_u32 result_10 = args.p_.Starts_.data + i_8;
 				CHECK_LT(bucket_1, table_1.totals_.len, 66);
-				*result_11 = ((u32)table_1.totals_.data[bucket_1]) + open_1;
+				*result_10 = ((u32)table_1.totals_.data[bucket_1]) + open_1;
 			}
 			goto eachTile_done_1;
 		}
 	} eachTile_done_1:;
 }
-// Lines: countBuckets 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 countBuckets 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 4 4 4 4 4 4 4 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 plan.tiles 0 plan.eachTile 6 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 countBuckets 6 6 6 6 6 7 7 7 6 6 7 7 7 7 7 plan.extent 1 1 1 1 1 2 2 2 2 2 countBuckets 11 11 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 stripSize 0 markRows 1 1 1 1 1 1 2 3 3 3 3 4 5 5 5 5 7 7 7 7 7 8 8 8 7 7 7 7 7 11 12 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 routeTile 13 13 13 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 routeTile 19 19 19 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 byCuts 3 4 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 18 18 routeTile 26 26 26 26 countBuckets 17 18 18 19 19 19 19 spreadMarks 1 stripStart 0 spreadMarks 2 3 3 4 4 4 4 8 9 9 9 9 10 10 10 11 12 12 12 12 13 13 13 13 countBuckets 24 idsOf 0 0 0 0 countBuckets 25 25 26 26 26 26 26 27 27 27 27 27 27 27 31 31 stripStart 0 rowTable.count 1 2 2 2 3 3 4 5 6 9 9 11 11 11 12 12 12 12 12 12 12 writeLengths 0 0 1 1 1 2 plan.buckets 0 writeLengths 3 4 5 rowTable.row 1 1 1 1 1 1 writeLengths 5 5 5 6 6 6 7 7 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 plan.buckets 0 writeLengths 13 14 15 rowTable.row 1 1 1 1 1 1 writeLengths 15 15 15 15 15 15 16 17 18 18 18 20 20 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 4 countBuckets 35 38 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 5 5 5 plan.buckets 0 countBuckets 41 42 rowTable.row 1 1 1 1 1 1 countBuckets 42 42 narrow 0 countBuckets 43 43 43 plan.start 1 1 1 countBuckets 44 44 44 44 44 44 0
+// Lines: countBuckets 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 countBuckets 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 4 4 4 4 4 4 4 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 plan.tiles 0 plan.eachTile 6 8 8 8 8 8 narrow 0 countBuckets 6 6 6 6 6 7 7 7 6 6 7 7 7 7 7 plan.extent 1 1 1 1 1 2 2 2 2 2 countBuckets 11 11 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 stripSize 0 markRows 1 1 1 1 1 1 2 3 3 3 3 4 5 5 5 5 7 7 7 7 7 8 8 8 7 7 7 7 7 11 12 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 routeTile 13 13 13 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 routeTile 19 19 19 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 byCuts 3 4 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 18 18 routeTile 26 26 26 26 countBuckets 17 18 18 19 19 19 19 spreadMarks 1 stripStart 0 spreadMarks 2 3 3 4 4 4 4 8 9 9 9 9 10 10 10 11 12 12 12 12 13 13 13 13 countBuckets 24 idsOf 0 0 0 0 countBuckets 25 25 26 26 26 26 26 27 27 27 27 27 27 27 31 31 stripStart 0 rowTable.count 1 2 2 2 3 3 4 5 6 9 9 11 11 11 12 12 12 12 12 12 12 writeLengths 0 0 1 1 1 2 plan.buckets 0 writeLengths 3 4 5 rowTable.row 1 1 1 1 1 1 writeLengths 5 5 5 6 6 6 7 7 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 plan.buckets 0 writeLengths 13 14 15 rowTable.row 1 1 1 1 1 1 writeLengths 15 15 15 15 15 15 16 17 18 18 18 20 20 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 4 countBuckets 35 38 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 5 5 5 plan.buckets 0 countBuckets 41 42 rowTable.row 1 1 1 1 1 1 countBuckets 42 42 narrow 0 countBuckets 43 43 43 plan.start 1 1 1 countBuckets 44 44 44 44 44 44 0
 
 // Kernel kernels.sumChunks[int32]
 #define PICK(p0, p1) p0
@@ -2329,20 +2328,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
 	if (!(suri_blocks == SUB(i64, ADD(i64, (i64)((u32)n_2), 1ll), 1ll))) { FAULT(9, 0ll, 0ll); }
 	i64 k_1 = block_1;
-	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_5 = (i64)((u32)n_3);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
-		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-			i64 result_6 = (i64)((u32)k_2);
+		i64 first_1 = k_1;
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), (i64)((u32)SUB(i64, args.p_.Edges_.len, 1ll)));
+		for (i64 k_2 = first_1; k_2 < end_1; k_2++) {
+			i64 result_5 = (i64)((u32)k_2);
 			for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
 				shared_1[k_3] = 0u;
 			}
 			suri_sync();
-			CHECK_LT(result_6, args.p_.Edges_.len, 3);
-			i64 i_1 = ADD(i64, result_6, 1ll);
+			CHECK_LT(result_5, args.p_.Edges_.len, 3);
+			i64 i_1 = ADD(i64, result_5, 1ll);
 			CHECK_LT(i_1, args.p_.Edges_.len, 4);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_5];
 			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_1];
 			i64 result_feature_1 = (i64)from_1.feature_;
 			i64 result_firstID_1 = (i64)from_1.id_;
@@ -2358,35 +2356,35 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
 				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
-			i64 result_7 = suri_thread >> 5ull;
-			i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			i64 result_9 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			if (ADD(i64, result_8, result_9) <= result_ids_1) {
-				CHECK_LE(result_8, result_ids_1, 52);
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_8;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-				CHECK_LE(result_9, x_cap_2, 53);
+			i64 result_6 = suri_thread >> 5ull;
+			i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			if (ADD(i64, result_7, result_8) <= result_ids_1) {
+				CHECK_LE(result_7, result_ids_1, 52);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_7;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
+				CHECK_LE(result_8, x_cap_2, 53);
 				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_2, result_9, 54);
+					CHECK_LT(i_2, result_8, 54);
 					private_1[slot_1] = x_data_2[i_2];
 				}
 			} else {
 				CHECK_LE(result_ids_1, result_1, 14);
 				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-				i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-					i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_2 < result_ids_1) { private_1[slot_1] = x_data_1[i_2]; }
 				}
 			}
-			i64 result_10 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_10; round_1++) {
+			i64 result_9 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_9; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
 			}
 			for (i64 bucket_1 = suri_thread; bucket_1 < shared_len_4; bucket_1 += suri_threads) {
-				i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+				i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_5) * args.p_.TileStride_));
 				CHECK_LT(i_2, args.p_.Starts_.len, 2);
 				shared_5[bucket_1] = *(args.p_.Starts_.data + i_2);
 			}
@@ -2414,13 +2412,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
 					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_11 = quotient_1;
-					u32 result_12 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					private_2[slot_1] = result_11;
+					u32 result_10 = quotient_1;
+					u32 result_11 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					private_2[slot_1] = result_10;
 #if PICK(0, 0, 1, 1)
-					u64 local_1 = (u64)result_12;
+					u64 local_1 = (u64)result_11;
 #endif
-					if (!keep_1) { private_1[slot_1] = PICK(result_12, result_12, local_1, local_1); }
+					if (!keep_1) { private_1[slot_1] = PICK(result_11, result_11, local_1, local_1); }
 				}
 			} else {
 				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
@@ -2434,58 +2432,58 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u64 id_1 = private_1[slot_1];
 #endif
 						u64 bucket_1 = 0ull;
-						u64 result_11 = 0ull;
+						u64 result_10 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_12 = 0ull;
+						u64 result_11 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_1 = 0ull;
-								u64 result_13 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								quotient_1 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								u64 result_14 = quotient_1;
-								u64 result_15 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
+								u64 result_12 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								quotient_1 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								u64 result_13 = quotient_1;
+								u64 result_14 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
+								result_10 = result_13;
 								result_11 = result_14;
-								result_12 = result_15;
 								goto byBlocks_done_1;
 							}
 							u64 quotient_1 = 0ull;
-							u64 result_13 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							u64 result_14 = quotient_1;
-							u64 result_15 = id_1 - (quotient_1 * r_1.blocks_.value_);
-							local_1 = result_14;
-							bucket_1 = result_15;
+							u64 result_12 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							quotient_1 = suri_shr_u64(result_12 + suri_shr_u64(id_1 - result_12, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							u64 result_13 = quotient_1;
+							u64 result_14 = id_1 - (quotient_1 * r_1.blocks_.value_);
+							local_1 = result_13;
+							bucket_1 = result_14;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_1 = bucket_1;
-								u64 result_16 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
-								bucket_1 = suri_shr_u64(result_16 + suri_shr_u64(x_1 - result_16, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								u64 result_15 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
+								bucket_1 = suri_shr_u64(result_15 + suri_shr_u64(x_1 - result_15, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
 							}
-							u64 result_16 = bucket_1;
-							u64 result_17 = local_1;
+							u64 result_15 = bucket_1;
+							u64 result_16 = local_1;
+							result_10 = result_15;
 							result_11 = result_16;
-							result_12 = result_17;
 						} byBlocks_done_1:;
+						u64 result_12 = result_10;
 						u64 result_13 = result_11;
-						u64 result_14 = result_12;
-						private_2[slot_1] = (u32)result_13;
+						private_2[slot_1] = (u32)result_12;
 #if PICK(1, 1, 0, 0)
-						u32 local_2 = (u32)result_14;
+						u32 local_2 = (u32)result_13;
 #endif
-						if (!keep_1) { private_1[slot_1] = PICK(local_2, local_2, result_14, result_14); }
+						if (!keep_1) { private_1[slot_1] = PICK(local_2, local_2, result_13, result_13); }
 					}
 				} else {
-					i64 result_11 = (i64)args.p_.Buckets_;
+					i64 result_10 = (i64)args.p_.Buckets_;
 					CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 29);
 					ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK_LE(result_11, x_cap_2, 30);
+					CHECK_LE(result_10, x_cap_2, 30);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 						u64 bucket_1 = 0ull;
-						u64 result_12 = 0ull;
+						u64 result_11 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_13 = 0ull;
+						u64 result_12 = 0ull;
 						{
 #if PICK(1, 1, 0, 0)
 							u64 point_1 = (u64)id_1;
@@ -2496,17 +2494,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_1 = point_1;
 								u64 quotient_1 = 0ull;
-								u64 result_14 = suri_mul_high(x_1, r_1.blocks_.magic_);
-								quotient_1 = suri_shr_u64(result_14 + suri_shr_u64(x_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								u64 result_15 = quotient_1;
-								u64 result_16 = x_1 - (quotient_1 * r_1.blocks_.value_);
-								local_1 = result_15;
-								bucket_1 = result_16;
+								u64 result_13 = suri_mul_high(x_1, r_1.blocks_.magic_);
+								quotient_1 = suri_shr_u64(result_13 + suri_shr_u64(x_1 - result_13, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_14 = quotient_1;
+								u64 result_15 = x_1 - (quotient_1 * r_1.blocks_.value_);
+								local_1 = result_14;
+								bucket_1 = result_15;
 								if (!r_1.scaled_) {
-									u64 result_17 = bucket_1;
-									u64 result_18 = local_1;
+									u64 result_16 = bucket_1;
+									u64 result_17 = local_1;
+									result_11 = result_16;
 									result_12 = result_17;
-									result_13 = result_18;
 									goto byCuts_done_1;
 								}
 #if PICK(1, 1, 0, 0)
@@ -2515,38 +2513,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #if PICK(0, 0, 1, 1)
 								u64 x_2 = bucket_1 * r_1.limit_;
 #endif
-								u64 result_17 = suri_mul_high(x_2, r_1.blocks_.magic_);
-								point_1 = suri_shr_u64(result_17 + suri_shr_u64(x_2 - result_17, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_16 = suri_mul_high(x_2, r_1.blocks_.magic_);
+								point_1 = suri_shr_u64(result_16 + suri_shr_u64(x_2 - result_16, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 							}
 							u32 last_1 = 0u;
-							u32 n_4 = (u32)result_11;
+							u32 n_3 = (u32)result_10;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_4)) { goto byCuts_done_2; }
-									i64 i_2 = (i64)(last_1 + (n_4 / 2u));
-									CHECK_LT(i_2, result_11, 33);
-									if (x_data_2[i_2] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
-									n_4 = n_4 - (n_4 / 2u);
+									if (!(1u < n_3)) { goto byCuts_done_2; }
+									i64 i_2 = (i64)(last_1 + (n_3 / 2u));
+									CHECK_LT(i_2, result_10, 33);
+									if (x_data_2[i_2] <= point_1) { last_1 = last_1 + (n_3 / 2u); }
+									n_3 = n_3 - (n_3 / 2u);
 								}
 							} byCuts_done_2:;
 							if (!r_1.scaled_) {
 								i64 i_2 = (i64)last_1;
-								CHECK_LT(i_2, result_11, 34);
+								CHECK_LT(i_2, result_10, 34);
 								local_1 = point_1 - x_data_2[i_2];
 							}
-							u64 result_14 = (u64)last_1;
-							u64 result_15 = local_1;
+							u64 result_13 = (u64)last_1;
+							u64 result_14 = local_1;
+							result_11 = result_13;
 							result_12 = result_14;
-							result_13 = result_15;
 						} byCuts_done_1:;
+						u64 result_13 = result_11;
 						u64 result_14 = result_12;
-						u64 result_15 = result_13;
-						private_2[slot_1] = (u32)result_14;
+						private_2[slot_1] = (u32)result_13;
 #if PICK(1, 1, 0, 0)
-						u32 local_2 = (u32)result_15;
+						u32 local_2 = (u32)result_14;
 #endif
-						if (!keep_1) { private_1[slot_1] = PICK(local_2, local_2, result_15, result_15); }
+						if (!keep_1) { private_1[slot_1] = PICK(local_2, local_2, result_14, result_14); }
 					}
 				}
 			}
@@ -2555,18 +2553,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Buckets_.data + result_firstID_1;
 				i64 x_cap_2 = SUB(i64, args.out_.Buckets_.cap, result_firstID_1);
 				CHECK_LE(result_ids_1, x_cap_2, 13);
-				i64 result_11 = suri_thread >> 5ull;
-				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				if (ADD(i64, result_12, result_13) <= result_ids_1) {
-					CHECK_LE(result_12, result_ids_1, 55);
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_12;
-					i64 x_cap_3 = SUB(i64, x_cap_2, result_12);
-					CHECK_LE(result_13, x_cap_3, 56);
+				i64 result_10 = suri_thread >> 5ull;
+				i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				i64 result_12 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				if (ADD(i64, result_11, result_12) <= result_ids_1) {
+					CHECK_LE(result_11, result_ids_1, 55);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_11;
+					i64 x_cap_3 = SUB(i64, x_cap_2, result_11);
+					CHECK_LE(result_12, x_cap_3, 56);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_2, result_13, 57);
+						CHECK_LT(i_2, result_12, 57);
 #if PICK(1, 1, 0, 0)
 						x_data_3[i_2] = private_2[slot_1];
 #endif
@@ -2576,9 +2574,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					}
 				} else {
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+					i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 #if PICK(1, 1, 0, 0)
 						if (i_2 < result_ids_1) { x_data_2[i_2] = private_2[slot_1]; }
 #endif
@@ -2592,8 +2590,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
 				b8 truth_1 = !((((u32)(suri_thread >> 5ull)) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_1) {
-					i64 result_11 = suri_thread >> 5ull;
-					truth_1 = !(MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1);
+					i64 result_10 = suri_thread >> 5ull;
+					truth_1 = !(MUL(i64, result_10, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1);
 				}
 				if (((b8)1) == truth_1) {
 				} else {
@@ -2601,39 +2599,39 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
 						i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-							u32 result_11 = private_2[slot_1];
-							u64 result_12 = suri_match_u32(result_11);
+							u32 result_10 = private_2[slot_1];
+							u64 result_11 = suri_match_u32(result_10);
+							i64 result_12 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+							i64 i_2 = (i64)((result_10 * ((u32)result_12)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+							CHECK_LT(i_2, shared_len_1, 40);
+							ptr_u32 result_13 = shared_1 + i_2;
+							u32 rank_1 = (*result_13) + ((u32)suri_ones64(result_11 & lower_1));
+							suri_sync_warp();
+							if (suri_shr_u64(result_11, (u64)(suri_thread & 31ll)) == 1ull) { *result_13 = rank_1 + 1u; }
+							suri_sync_warp();
+							private_2[slot_1] = result_10 | (rank_1 << 16ull);
+						}
+					} else {
+						u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
+						i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+							u32 result_10 = private_2[slot_1];
+							u64 result_11 = suri_match_u8((u8)result_10);
+							u64 lanes_1 = result_11;
+							if (256ll < result_2) {
+								u64 result_12 = suri_match_u32(result_10 >> 8ull);
+								lanes_1 = lanes_1 & result_12;
+							}
+							u64 result_12 = lanes_1;
 							i64 result_13 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-							i64 i_2 = (i64)((result_11 * ((u32)result_13)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+							i64 i_2 = (i64)((result_10 * ((u32)result_13)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
 							CHECK_LT(i_2, shared_len_1, 40);
 							ptr_u32 result_14 = shared_1 + i_2;
 							u32 rank_1 = (*result_14) + ((u32)suri_ones64(result_12 & lower_1));
 							suri_sync_warp();
 							if (suri_shr_u64(result_12, (u64)(suri_thread & 31ll)) == 1ull) { *result_14 = rank_1 + 1u; }
 							suri_sync_warp();
-							private_2[slot_1] = result_11 | (rank_1 << 16ull);
-						}
-					} else {
-						u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
-						i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-							u32 result_11 = private_2[slot_1];
-							u64 result_12 = suri_match_u8((u8)result_11);
-							u64 lanes_1 = result_12;
-							if (256ll < result_2) {
-								u64 result_13 = suri_match_u32(result_11 >> 8ull);
-								lanes_1 = lanes_1 & result_13;
-							}
-							u64 result_13 = lanes_1;
-							i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-							i64 i_2 = (i64)((result_11 * ((u32)result_14)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
-							CHECK_LT(i_2, shared_len_1, 40);
-							ptr_u32 result_15 = shared_1 + i_2;
-							u32 rank_1 = (*result_15) + ((u32)suri_ones64(result_13 & lower_1));
-							suri_sync_warp();
-							if (suri_shr_u64(result_13, (u64)(suri_thread & 31ll)) == 1ull) { *result_15 = rank_1 + 1u; }
-							suri_sync_warp();
-							private_2[slot_1] = result_11 | (rank_1 << 16ull);
+							private_2[slot_1] = result_10 | (rank_1 << 16ull);
 						}
 					}
 				}
@@ -2641,23 +2639,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			if (0ll < shared_len_4) {
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
-				i64 result_11 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_11; group_1 += suri_threads >> 5ull) {
+				i64 result_10 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_10; group_1 += suri_threads >> 5ull) {
 					i64 bucket_1 = ADD(i64, MUL(i64, group_1, 32ll), suri_thread & 31ll);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_1 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_12 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-						i64 result_13 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_2 = (i64)((u32)MUL(i64, bucket_1, result_12));
+						i64 result_11 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 result_12 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_2 = (i64)((u32)MUL(i64, bucket_1, result_11));
 						CHECK_LE(i_2, shared_len_1, 42);
 						ptr_u32 x_data_2 = shared_1 + i_2;
 						i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
-						CHECK_LE(result_13, x_cap_2, 43);
+						CHECK_LE(result_12, x_cap_2, 43);
 						i64 end_3 = suri_threads >> 5ull;
 						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-							if (team_1 < result_13) {
+							if (team_1 < result_12) {
 								ptr_u32 counter_1 = x_data_2 + team_1;
 								items_1 = items_1 + (*counter_1);
 							}
@@ -2665,28 +2663,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						size_1 = items_1;
 					}
 					u32 total_1 = 0u;
-					u32 result_12 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_13 = total_1;
-					u32 before_1 = result_12;
+					u32 result_11 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_12 = total_1;
+					u32 before_1 = result_11;
 					if ((suri_thread & 31ll) == 0ll) {
 						ptr_u32 p_1 = shared_4 + 0ll;
-						u32 result_14 = suri_atomic_add_u32(p_1, result_13);
-						room_1 = result_14;
+						u32 result_13 = suri_atomic_add_u32(p_1, result_12);
+						room_1 = result_13;
 					}
-					u32 result_14 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_14;
+					u32 result_13 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_13;
 					if (bucket_1 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_15 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-						i64 result_16 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_2 = (i64)((u32)MUL(i64, bucket_1, result_15));
+						i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 result_15 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_2 = (i64)((u32)MUL(i64, bucket_1, result_14));
 						CHECK_LE(i_2, shared_len_1, 42);
 						ptr_u32 x_data_2 = shared_1 + i_2;
 						i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
-						CHECK_LE(result_16, x_cap_2, 43);
+						CHECK_LE(result_15, x_cap_2, 43);
 						i64 end_3 = suri_threads >> 5ull;
 						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-							if (team_1 < result_16) {
+							if (team_1 < result_15) {
 								ptr_u32 counter_1 = x_data_2 + team_1;
 								u32 value_1 = place_1;
 								u32 value_2 = place_1 + (*counter_1);
@@ -2699,21 +2697,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					}
 				}
 				suri_sync();
-				i64 result_12 = suri_thread >> 5ull;
-				b8 result_13 = MUL(i64, result_12, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1;
-				if (result_13) {
+				i64 result_11 = suri_thread >> 5ull;
+				b8 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1;
+				if (result_12) {
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+					i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 						u32 tag_1 = private_2[slot_1];
 						u32 key_1 = tag_1 & 65535u;
-						i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-						i64 i_3 = (i64)((key_1 * ((u32)result_14)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+						i64 result_13 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 i_3 = (i64)((key_1 * ((u32)result_13)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
 						CHECK_LT(i_3, shared_len_1, 40);
-						u32 result_15 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
+						u32 result_14 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						u32 at_1 = suri_rem_u32(result_15, divisor_1);
+						u32 at_1 = suri_rem_u32(result_14, divisor_1);
 						i64 i_4 = (i64)(private_2[slot_1] & 65535u);
 						CHECK_LT(i_4, shared_len_4, 59);
 						private_2[slot_1] = at_1 + shared_5[i_4];
@@ -2730,16 +2728,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					}
 				}
 				suri_sync();
-				i64 n_4 = dst_1.len;
-				i64 result_14 = (i64)((u32)n_4);
-				CHECK_LE(result_14, dst_1.cap, 61);
-				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_14, dst_1.cap);
-				if (result_13) {
+				i64 n_3 = dst_1.len;
+				i64 result_13 = (i64)((u32)n_3);
+				CHECK_LE(result_13, dst_1.cap, 61);
+				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_13, dst_1.cap);
+				if (result_12) {
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
-					if (((((u64)SUB(i64, rounds_3, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, rounds_3, 1ll)))) < ((u64)shared_len_3))) && (((u64)first_1) < ((u64)shared_len_3))) {
+					i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+					if (((((u64)SUB(i64, rounds_3, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_2, MUL(i64, 32ll, SUB(i64, rounds_3, 1ll)))) < ((u64)shared_len_3))) && (((u64)first_2) < ((u64)shared_len_3))) {
 						for (i64 i_2 = 0ll; i_2 < rounds_3; i_2++) {
-							i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
+							i64 i_3 = ADD(i64, first_2, MUL(i64, i_2, 32ll));
 							u32 at_1 = shared_3[i_3];
 							PICK(u32, u32, u64, u64) id_1 = shared_2[i_3];
 							if (((i64)at_1) < dst_1.len) {
@@ -2749,7 +2747,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						}
 					} else {
 						ROLLED for (i64 i_2 = 0ll; i_2 < rounds_3; i_2++) {
-							i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
+							i64 i_3 = ADD(i64, first_2, MUL(i64, i_2, 32ll));
 							CHECK_LT(i_3, shared_len_3, 62);
 							u32 at_1 = shared_3[i_3];
 							PICK(u32, u32, u64, u64) id_1 = shared_2[i_3];
@@ -2762,19 +2760,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 			} else {
 				for (i64 bucket_1 = suri_thread; bucket_1 < result_2; bucket_1 += suri_threads) {
-					i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+					i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_5) * args.p_.TileStride_));
 					CHECK_LT(i_2, args.p_.Starts_.len, 2);
 					u32 place_1 = *(args.p_.Starts_.data + i_2);
-					i64 result_11 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-					i64 result_12 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-					i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_11));
+					i64 result_10 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+					i64 result_11 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+					i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_10));
 					CHECK_LE(i_3, shared_len_1, 42);
 					ptr_u32 x_data_2 = shared_1 + i_3;
 					i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
-					CHECK_LE(result_12, x_cap_2, 43);
+					CHECK_LE(result_11, x_cap_2, 43);
 					i64 end_3 = suri_threads >> 5ull;
 					for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-						if (team_1 < result_12) {
+						if (team_1 < result_11) {
 							ptr_u32 counter_1 = x_data_2 + team_1;
 							u32 value_1 = place_1;
 							u32 value_2 = place_1 + (*counter_1);
@@ -2785,26 +2783,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 				suri_sync();
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
-				i64 n_4 = dst_1.len;
-				i64 result_11 = (i64)((u32)n_4);
-				CHECK_LE(result_11, dst_1.cap, 45);
-				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_11, dst_1.cap);
+				i64 n_3 = dst_1.len;
+				i64 result_10 = (i64)((u32)n_3);
+				CHECK_LE(result_10, dst_1.cap, 45);
+				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_10, dst_1.cap);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-				i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-					i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					u32 tag_1 = private_2[slot_1];
 					u32 key_1 = tag_1 & 65535u;
-					i64 result_12 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-					i64 i_3 = (i64)((key_1 * ((u32)result_12)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+					i64 result_11 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+					i64 i_3 = (i64)((key_1 * ((u32)result_11)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
 					CHECK_LT(i_3, shared_len_1, 40);
-					u32 result_13 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
+					u32 result_12 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
 					if (i_2 < result_ids_1) {
-						i64 i_4 = (i64)result_13;
+						i64 i_4 = (i64)result_12;
 						CHECK_LT(i_4, dst_1.len, 49);
 						dst_1.data[i_4] = private_1[slot_1];
 					}
-					private_2[slot_1] = result_13;
+					private_2[slot_1] = result_12;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
@@ -2812,18 +2810,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Permute_.data + result_firstID_1;
 				i64 x_cap_2 = SUB(i64, args.out_.Permute_.cap, result_firstID_1);
 				CHECK_LE(result_ids_1, x_cap_2, 13);
-				i64 result_11 = suri_thread >> 5ull;
-				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				if (ADD(i64, result_12, result_13) <= result_ids_1) {
-					CHECK_LE(result_12, result_ids_1, 55);
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_12;
-					i64 x_cap_3 = SUB(i64, x_cap_2, result_12);
-					CHECK_LE(result_13, x_cap_3, 56);
+				i64 result_10 = suri_thread >> 5ull;
+				i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				i64 result_12 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				if (ADD(i64, result_11, result_12) <= result_ids_1) {
+					CHECK_LE(result_11, result_ids_1, 55);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_11;
+					i64 x_cap_3 = SUB(i64, x_cap_2, result_11);
+					CHECK_LE(result_12, x_cap_3, 56);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_2, result_13, 57);
+						CHECK_LT(i_2, result_12, 57);
 #if PICK(1, 1, 0, 0)
 						x_data_3[i_2] = private_2[slot_1];
 #endif
@@ -2833,9 +2831,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					}
 				} else {
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
-					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+					i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 #if PICK(1, 1, 0, 0)
 						if (i_2 < result_ids_1) { x_data_2[i_2] = private_2[slot_1]; }
 #endif
@@ -2849,7 +2847,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	} eachTile_done_1:;
 }
-// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 addEarlierTiles 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 13 13 13 14 14 14 14 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 ranking.clear 1 2 2 2 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 scatterIDs 22 plan.start 1 1 scatterIDs 23 23 25 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 14 14 scatterIDs 29 29 30 30 routeTile 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 20 20 scatterIDs 29 29 30 30 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 27 27 scatterIDs 29 29 30 30 30 33 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 4 4 4 4 4 7 7 7 7 7 7 7 7 7 8 8 8 8 ranking.rank 1 1 4 3 stripStart 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 2 2 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 1 2 2 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 scatterIDs 37 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 warpHasItems 0 stage.move 21 22 22 22 22 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 24 24 24 25 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 33 33 33 33 33 34 34 34 35 35 35 35 35 33 33 34 34 34 34 35 35 35 35 35 35 35 scatterIDs 40 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 moveDirectly 0 1 narrow 0 moveDirectly 1 1 2 2 2 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 6 6 6 scatterIDs 50 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 4 4 4 4 4 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 scatterIDs 0
+// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 addEarlierTiles 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 13 13 13 14 14 14 14 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 8 8 8 8 narrow 0 ranking.clear 1 2 2 2 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 scatterIDs 22 plan.start 1 1 scatterIDs 23 23 25 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 14 14 scatterIDs 29 29 30 30 routeTile 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 20 20 scatterIDs 29 29 30 30 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 27 27 scatterIDs 29 29 30 30 30 33 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 4 4 4 4 4 7 7 7 7 7 7 7 7 7 8 8 8 8 ranking.rank 1 1 4 3 stripStart 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 2 2 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 1 2 2 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 scatterIDs 37 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 warpHasItems 0 stage.move 21 22 22 22 22 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 24 24 24 25 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 33 33 33 33 33 34 34 34 35 35 35 35 35 33 33 34 34 34 34 35 35 35 35 35 35 35 scatterIDs 40 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 moveDirectly 0 1 narrow 0 moveDirectly 1 1 2 2 2 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 6 6 6 scatterIDs 50 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 4 4 4 4 4 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 scatterIDs 0
 
 // Kernel kernels.scatterPositions[uint32]
 #define PICK(p0, p1) p0
@@ -4737,10 +4735,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					b8 result_19 = result_17;
 					u64 result_20 = suri_ballot_b8(result_19);
 					i64 last_1 = SUB(i64, SUB(i64, 64ll, suri_leading_zeros64(result_20)), 1ll);
-					i64 lane_1 = suri_max_i64(last_1, 0ll);
-					for (i64 lane_2 = lane_1; lane_2 < 32ll; lane_2++) {
-						PICK(, , f32, f64) result_21 = PICK(, , suri_shuffle_f32, suri_shuffle_f64)(result_18, lane_2);
-						if (lane_2 == last_1) {
+					i64 first_3 = suri_max_i64(last_1, 0ll);
+					for (i64 lane_1 = first_3; lane_1 < 32ll; lane_1++) {
+						PICK(, , f32, f64) result_21 = PICK(, , suri_shuffle_f32, suri_shuffle_f64)(result_18, lane_1);
+						if (lane_1 == last_1) {
 							total_3 = result_21;
 						} else {
 							total_3 = total_3 + result_21;
@@ -4835,7 +4833,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	}
 }
-// Lines: prefixSums 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 prefixSums 6 7 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 7 7 7 7 7 8 8 prefixSums 15 16 16 16 16 0
+// Lines: prefixSums 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 19 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 prefixSums 6 7 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 7 7 7 7 7 8 8 prefixSums 15 16 16 16 16 0
 
 // Kernel kernels.compact[uint32]
 #define PICK(p0, p1) p0

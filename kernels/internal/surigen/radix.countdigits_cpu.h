@@ -106,12 +106,12 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 				u32 old_4 = *p_4;
 				*p_4 = old_4 + 1u;
 			}
-			i64 i_2 = result_5 & (-4ll);
-			for (i64 i_3 = i_2; i_3 < result_5; i_3++) {
-				u32 result_6 = private_2[i_3];
-				i64 i_4 = (i64)result_6;
-				CHECK_LT(i_4, 256ll, 14);
-				ptr_u32 p_1 = x_data_2 + i_4;
+			i64 first_3 = result_5 & (-4ll);
+			for (i64 i_2 = first_3; i_2 < result_5; i_2++) {
+				u32 result_6 = private_2[i_2];
+				i64 i_3 = (i64)result_6;
+				CHECK_LT(i_3, 256ll, 14);
+				ptr_u32 p_1 = x_data_2 + i_3;
 				u32 old_1 = *p_1;
 				*p_1 = old_1 + 1u;
 			}

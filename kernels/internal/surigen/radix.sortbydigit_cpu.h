@@ -193,25 +193,25 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 							suri_prefetch(args.src_.Keys_.data, i_9, args.src_.Keys_.len);
 						}
 					}
-					i64 i_1 = result_8 & (-4ll);
-					for (i64 i_2 = i_1; i_2 < result_8; i_2++) {
-						u32 result_9 = private_3[i_2];
-						i64 i_3 = (i64)result_9;
-						CHECK_LT(i_3, 256ll, 14);
-						ptr_u32 result_10 = shared_4 + i_3;
+					i64 first_3 = result_8 & (-4ll);
+					for (i64 i_1 = first_3; i_1 < result_8; i_1++) {
+						u32 result_9 = private_3[i_1];
+						i64 i_2 = (i64)result_9;
+						CHECK_LT(i_2, 256ll, 14);
+						ptr_u32 result_10 = shared_4 + i_2;
 						u32 rank_1 = (*result_10) + ((u32)suri_ones64(0ull));
 						*result_10 = rank_1 + 1u;
-						private_3[i_2] = result_9 | (rank_1 << 16ull);
+						private_3[i_1] = result_9 | (rank_1 << 16ull);
 						if (0ll < args.src_.Values_.len) {
-							if ((i_2 & 3ll) == 0ll) {
-								i64 i_4 = ADD(i64, result_7, i_2);
-								suri_prefetch(args.src_.Values_.data, i_4, args.src_.Values_.len);
+							if ((i_1 & 3ll) == 0ll) {
+								i64 i_3 = ADD(i64, result_7, i_1);
+								suri_prefetch(args.src_.Values_.data, i_3, args.src_.Values_.len);
 							}
 						}
-						i64 first_3 = ADD(i64, result_7, result_8);
-						if ((i_2 & 3ll) == 0ll) {
-							i64 i_4 = ADD(i64, first_3, i_2);
-							suri_prefetch(args.src_.Keys_.data, i_4, args.src_.Keys_.len);
+						i64 first_4 = ADD(i64, result_7, result_8);
+						if ((i_1 & 3ll) == 0ll) {
+							i64 i_3 = ADD(i64, first_4, i_1);
+							suri_prefetch(args.src_.Keys_.data, i_3, args.src_.Keys_.len);
 						}
 					}
 				}
@@ -466,28 +466,28 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 						suri_prefetch(dst_2.Values_.data, i_13, dst_2.Values_.len);
 					}
 				}
-				i64 i_1 = result_8 & (-4ll);
-				for (i64 i_2 = i_1; i_2 < result_8; i_2++) {
-					u32 tag_1 = private_3[i_2];
+				i64 first_3 = result_8 & (-4ll);
+				for (i64 i_1 = first_3; i_1 < result_8; i_1++) {
+					u32 tag_1 = private_3[i_1];
 					u32 key_1 = tag_1 & 65535u;
-					i64 i_3 = (i64)key_1;
-					CHECK_LT(i_3, 256ll, 14);
-					u32 result_9 = (*(shared_4 + i_3)) + (tag_1 >> 16ull);
-					PICK(u32, u32, u64, u64) key_2 = private_1[i_2];
-					PICK(u32, u64, u32, u64) value_1 = private_2[i_2];
-					i64 i_4 = (i64)result_9;
-					CHECK_LT(i_4, dst_2.Keys_.len, 30);
-					dst_2.Keys_.data[i_4] = key_2;
+					i64 i_2 = (i64)key_1;
+					CHECK_LT(i_2, 256ll, 14);
+					u32 result_9 = (*(shared_4 + i_2)) + (tag_1 >> 16ull);
+					PICK(u32, u32, u64, u64) key_2 = private_1[i_1];
+					PICK(u32, u64, u32, u64) value_1 = private_2[i_1];
+					i64 i_3 = (i64)result_9;
+					CHECK_LT(i_3, dst_2.Keys_.len, 30);
+					dst_2.Keys_.data[i_3] = key_2;
 					if (0ll < dst_2.Values_.len) {
-						i64 i_5 = (i64)result_9;
-						CHECK_LT(i_5, dst_2.Values_.len, 31);
-						dst_2.Values_.data[i_5] = value_1;
+						i64 i_4 = (i64)result_9;
+						CHECK_LT(i_4, dst_2.Values_.len, 31);
+						dst_2.Values_.data[i_4] = value_1;
 					}
-					i64 i_5 = ADD(i64, (i64)result_9, PICK(16ll, 16ll, 8ll, 8ll));
-					suri_prefetch(dst_2.Keys_.data, i_5, dst_2.Keys_.len);
+					i64 i_4 = ADD(i64, (i64)result_9, PICK(16ll, 16ll, 8ll, 8ll));
+					suri_prefetch(dst_2.Keys_.data, i_4, dst_2.Keys_.len);
 					if (0ll < dst_2.Values_.len) {
-						i64 i_6 = ADD(i64, (i64)result_9, PICK(16ll, 8ll, 16ll, 8ll));
-						suri_prefetch(dst_2.Values_.data, i_6, dst_2.Values_.len);
+						i64 i_5 = ADD(i64, (i64)result_9, PICK(16ll, 8ll, 16ll, 8ll));
+						suri_prefetch(dst_2.Values_.data, i_5, dst_2.Values_.len);
 					}
 				}
 			}

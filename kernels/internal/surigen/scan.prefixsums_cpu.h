@@ -228,9 +228,9 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 #if PICK(0, 0, 1, 1)
 			PICK(, , f32, f64) result_14 = result_12;
 			i64 last_1 = SUB(i64, SUB(i64, 64ll, suri_leading_zeros64((u64)result_13)), 1ll);
-			i64 lane_1 = suri_max_i64(last_1, 0ll);
-			for (i64 lane_2 = lane_1; lane_2 < 1ll; lane_2++) {
-				if (lane_2 == last_1) {
+			i64 first_5 = suri_max_i64(last_1, 0ll);
+			for (i64 lane_1 = first_5; lane_1 < 1ll; lane_1++) {
+				if (lane_1 == last_1) {
 					total_2 = result_14;
 				} else {
 					total_2 = total_2 + result_14;

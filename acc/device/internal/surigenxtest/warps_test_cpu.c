@@ -102,15 +102,16 @@ SURI_KERNEL(device_test__countTile, struct48_c13baf74) {
 			args.x_.data[i_4] = (i32)i_4;
 		}
 	}
-	i64 i_1 = args.x_.len & (-4ll);
-	for (i64 i_2 = i_1; i_2 < args.x_.len; i_2++) {
-		i32 result_1 = private_1[i_2];
-		if (i_2 < args.x_.len) {
-			i64 i_3 = (i64)result_1;
-			CHECK_LT(i_3, args.counts_.len, 5);
-			ptr_i32 p_1 = args.counts_.data + i_3;
+	i64 first_1 = args.x_.len & (-4ll);
+	i64 end_2 = args.x_.len;
+	for (i64 i_1 = first_1; i_1 < end_2; i_1++) {
+		i32 result_1 = private_1[i_1];
+		if (i_1 < args.x_.len) {
+			i64 i_2 = (i64)result_1;
+			CHECK_LT(i_2, args.counts_.len, 5);
+			ptr_i32 p_1 = args.counts_.data + i_2;
 			suri_atomic_add_i32(p_1, 1);
-			args.x_.data[i_2] = (i32)i_2;
+			args.x_.data[i_1] = (i32)i_1;
 		}
 	}
 }

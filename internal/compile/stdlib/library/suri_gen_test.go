@@ -106,7 +106,7 @@ var suriKernel_askAll = suriPackageTest.Add(&abi.Kernel{
 	Name: "library.askAll", Index: 2, Cost: 29037,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,fits 0 0,writes 0 152,reads 24 496",
 	Decls:       []int{10, 11, 12, 13, 14, 15, 16, 17, 18, 19},
-	Sites:       []abi.Site{{13, 1, 1}, {13, 1, 1}, {13, 2, 0}, {13, 3, 0}, {13, 4, 0}, {13, 5, 1}, {13, 7, 0}, {13, 7, 0}, {13, 7, 0}, {13, 8, 0}, {13, 8, 0}, {13, 9, 5, 0}, {13, 9, 0}, {13, 9, 5, 1}, {13, 9, 0}, {13, 9, 5, 2}, {13, 9, 0}, {13, 9, 5, 3}, {13, 9, 0}, {13, 10, 1}, {13, 14, 0}, {13, 14, 1}, {13, 14, 0}, {13, 14, 0}, {13, 15, 0}, {13, 15, 0}, {13, 15, 0}, {10, 2, 0}},
+	Sites:       []abi.Site{{13, 1, 1}, {13, 1, 1}, {13, 2, 0}, {13, 3, 0}, {13, 4, 0}, {13, 5, 1}, {13, 7, 0}, {13, 7, 0}, {13, 7, 0}, {13, 8, 0}, {13, 8, 0}, {13, 9, 5, 0}, {13, 9, 0}, {13, 9, 5, 1}, {13, 9, 0}, {13, 9, 5, 2}, {13, 9, 0}, {13, 9, 5, 3}, {13, 9, 0}, {13, 10, 1}, {13, 14, 0}, {13, 14, 1}, {13, 14, 0}, {13, 14, 0}, {13, 15, 0}, {13, 15, 0}, {13, 15, 0}, {13, 15, 0}, {10, 2, 0}},
 	Errors: func() []error {
 		return []error{abi.Panic("slices.Min: empty list"), abi.Panic("slices.Max: empty list"), abi.Panic("slices.MinFunc: empty list"), abi.Panic("slices.MaxFunc: empty list")}
 	},
@@ -142,7 +142,7 @@ var suriKernel_summariseAll = suriPackageTest.Add(&abi.Kernel{
 	Name: "library.summariseAll", Index: 4, Cost: 2048,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,fits 0 0,writes 0 72,reads 24 40",
 	Decls:       []int{28, 29, 30, 14, 17},
-	Sites:       []abi.Site{{30, 1, 0}, {30, 2, 0}, {30, 3, 0}, {28, 2, 0}},
+	Sites:       []abi.Site{{30, 1, 0}, {30, 1, 0}, {30, 1, 0}, {30, 2, 0}, {30, 3, 0}, {28, 2, 0}},
 })
 
 type suriArgs_misuseOne struct {

@@ -103,16 +103,16 @@ SURI_KERNEL(PICK(pooling__dotBags_float32, pooling__dotBags_device_Float16), PIC
 						f32 result_13 = UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
 						sums_1.at[3ll] = sums_1.at[3ll] + result_13;
 					}
-					i64 k_1 = MUL(i64, whole_1, 4ll);
-					if (((((u64)SUB(i64, SUB(i64, result_9, 1ll), k_1)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
-						for (i64 k_2 = k_1; k_2 < result_9; k_2++) {
-							f32 result_10 = UNFUSED(g_1.at[k_2] * w_1.at[k_2]);
+					i64 first_3 = MUL(i64, whole_1, 4ll);
+					if (((((u64)SUB(i64, SUB(i64, result_9, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < 128ull)) && (((u64)first_3) < 128ull)) {
+						for (i64 k_1 = first_3; k_1 < result_9; k_1++) {
+							f32 result_10 = UNFUSED(g_1.at[k_1] * w_1.at[k_1]);
 							sums_1.at[0ll] = sums_1.at[0ll] + result_10;
 						}
 					} else {
-						ROLLED for (i64 k_2 = k_1; k_2 < result_9; k_2++) {
-							CHECK_LT(k_2, 128ll, 9);
-							f32 result_10 = UNFUSED(g_1.at[k_2] * w_1.at[k_2]);
+						ROLLED for (i64 k_1 = first_3; k_1 < result_9; k_1++) {
+							CHECK_LT(k_1, 128ll, 9);
+							f32 result_10 = UNFUSED(g_1.at[k_1] * w_1.at[k_1]);
 							sums_1.at[0ll] = sums_1.at[0ll] + result_10;
 						}
 					}

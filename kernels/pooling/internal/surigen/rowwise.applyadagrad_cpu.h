@@ -226,16 +226,16 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 					f32 h_4 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
 					sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(h_4 * h_4);
 				}
-				i64 k_1 = MUL(i64, whole_1, 4ll);
-				if (((((u64)SUB(i64, SUB(i64, result_6, 1ll), k_1)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
-					for (i64 k_2 = k_1; k_2 < result_6; k_2++) {
-						f32 h_1 = g_1.at[k_2] + UNFUSED(decay_1 * w_1.at[k_2]);
+				i64 first_4 = MUL(i64, whole_1, 4ll);
+				if (((((u64)SUB(i64, SUB(i64, result_6, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 128ull)) && (((u64)first_4) < 128ull)) {
+					for (i64 k_1 = first_4; k_1 < result_6; k_1++) {
+						f32 h_1 = g_1.at[k_1] + UNFUSED(decay_1 * w_1.at[k_1]);
 						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
 					}
 				} else {
-					ROLLED for (i64 k_2 = k_1; k_2 < result_6; k_2++) {
-						CHECK_LT(k_2, 128ll, 23);
-						f32 h_1 = g_1.at[k_2] + UNFUSED(decay_1 * w_1.at[k_2]);
+					ROLLED for (i64 k_1 = first_4; k_1 < result_6; k_1++) {
+						CHECK_LT(k_1, 128ll, 23);
+						f32 h_1 = g_1.at[k_1] + UNFUSED(decay_1 * w_1.at[k_1]);
 						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
 					}
 				}
@@ -408,16 +408,16 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 						f32 result_12 = UNFUSED(w_1.at[k_4] * w_1.at[k_4]);
 						sums_1.at[3ll] = sums_1.at[3ll] + result_12;
 					}
-					i64 k_1 = MUL(i64, whole_1, 4ll);
-					if (((((u64)SUB(i64, SUB(i64, result_8, 1ll), k_1)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
-						for (i64 k_2 = k_1; k_2 < result_8; k_2++) {
-							f32 result_9 = UNFUSED(w_1.at[k_2] * w_1.at[k_2]);
+					i64 first_4 = MUL(i64, whole_1, 4ll);
+					if (((((u64)SUB(i64, SUB(i64, result_8, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 128ull)) && (((u64)first_4) < 128ull)) {
+						for (i64 k_1 = first_4; k_1 < result_8; k_1++) {
+							f32 result_9 = UNFUSED(w_1.at[k_1] * w_1.at[k_1]);
 							sums_1.at[0ll] = sums_1.at[0ll] + result_9;
 						}
 					} else {
-						ROLLED for (i64 k_2 = k_1; k_2 < result_8; k_2++) {
-							CHECK_LT(k_2, 128ll, 31);
-							f32 result_9 = UNFUSED(w_1.at[k_2] * w_1.at[k_2]);
+						ROLLED for (i64 k_1 = first_4; k_1 < result_8; k_1++) {
+							CHECK_LT(k_1, 128ll, 31);
+							f32 result_9 = UNFUSED(w_1.at[k_1] * w_1.at[k_1]);
 							sums_1.at[0ll] = sums_1.at[0ll] + result_9;
 						}
 					}

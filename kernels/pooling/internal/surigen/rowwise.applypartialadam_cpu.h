@@ -213,16 +213,16 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 					f32 h_4 = g_1.at[k_4] + UNFUSED(0.0f * w_1.at[k_4]);
 					sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(h_4 * h_4);
 				}
-				i64 k_1 = MUL(i64, whole_1, 4ll);
-				if (((((u64)SUB(i64, SUB(i64, result_4, 1ll), k_1)) < 72057594037927936ull) && (((u64)ADD(i64, result_4, -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
-					for (i64 k_2 = k_1; k_2 < result_4; k_2++) {
-						f32 h_1 = g_1.at[k_2] + UNFUSED(0.0f * w_1.at[k_2]);
+				i64 first_4 = MUL(i64, whole_1, 4ll);
+				if (((((u64)SUB(i64, SUB(i64, result_4, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, result_4, -1ll)) < 128ull)) && (((u64)first_4) < 128ull)) {
+					for (i64 k_1 = first_4; k_1 < result_4; k_1++) {
+						f32 h_1 = g_1.at[k_1] + UNFUSED(0.0f * w_1.at[k_1]);
 						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
 					}
 				} else {
-					ROLLED for (i64 k_2 = k_1; k_2 < result_4; k_2++) {
-						CHECK_LT(k_2, 128ll, 23);
-						f32 h_1 = g_1.at[k_2] + UNFUSED(0.0f * w_1.at[k_2]);
+					ROLLED for (i64 k_1 = first_4; k_1 < result_4; k_1++) {
+						CHECK_LT(k_1, 128ll, 23);
+						f32 h_1 = g_1.at[k_1] + UNFUSED(0.0f * w_1.at[k_1]);
 						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
 					}
 				}

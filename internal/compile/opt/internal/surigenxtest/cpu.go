@@ -10,6 +10,7 @@ package surigenxtest
 // void *suri_entry_0212c2cbefc0c72f(int kernel, int level);
 // void *suri_entry_34b198a88026d808(int kernel, int level);
 // void *suri_entry_7a5b1e9c1d0d3904(int kernel, int level);
+// void *suri_entry_837e10e4e3de17db(int kernel, int level);
 // void *suri_entry_08ce83b2ac496a44(int kernel, int level);
 // void *suri_entry_0dd55d6dbe2bb550(int kernel, int level);
 // void *suri_entry_a25a154c51027771(int kernel, int level);
@@ -26,6 +27,7 @@ package surigenxtest
 // 	if (!entry) entry = suri_entry_0212c2cbefc0c72f(kernel, level);
 // 	if (!entry) entry = suri_entry_34b198a88026d808(kernel, level);
 // 	if (!entry) entry = suri_entry_7a5b1e9c1d0d3904(kernel, level);
+// 	if (!entry) entry = suri_entry_837e10e4e3de17db(kernel, level);
 // 	if (!entry) entry = suri_entry_08ce83b2ac496a44(kernel, level);
 // 	if (!entry) entry = suri_entry_0dd55d6dbe2bb550(kernel, level);
 // 	if (!entry) entry = suri_entry_a25a154c51027771(kernel, level);

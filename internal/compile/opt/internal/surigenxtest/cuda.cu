@@ -124,10 +124,10 @@ SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p,
 
 SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
 
-#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
-
 // These three take a >= 0 and b > 0, and the last also a < 3b.
 SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
@@ -165,11 +165,17 @@ typedef struct { slice_i32 out_; slice_i32 at_; } struct48_84934cb5;
 SURI_ASSERT(sizeof(struct48_84934cb5) == 48);
 typedef struct { slice_i32 found_; slice_i32 x_; i64 n_; } struct56_6747253f;
 SURI_ASSERT(sizeof(struct56_6747253f) == 56);
+typedef struct { f32 at[32]; } array32_f32;
+typedef struct { array32_f32 at[6]; } array6_array32_f32;
+typedef array6_array32_f32 *ptr_array6_array32_f32;
+typedef f32 *ptr_f32;
+typedef struct { ptr_array6_array32_f32 data; i64 len; i64 cap; } slice_array6_array32_f32;
+typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
+typedef struct { slice_array6_array32_f32 out_; slice_f32 x_; } struct48_cc4015df;
+SURI_ASSERT(sizeof(struct48_cc4015df) == 48);
 typedef struct { slice_i32 x_; i64 n_; i64 from_; b8 usual_; } struct48_f3b5b4c7;
 SURI_ASSERT(sizeof(struct48_f3b5b4c7) == 48);
-typedef f32 *ptr_f32;
 typedef struct { f32 at[4]; } array4_f32;
-typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; slice_f32 spare_; } struct72_b72bda74;
 SURI_ASSERT(sizeof(struct72_b72bda74) == 72);
 typedef struct { f32 sum_; } struct4_b9c3cb6f;
@@ -208,12 +214,6 @@ typedef struct { slice_i32 end_; slice_i32 next_; } struct48_17b40ecb;
 SURI_ASSERT(sizeof(struct48_17b40ecb) == 48);
 typedef struct { slice_i32 x_; } struct24_820087ad;
 SURI_ASSERT(sizeof(struct24_820087ad) == 24);
-typedef struct { f32 at[32]; } array32_f32;
-typedef struct { array32_f32 at[6]; } array6_array32_f32;
-typedef array6_array32_f32 *ptr_array6_array32_f32;
-typedef struct { ptr_array6_array32_f32 data; i64 len; i64 cap; } slice_array6_array32_f32;
-typedef struct { slice_array6_array32_f32 out_; slice_f32 x_; } struct48_cc4015df;
-SURI_ASSERT(sizeof(struct48_cc4015df) == 48);
 typedef struct { slice_i32 count_; slice_i32 records_; } struct48_fdc060a3;
 SURI_ASSERT(sizeof(struct48_fdc060a3) == 48);
 typedef struct { slice_i32 x_; i64 n_; } struct32_3b3f7a93;
@@ -663,6 +663,53 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 // Lines: findOne 0 0 0 0 0 0 0 2 3 3 3 2 3 4 4 4 4 7 7 7 7 7 7 7 7 7 7 7 7 8 9 9 9 7 7 8 8 9 9 9 9 9 9 9 9 12 13 13 13 13 13 13 13 13 0
+
+// Kernel opt_test.twoTiles
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_cc4015df> suri_launch) {
+	SURI_BEGIN
+	ptr_array6_array32_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.x_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 0);
+	if (!suri_assumed(3)) CHECK_LT(1ll, (i64)((ix)args.out_.len), 1);
+	array6_array32_f32 sums_1 = *buffer_1;
+	array6_array32_f32 squares_1 = buffer_1[1ll];
+	ix end_1 = suri_quotient((ix)args.x_.len, 38);
+	for (ix k_1 = 0; k_1 < end_1; k_1++) {
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 6ll; i_1++) {
+			if (!((suri_assumed(4) || (((u64)ADD(ix, MUL(ix, 38, k_1), (ix)i_1)) < ((u64)((ix)args.x_.len)))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, 38, k_1), (ix)i_1), 31)) < ((u64)((ix)args.x_.len)))))) {
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					ix i_2 = ADD(ix, ADD(ix, MUL(ix, 38, k_1), (ix)i_1), (ix)j_1);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 2);
+				}
+			}
+			UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				ix i_2 = ADD(ix, ADD(ix, MUL(ix, 38, k_1), (ix)i_1), (ix)j_1);
+				sums_1.at[i_1].at[j_1] = sums_1.at[i_1].at[j_1] + buffer_2[i_2];
+				squares_1.at[i_1].at[j_1] = squares_1.at[i_1].at[j_1] + (sums_1.at[i_1].at[j_1] * sums_1.at[i_1].at[j_1]);
+			}
+		}
+	}
+	ix end_2 = ((ix)args.x_.len) >> 5ull;
+	for (ix k_1 = 0; k_1 < end_2; k_1++) {
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 6ll; i_1++) {
+			if (!((suri_assumed(5) || (((u64)MUL(ix, 32, k_1)) < ((u64)((ix)args.x_.len)))) && (suri_assumed(5) || (((u64)ADD(ix, MUL(ix, 32, k_1), 31)) < ((u64)((ix)args.x_.len)))))) {
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					ix i_2 = ADD(ix, MUL(ix, 32, k_1), (ix)j_1);
+					if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 3);
+				}
+			}
+			UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				ix i_2 = ADD(ix, MUL(ix, 32, k_1), (ix)j_1);
+				sums_1.at[i_1].at[j_1] = sums_1.at[i_1].at[j_1] + buffer_2[i_2];
+				ix i_3 = SUB(ix, 5, (ix)i_1);
+				squares_1.at[i_1].at[j_1] = squares_1.at[i_1].at[j_1] - sums_1.at[i_3].at[j_1];
+			}
+		}
+	}
+	*buffer_1 = sums_1;
+	buffer_1[1ll] = squares_1;
+}
+// Lines: twoTiles 0 0 0 0 runningSums 1 1 1 1 1 2 3 3 4 4 5 5 5 4 4 5 6 6 6 6 6 10 11 11 12 12 13 13 13 12 12 13 13 14 14 14 14 18 19 twoTiles 0
 
 // Kernel opt_test.flagged
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_f3b5b4c7> suri_launch) {

@@ -34,6 +34,6 @@ SURI_KERNEL(opt_test__flagged, struct48_f3b5b4c7) {
 SURI_ENTRIES(opt_test__flagged, struct48_f3b5b4c7)
 
 void *suri_entry_08ce83b2ac496a44(int kernel, int level) {
-	if (kernel == 10) return SURI_AT_LEVEL(opt_test__flagged, level);
+	if (kernel == 11) return SURI_AT_LEVEL(opt_test__flagged, level);
 	return 0;
 }

@@ -65,7 +65,7 @@ SURI_KERNEL(opt_test__noColumns, struct72_88722e1b) {
 suri_scalar_entries(opt_test__noColumns, struct72_88722e1b)
 
 void *suri_entry_0dd55d6dbe2bb550(int kernel, int level) {
-	if (kernel == 11) return SURI_AT_LEVEL(opt_test__skewed, level);
-	if (kernel == 12) return SURI_AT_LEVEL(opt_test__noColumns, level);
+	if (kernel == 12) return SURI_AT_LEVEL(opt_test__skewed, level);
+	if (kernel == 13) return SURI_AT_LEVEL(opt_test__noColumns, level);
 	return 0;
 }

@@ -210,9 +210,9 @@ SURI_ENTRIES(opt_test__fast, struct48_d84832a7)
 SURI_EXACT
 
 void *suri_entry_a25a154c51027771(int kernel, int level) {
-	if (kernel == 13) return SURI_AT_LEVEL(opt_test__sums, level);
-	if (kernel == 14) return SURI_AT_LEVEL(opt_test__moments, level);
-	if (kernel == 15) return SURI_AT_LEVEL(opt_test__exact, level);
-	if (kernel == 16) return SURI_AT_LEVEL(opt_test__fast, level);
+	if (kernel == 14) return SURI_AT_LEVEL(opt_test__sums, level);
+	if (kernel == 15) return SURI_AT_LEVEL(opt_test__moments, level);
+	if (kernel == 16) return SURI_AT_LEVEL(opt_test__exact, level);
+	if (kernel == 17) return SURI_AT_LEVEL(opt_test__fast, level);
 	return 0;
 }

@@ -362,10 +362,10 @@ SURI_KERNEL(opt_test__drain, struct24_6ca98ef9) {
 suri_scalar_entries(opt_test__drain, struct24_6ca98ef9)
 
 void *suri_entry_759e39e7d437ee28(int kernel, int level) {
-	if (kernel == 17) return SURI_AT_LEVEL(opt_test__walker, level);
-	if (kernel == 18) return SURI_AT_LEVEL(opt_test__shiftAndCount, level);
-	if (kernel == 19) return SURI_AT_LEVEL(opt_test__rotator, level);
-	if (kernel == 20) return SURI_AT_LEVEL(opt_test__countFromBeyond, level);
-	if (kernel == 21) return SURI_AT_LEVEL(opt_test__drain, level);
+	if (kernel == 18) return SURI_AT_LEVEL(opt_test__walker, level);
+	if (kernel == 19) return SURI_AT_LEVEL(opt_test__shiftAndCount, level);
+	if (kernel == 20) return SURI_AT_LEVEL(opt_test__rotator, level);
+	if (kernel == 21) return SURI_AT_LEVEL(opt_test__countFromBeyond, level);
+	if (kernel == 22) return SURI_AT_LEVEL(opt_test__drain, level);
 	return 0;
 }

@@ -38,6 +38,6 @@ SURI_KERNEL(opt_test__beside, struct72_5c5f248b) {
 suri_scalar_entries(opt_test__beside, struct72_5c5f248b)
 
 void *suri_entry_b7f695057b916104(int kernel, int level) {
-	if (kernel == 22) return SURI_AT_LEVEL(opt_test__beside, level);
+	if (kernel == 23) return SURI_AT_LEVEL(opt_test__beside, level);
 	return 0;
 }

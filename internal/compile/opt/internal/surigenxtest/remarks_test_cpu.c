@@ -48,7 +48,7 @@ SURI_KERNEL(opt_test__tally, struct48_0db82441) {
 SURI_ENTRIES(opt_test__tally, struct48_0db82441)
 
 void *suri_entry_6f76eccc74ed1221(int kernel, int level) {
-	if (kernel == 23) return SURI_AT_LEVEL(opt_test__nested, level);
-	if (kernel == 24) return SURI_AT_LEVEL(opt_test__tally, level);
+	if (kernel == 24) return SURI_AT_LEVEL(opt_test__nested, level);
+	if (kernel == 25) return SURI_AT_LEVEL(opt_test__tally, level);
 	return 0;
 }

@@ -54,6 +54,6 @@ SURI_ENTRIES(opt_test__byRoots, struct48_d84832a7)
 SURI_EXACT
 
 void *suri_entry_50ed590642bdeb0a(int kernel, int level) {
-	if (kernel == 25) return SURI_AT_LEVEL(opt_test__byRoots, level);
+	if (kernel == 26) return SURI_AT_LEVEL(opt_test__byRoots, level);
 	return 0;
 }

@@ -39,7 +39,7 @@ SURI_KERNEL(opt_test__doubleAll, struct24_820087ad) {
 SURI_ENTRIES(opt_test__doubleAll, struct24_820087ad)
 
 void *suri_entry_402e11f98120a1f9(int kernel, int level) {
-	if (kernel == 26) return SURI_AT_LEVEL(opt_test__followLinks, level);
-	if (kernel == 27) return SURI_AT_LEVEL(opt_test__doubleAll, level);
+	if (kernel == 27) return SURI_AT_LEVEL(opt_test__followLinks, level);
+	if (kernel == 28) return SURI_AT_LEVEL(opt_test__doubleAll, level);
 	return 0;
 }

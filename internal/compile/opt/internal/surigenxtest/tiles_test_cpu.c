@@ -367,6 +367,6 @@ SURI_KERNEL(opt_test__microtiles, struct48_cc4015df) {
 SURI_ENTRIES(opt_test__microtiles, struct48_cc4015df)
 
 void *suri_entry_1acff0bbf68a9b66(int kernel, int level) {
-	if (kernel == 28) return SURI_AT_LEVEL(opt_test__microtiles, level);
+	if (kernel == 29) return SURI_AT_LEVEL(opt_test__microtiles, level);
 	return 0;
 }

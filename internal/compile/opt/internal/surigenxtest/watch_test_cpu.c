@@ -60,7 +60,7 @@ SURI_KERNEL(opt_test__setOnes, struct32_3b3f7a93) {
 SURI_ENTRIES(opt_test__setOnes, struct32_3b3f7a93)
 
 void *suri_entry_f559a17d12cbbefe(int kernel, int level) {
-	if (kernel == 29) return SURI_AT_LEVEL(opt_test__hop, level);
-	if (kernel == 30) return SURI_AT_LEVEL(opt_test__setOnes, level);
+	if (kernel == 30) return SURI_AT_LEVEL(opt_test__hop, level);
+	if (kernel == 31) return SURI_AT_LEVEL(opt_test__setOnes, level);
 	return 0;
 }

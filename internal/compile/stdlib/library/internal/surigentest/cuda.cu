@@ -4818,8 +4818,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			ix result_17 = result_16;
 			if (((ix)i_8) < 1) { FAULT(11, 0ll, 0ll); }
 			i64 m_1 = *some_data_1;
+			ix end_1 = (ix)i_8;
 			ix next_1 = 1;
-			ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64(i_8, -9223372036854775793ll), 15); first_1 += 16) {
+			ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775793ll), 15); first_1 += 16) {
 				array16_i64 loaded_1 = ZERO(array16_i64);
 				UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
 					loaded_1.at[round_1] = some_data_1[ADD(ix, first_1, (ix)round_1)];
@@ -4830,7 +4831,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				next_1 = ADD(ix, first_1, 16);
 			}
-			ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64(i_8, -9223372036854775805ll), 3); first_1 += 4) {
+			ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3); first_1 += 4) {
 				array4_i64 loaded_1 = ZERO(array4_i64);
 				UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
 					loaded_1.at[round_1] = some_data_1[ADD(ix, first_1, (ix)round_1)];
@@ -4841,14 +4842,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				next_1 = ADD(ix, first_1, 4);
 			}
-			ROLLED for (ix i_12 = next_1; i_12 < ((ix)i_8); i_12++) {
+			ROLLED for (ix i_12 = next_1; i_12 < end_1; i_12++) {
 				m_1 = suri_min_i64(m_1, some_data_1[i_12]);
 			}
 			i64 result_18 = m_1;
 			if (((ix)i_8) < 1) { FAULT(13, 0ll, 0ll); }
 			i64 m_2 = *some_data_1;
+			ix end_2 = (ix)i_8;
 			ix next_2 = 1;
-			ROLLED for (ix first_1 = next_2; first_1 < SUB(ix, (ix)suri_max_i64(i_8, -9223372036854775793ll), 15); first_1 += 16) {
+			ROLLED for (ix first_1 = next_2; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775793ll), 15); first_1 += 16) {
 				array16_i64 loaded_1 = ZERO(array16_i64);
 				UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
 					loaded_1.at[round_1] = some_data_1[ADD(ix, first_1, (ix)round_1)];
@@ -4859,7 +4861,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				next_2 = ADD(ix, first_1, 16);
 			}
-			ROLLED for (ix first_1 = next_2; first_1 < SUB(ix, (ix)suri_max_i64(i_8, -9223372036854775805ll), 3); first_1 += 4) {
+			ROLLED for (ix first_1 = next_2; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775805ll), 3); first_1 += 4) {
 				array4_i64 loaded_1 = ZERO(array4_i64);
 				UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
 					loaded_1.at[round_1] = some_data_1[ADD(ix, first_1, (ix)round_1)];
@@ -4870,14 +4872,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				next_2 = ADD(ix, first_1, 4);
 			}
-			ROLLED for (ix i_12 = next_2; i_12 < ((ix)i_8); i_12++) {
+			ROLLED for (ix i_12 = next_2; i_12 < end_2; i_12++) {
 				m_2 = suri_max_i64(m_2, some_data_1[i_12]);
 			}
 			i64 result_19 = m_2;
 			if (((ix)i_8) < 1) { FAULT(15, 0ll, 0ll); }
 			i64 m_3 = *some_data_1;
+			ix end_3 = (ix)i_8;
 			ix next_3 = 1;
-			ROLLED for (ix first_1 = next_3; first_1 < SUB(ix, (ix)suri_max_i64(i_8, -9223372036854775801ll), 7); first_1 += 8) {
+			ROLLED for (ix first_1 = next_3; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_3, -9223372036854775801ll), 7); first_1 += 8) {
 				array8_i64 loaded_1 = ZERO(array8_i64);
 				UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 					loaded_1.at[round_1] = some_data_1[ADD(ix, first_1, (ix)round_1)];
@@ -4917,7 +4920,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				next_3 = ADD(ix, first_1, 8);
 			}
-			ROLLED for (ix first_1 = next_3; first_1 < SUB(ix, (ix)suri_max_i64(i_8, -9223372036854775805ll), 3); first_1 += 4) {
+			ROLLED for (ix first_1 = next_3; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_3, -9223372036854775805ll), 3); first_1 += 4) {
 				array4_i64 loaded_1 = ZERO(array4_i64);
 				UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
 					loaded_1.at[round_1] = some_data_1[ADD(ix, first_1, (ix)round_1)];
@@ -4957,7 +4960,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				next_3 = ADD(ix, first_1, 4);
 			}
-			ROLLED for (ix i_12 = next_3; i_12 < ((ix)i_8); i_12++) {
+			ROLLED for (ix i_12 = next_3; i_12 < end_3; i_12++) {
 				i64 a_2 = some_data_1[i_12];
 				i64 b_1 = m_3;
 				i64 x_2 = a_2 / 10ll;
@@ -4993,8 +4996,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 result_20 = m_3;
 			if (((ix)i_8) < 1) { FAULT(17, 0ll, 0ll); }
 			i64 m_4 = *some_data_1;
+			ix end_4 = (ix)i_8;
 			ix next_4 = 1;
-			ROLLED for (ix first_1 = next_4; first_1 < SUB(ix, (ix)suri_max_i64(i_8, -9223372036854775801ll), 7); first_1 += 8) {
+			ROLLED for (ix first_1 = next_4; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_4, -9223372036854775801ll), 7); first_1 += 8) {
 				array8_i64 loaded_1 = ZERO(array8_i64);
 				UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 					loaded_1.at[round_1] = some_data_1[ADD(ix, first_1, (ix)round_1)];
@@ -5034,7 +5038,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				next_4 = ADD(ix, first_1, 8);
 			}
-			ROLLED for (ix first_1 = next_4; first_1 < SUB(ix, (ix)suri_max_i64(i_8, -9223372036854775805ll), 3); first_1 += 4) {
+			ROLLED for (ix first_1 = next_4; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_4, -9223372036854775805ll), 3); first_1 += 4) {
 				array4_i64 loaded_1 = ZERO(array4_i64);
 				UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
 					loaded_1.at[round_1] = some_data_1[ADD(ix, first_1, (ix)round_1)];
@@ -5074,7 +5078,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				next_4 = ADD(ix, first_1, 4);
 			}
-			ROLLED for (ix i_12 = next_4; i_12 < ((ix)i_8); i_12++) {
+			ROLLED for (ix i_12 = next_4; i_12 < end_4; i_12++) {
 				i64 a_2 = some_data_1[i_12];
 				i64 b_1 = m_4;
 				i64 x_2 = a_2 / 10ll;
@@ -5500,8 +5504,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array16_i64 loaded_1 = ZERO(array16_i64);
 						array16_i64 loaded_2 = ZERO(array16_i64);
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							i64 i_12 = ADD(i64, first_1, round_1);
 							i64 j_7 = SUB(i64, ADD(i64, first_1, round_1), 1ll);
-							loaded_1.at[round_1] = x_data_1[ADD(i64, first_1, round_1)];
+							loaded_1.at[round_1] = x_data_1[i_12];
 							loaded_2.at[round_1] = x_data_1[j_7];
 						}
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
@@ -5518,8 +5523,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array4_i64 loaded_1 = ZERO(array4_i64);
 						array4_i64 loaded_2 = ZERO(array4_i64);
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							i64 i_12 = ADD(i64, first_1, round_1);
 							i64 j_7 = SUB(i64, ADD(i64, first_1, round_1), 1ll);
-							loaded_1.at[round_1] = x_data_1[ADD(i64, first_1, round_1)];
+							loaded_1.at[round_1] = x_data_1[i_12];
 							loaded_2.at[round_1] = x_data_1[j_7];
 						}
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
@@ -5553,8 +5559,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array16_i64 loaded_1 = ZERO(array16_i64);
 						array16_i64 loaded_2 = ZERO(array16_i64);
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							i64 i_12 = ADD(i64, first_1, round_1);
 							i64 j_7 = SUB(i64, ADD(i64, first_1, round_1), 1ll);
-							loaded_1.at[round_1] = x_data_1[ADD(i64, first_1, round_1)];
+							loaded_1.at[round_1] = x_data_1[i_12];
 							loaded_2.at[round_1] = x_data_1[j_7];
 						}
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
@@ -5571,8 +5578,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array4_i64 loaded_1 = ZERO(array4_i64);
 						array4_i64 loaded_2 = ZERO(array4_i64);
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							i64 i_12 = ADD(i64, first_1, round_1);
 							i64 j_7 = SUB(i64, ADD(i64, first_1, round_1), 1ll);
-							loaded_1.at[round_1] = x_data_1[ADD(i64, first_1, round_1)];
+							loaded_1.at[round_1] = x_data_1[i_12];
 							loaded_2.at[round_1] = x_data_1[j_7];
 						}
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
@@ -5588,7 +5596,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				ROLLED for (i64 i_12 = next_5; i_12 < i_2; i_12++) {
 					i64 j_7 = SUB(i64, i_12, 1ll);
-					CHECK_LT(j_7, i_2, 26);
+					CHECK_LT(j_7, i_2, 27);
 					b8 result_42 = x_data_1[i_12] < x_data_1[j_7];
 					if (result_42) {
 						result_41 = i_12;
@@ -5599,13 +5607,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} ask_done_26:;
 			a_1.truths_ = MAKE(array12_b8, {result_1, result_3, result_5, result_26, result_28, result_30, result_32, result_34, result_36, result_38, result_40, result_41 == i_2});
 			struct152_4bef869f result_42 = a_1;
-			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 27);
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 28);
 			buffer_1[i_1] = result_42;
 			if (suri_assumed(3)) { goto askAll_done_1; }
 		}
 	} askAll_done_1:;
 }
-// Lines: askAll 0 0 0 0 0 1 2 ask 0 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 BinarySearchFunc 160 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 3 3 3 3 3 3 3 3 3 3 3 BinarySearchFunc 167 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 Find 114 ask 4 4 4 4 4 4 5 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 IndexFunc 109 ask 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 8 8 8 8 8 8 8 8 8 8 8 8 8 8 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 8 8 8 8 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 MinFunc 85 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 9 9 9 9 9 9 MinFunc 85 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 MinFunc 85 85 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 9 9 9 9 9 9 9 9 MaxFunc 115 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 9 9 9 9 9 9 MaxFunc 115 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 MaxFunc 115 115 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 10 10 10 10 10 10 10 10 10 10 10 10 10 10 6 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 6 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 IndexFunc 109 ask 13 13 13 13 13 13 13 13 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 12 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 descent 125 125 125 125 125 125 125 ask 15 15 15 15 15 15 15 15 15 15 15 descent 125 125 125 125 125 125 125 ask 15 15 15 15 15 15 15 15 15 descent 125 ask 15 15 15 15 15 15 15 15 15 12 17 askAll 2 2 2 2 2 0
+// Lines: askAll 0 0 0 0 0 1 2 ask 0 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 BinarySearchFunc 160 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 3 3 3 3 3 3 3 3 3 3 3 BinarySearchFunc 167 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 Find 114 ask 4 4 4 4 4 4 5 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 IndexFunc 109 ask 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 8 8 8 8 8 8 8 8 8 8 8 8 8 8 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 8 8 8 8 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 MinFunc 85 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 9 9 9 9 9 9 MinFunc 85 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 MinFunc 85 85 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 9 9 9 9 9 9 9 9 9 MaxFunc 115 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 9 9 9 9 9 9 MaxFunc 115 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 9 9 MaxFunc 115 115 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 ask 9 9 9 10 10 10 10 10 10 10 10 10 10 10 10 10 10 6 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 6 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 IndexFunc 109 ask 13 13 13 13 13 13 13 13 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 12 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 descent 125 125 125 125 125 125 125 125 ask 15 15 15 15 15 15 15 15 15 15 15 descent 125 125 125 125 125 125 125 125 ask 15 15 15 15 15 15 15 15 15 descent 125 ask 15 15 15 15 15 15 15 15 15 12 17 askAll 2 2 2 2 2 0
 
 // Kernel library.changeAll
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_29951361> suri_launch) {
@@ -5834,7 +5842,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									} else {
 										if (col_1 == 5) {
 											if (((ix)i_1) <= 12) {
-												for (ix next_1 = 1; next_1 < ((ix)i_1); next_1++) {
+												ix end_1 = (ix)i_1;
+												for (ix next_1 = 1; next_1 < end_1; next_1++) {
 													{
 														ix first_1 = SUB(ix, -1, next_1);
 														if (((((((u64)((i64)SUB(ix, -2, first_1))) < 72057594037927936ull) && (((u64)ADD(ix, SUB(ix, 0, first_1), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, SUB(ix, 0, first_1), -1)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, -2, first_1))), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, -2, first_1))), -1)) < ((u64)((ix)i_1)))) {
@@ -5955,7 +5964,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										} else {
 											if (col_1 == 6) {
 												if (((ix)i_1) <= 12) {
-													for (ix next_1 = 1; next_1 < ((ix)i_1); next_1++) {
+													ix end_1 = (ix)i_1;
+													for (ix next_1 = 1; next_1 < end_1; next_1++) {
 														{
 															ix first_1 = SUB(ix, -1, next_1);
 															if (((((((u64)((i64)SUB(ix, -2, first_1))) < 72057594037927936ull) && (((u64)ADD(ix, SUB(ix, 0, first_1), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, SUB(ix, 0, first_1), -1)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, -2, first_1))), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, -2, first_1))), -1)) < ((u64)((ix)i_1)))) {
@@ -6247,15 +6257,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 																					i64 hi_1 = suri_min_i64(ADD(i64, lo_1, width_1), i_1);
 																					i64 result_1 = 0ll;
 																					{
-																						i64 i_2 = ADD(i64, lo_2, 1ll);
-																						i64 next_1 = i_2;
-																						if ((i_2 < SUB(i64, suri_max_i64(hi_1, -9223372036854775805ll), 3ll)) && (((((((u64)SUB(i64, SUB(i64, hi_1, 1ll), i_2)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -2ll)) < ((u64)i_1))) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)i_1))) && (((u64)ADD(i64, i_2, -1ll)) < ((u64)i_1))) && (((u64)i_2) < ((u64)i_1)))) {
-																							ROLLED for (i64 first_1 = next_1; first_1 < SUB(i64, suri_max_i64(hi_1, -9223372036854775801ll), 7ll); first_1 += 8ll) {
+																						i64 first_1 = ADD(i64, lo_2, 1ll);
+																						i64 next_1 = first_1;
+																						if ((first_1 < SUB(i64, suri_max_i64(hi_1, -9223372036854775805ll), 3ll)) && (((((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -2ll)) < ((u64)i_1))) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)i_1))) && (((u64)ADD(i64, first_1, -1ll)) < ((u64)i_1))) && (((u64)first_1) < ((u64)i_1)))) {
+																							ROLLED for (i64 first_2 = next_1; first_2 < SUB(i64, suri_max_i64(hi_1, -9223372036854775801ll), 7ll); first_2 += 8ll) {
 																								array8_i64 loaded_1 = ZERO(array8_i64);
 																								array8_i64 loaded_2 = ZERO(array8_i64);
 																								UNROLL() for (i64 round_3 = 0ll; round_3 < 8ll; round_3++) {
-																									i64 j_1 = SUB(i64, ADD(i64, first_1, round_3), 1ll);
-																									loaded_1.at[round_3] = x_data_1[ADD(i64, first_1, round_3)];
+																									i64 i_2 = ADD(i64, first_2, round_3);
+																									i64 j_1 = SUB(i64, ADD(i64, first_2, round_3), 1ll);
+																									loaded_1.at[round_3] = x_data_1[i_2];
 																									i64 loaded_3 = loaded_1.at[round_3];
 																									loaded_2.at[round_3] = x_data_1[j_1];
 																									i64 loaded_4 = loaded_2.at[round_3];
@@ -6305,18 +6316,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 																										result_2 = 0;
 																									} byTens_done_6:;
 																									if (result_2 < 0) {
-																										result_1 = ADD(i64, first_1, round_3);
+																										result_1 = ADD(i64, first_2, round_3);
 																										goto change_done_21;
 																									}
 																								}
-																								next_1 = ADD(i64, first_1, 8ll);
+																								next_1 = ADD(i64, first_2, 8ll);
 																							}
-																							ROLLED for (i64 first_1 = next_1; first_1 < SUB(i64, suri_max_i64(hi_1, -9223372036854775805ll), 3ll); first_1 += 4ll) {
+																							ROLLED for (i64 first_2 = next_1; first_2 < SUB(i64, suri_max_i64(hi_1, -9223372036854775805ll), 3ll); first_2 += 4ll) {
 																								array4_i64 loaded_1 = ZERO(array4_i64);
 																								array4_i64 loaded_2 = ZERO(array4_i64);
 																								UNROLL() for (i64 round_3 = 0ll; round_3 < 4ll; round_3++) {
-																									i64 j_1 = SUB(i64, ADD(i64, first_1, round_3), 1ll);
-																									loaded_1.at[round_3] = x_data_1[ADD(i64, first_1, round_3)];
+																									i64 i_2 = ADD(i64, first_2, round_3);
+																									i64 j_1 = SUB(i64, ADD(i64, first_2, round_3), 1ll);
+																									loaded_1.at[round_3] = x_data_1[i_2];
 																									i64 loaded_3 = loaded_1.at[round_3];
 																									loaded_2.at[round_3] = x_data_1[j_1];
 																									i64 loaded_4 = loaded_2.at[round_3];
@@ -6366,20 +6378,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 																										result_2 = 0;
 																									} byTens_done_8:;
 																									if (result_2 < 0) {
-																										result_1 = ADD(i64, first_1, round_3);
+																										result_1 = ADD(i64, first_2, round_3);
 																										goto change_done_21;
 																									}
 																								}
-																								next_1 = ADD(i64, first_1, 4ll);
+																								next_1 = ADD(i64, first_2, 4ll);
 																							}
 																						}
-																						ROLLED for (i64 i_3 = next_1; i_3 < hi_1; i_3++) {
-																							i64 j_1 = SUB(i64, i_3, 1ll);
-																							if (!((((u64)i_3) < ((u64)i_1)) && (((u64)j_1) < ((u64)i_1)))) {
-																								CHECK_LT(i_3, i_1, 16);
+																						ROLLED for (i64 i_2 = next_1; i_2 < hi_1; i_2++) {
+																							i64 j_1 = SUB(i64, i_2, 1ll);
+																							if (!((((u64)i_2) < ((u64)i_1)) && (((u64)j_1) < ((u64)i_1)))) {
+																								CHECK_LT(i_2, i_1, 16);
 																								FAULT(16, j_1, i_1);
 																							}
-																							i64 a_1 = x_data_1[i_3];
+																							i64 a_1 = x_data_1[i_2];
 																							i64 b_1 = x_data_1[j_1];
 																							i64 x_1 = a_1 / 10ll;
 																							i64 y_1 = b_1 / 10ll;
@@ -6410,7 +6422,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 																								result_2 = 0;
 																							} byTens_done_9:;
 																							if (result_2 < 0) {
-																								result_1 = i_3;
+																								result_1 = i_2;
 																								goto change_done_21;
 																							}
 																						}
@@ -6546,13 +6558,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 																ix end_1 = (ix)i_1;
 																for (ix lo_1 = 0; lo_1 < end_1; lo_1 += 12) {
 																	ix hi_1 = suri_min_ix(ADD(ix, lo_1, 12), (ix)i_1);
-																	ix next_1 = ADD(ix, lo_1, 1);
-																	for (ix next_2 = next_1; next_2 < hi_1; next_2++) {
+																	ix first_1 = ADD(ix, lo_1, 1);
+																	for (ix next_1 = first_1; next_1 < hi_1; next_1++) {
 																		{
-																			ix first_1 = SUB(ix, -1, next_2);
+																			ix first_2 = SUB(ix, -1, next_1);
 																			ix end_2 = SUB(ix, -1, lo_1);
-																			if (((((((u64)((i64)SUB(ix, SUB(ix, end_2, 1), first_1))) < 72057594037927936ull) && (((u64)ADD(ix, SUB(ix, 0, first_1), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, SUB(ix, 0, first_1), -1)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, SUB(ix, end_2, 1), first_1))), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, SUB(ix, end_2, 1), first_1))), -1)) < ((u64)((ix)i_1)))) {
-																				for (ix i_2 = first_1; i_2 < end_2; i_2++) {
+																			if (((((((u64)((i64)SUB(ix, SUB(ix, end_2, 1), first_2))) < 72057594037927936ull) && (((u64)ADD(ix, SUB(ix, 0, first_2), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, SUB(ix, 0, first_2), -1)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_2), MUL(ix, -1, SUB(ix, SUB(ix, end_2, 1), first_2))), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_2), MUL(ix, -1, SUB(ix, SUB(ix, end_2, 1), first_2))), -1)) < ((u64)((ix)i_1)))) {
+																				for (ix i_2 = first_2; i_2 < end_2; i_2++) {
 																					ix i_3 = SUB(ix, -1, i_2);
 																					ix j_1 = SUB(ix, SUB(ix, -1, i_2), 1);
 																					i64 a_1 = x_data_1[i_3];
@@ -6596,7 +6608,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 																					*p_2 = value_2;
 																				}
 																			} else {
-																				ROLLED for (ix i_2 = first_1; i_2 < end_2; i_2++) {
+																				ROLLED for (ix i_2 = first_2; i_2 < end_2; i_2++) {
 																					ix i_3 = SUB(ix, -1, i_2);
 																					ix j_1 = SUB(ix, SUB(ix, -1, i_2), 1);
 																					if (!((((u64)i_3) < ((u64)((ix)i_1))) && (((u64)j_1) < ((u64)((ix)i_1))))) {
@@ -6655,7 +6667,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												} else {
 													if (col_1 == 8) {
 														if (((ix)i_1) <= 12) {
-															for (ix next_1 = 1; next_1 < ((ix)i_1); next_1++) {
+															ix end_1 = (ix)i_1;
+															for (ix next_1 = 1; next_1 < end_1; next_1++) {
 																{
 																	ix first_1 = SUB(ix, -1, next_1);
 																	if (((((((u64)((i64)SUB(ix, -2, first_1))) < 72057594037927936ull) && (((u64)ADD(ix, SUB(ix, 0, first_1), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, SUB(ix, 0, first_1), -1)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, -2, first_1))), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, -2, first_1))), -1)) < ((u64)((ix)i_1)))) {
@@ -6764,7 +6777,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 													} else {
 														if (col_1 == 9) {
 															if (((ix)i_1) <= 12) {
-																for (ix next_1 = 1; next_1 < ((ix)i_1); next_1++) {
+																ix end_1 = (ix)i_1;
+																for (ix next_1 = 1; next_1 < end_1; next_1++) {
 																	{
 																		ix first_1 = SUB(ix, -1, next_1);
 																		if (((((((u64)((i64)SUB(ix, -2, first_1))) < 72057594037927936ull) && (((u64)ADD(ix, SUB(ix, 0, first_1), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, SUB(ix, 0, first_1), -1)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, -2, first_1))), -2)) < ((u64)((ix)i_1)))) && (((u64)ADD(ix, ADD(ix, SUB(ix, 0, first_1), MUL(ix, -1, SUB(ix, -2, first_1))), -1)) < ((u64)((ix)i_1)))) {
@@ -6895,26 +6909,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 																								i64 hi_1 = suri_min_i64(ADD(i64, lo_1, width_1), result_1);
 																								i64 result_2 = 0ll;
 																								{
-																									i64 i_2 = ADD(i64, lo_2, 1ll);
-																									if (((((((u64)SUB(i64, SUB(i64, hi_1, 1ll), i_2)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -2ll)) < 60ull)) && (((u64)ADD(i64, hi_1, -1ll)) < 60ull)) && (((u64)ADD(i64, i_2, -1ll)) < 60ull)) && (((u64)i_2) < 60ull)) {
-																										for (ix i_3 = (ix)i_2; i_3 < ((ix)hi_1); i_3++) {
-																											i64 j_1 = (i64)SUB(ix, i_3, 1);
+																									i64 first_1 = ADD(i64, lo_2, 1ll);
+																									if (((((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -2ll)) < 60ull)) && (((u64)ADD(i64, hi_1, -1ll)) < 60ull)) && (((u64)ADD(i64, first_1, -1ll)) < 60ull)) && (((u64)first_1) < 60ull)) {
+																										for (ix i_2 = (ix)first_1; i_2 < ((ix)hi_1); i_2++) {
+																											i64 i_3 = (i64)i_2;
+																											i64 j_1 = (i64)SUB(ix, i_2, 1);
 																											b8 result_3 = ((ix)((*literal_1.list_).items_.at[i_3] % 10ll)) < ((ix)((*literal_1.list_).items_.at[j_1] % 10ll));
 																											if (result_3) {
-																												result_2 = (i64)i_3;
+																												result_2 = (i64)i_2;
 																												goto change_done_33;
 																											}
 																										}
 																									} else {
-																										ROLLED for (i64 i_3 = i_2; i_3 < hi_1; i_3++) {
-																											i64 j_1 = SUB(i64, i_3, 1ll);
-																											if (!((((u64)i_3) < 60ull) && (((u64)j_1) < 60ull))) {
-																												CHECK_LT(i_3, 60ll, 23);
+																										ROLLED for (i64 i_2 = first_1; i_2 < hi_1; i_2++) {
+																											i64 j_1 = SUB(i64, i_2, 1ll);
+																											if (!((((u64)i_2) < 60ull) && (((u64)j_1) < 60ull))) {
+																												CHECK_LT(i_2, 60ll, 23);
 																												FAULT(25, j_1, 60ll);
 																											}
-																											b8 result_3 = ((ix)((*literal_1.list_).items_.at[i_3] % 10ll)) < ((ix)((*literal_1.list_).items_.at[j_1] % 10ll));
+																											b8 result_3 = ((ix)((*literal_1.list_).items_.at[i_2] % 10ll)) < ((ix)((*literal_1.list_).items_.at[j_1] % 10ll));
 																											if (result_3) {
-																												result_2 = i_3;
+																												result_2 = (i64)((ix)i_2);
 																												goto change_done_33;
 																											}
 																										}
@@ -7021,13 +7036,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 																			} change_done_31:;
 																			for (i64 lo_1 = 0ll; lo_1 < result_1; lo_1 += 12ll) {
 																				i64 hi_1 = suri_min_i64(ADD(i64, lo_1, 12ll), result_1);
-																				i64 next_1 = ADD(i64, lo_1, 1ll);
-																				for (i64 next_2 = next_1; next_2 < hi_1; next_2++) {
+																				i64 first_1 = ADD(i64, lo_1, 1ll);
+																				for (i64 next_1 = first_1; next_1 < hi_1; next_1++) {
 																					{
-																						i64 first_1 = SUB(i64, -1ll, next_2);
+																						i64 first_2 = SUB(i64, -1ll, next_1);
 																						i64 end_1 = SUB(i64, -1ll, lo_1);
-																						if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, 0ll, first_1), -1ll)) < 60ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_1), MUL(i64, -1ll, SUB(i64, SUB(i64, end_1, 1ll), first_1))), -1ll)) < 60ull)) {
-																							for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
+																						if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, 0ll, first_2), -1ll)) < 60ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_2), MUL(i64, -1ll, SUB(i64, SUB(i64, end_1, 1ll), first_2))), -1ll)) < 60ull)) {
+																							for (i64 i_2 = first_2; i_2 < end_1; i_2++) {
 																								i64 i_3 = SUB(i64, -1ll, i_2);
 																								i64 j_1 = SUB(i64, SUB(i64, -1ll, i_2), 1ll);
 																								b8 result_2 = ((ix)((*literal_1.list_).items_.at[i_3] % 10ll)) < ((ix)((*literal_1.list_).items_.at[j_1] % 10ll));
@@ -7042,7 +7057,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 																								(*p_2).items_.at[j_2] = value_2;
 																							}
 																						} else {
-																							ROLLED for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
+																							ROLLED for (i64 i_2 = first_2; i_2 < end_1; i_2++) {
 																								i64 i_3 = SUB(i64, -1ll, i_2);
 																								i64 j_1 = SUB(i64, SUB(i64, -1ll, i_2), 1ll);
 																								CHECK_LT(i_3, 60ll, 23);
@@ -7178,7 +7193,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} changeAll_done_1:;
 }
-// Lines: changeAll 0 0 0 0 0 1 1 1 2 2 3 change 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 1 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 1 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 CompactFunc 399 399 change 7 7 7 7 7 7 CompactFunc 402 402 change 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 1 11 11 11 11 11 11 11 IndexFunc 109 change 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 1 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 1 15 15 15 15 15 15 15 15 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 1 1 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 SlicesSortStableFunc 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 SlicesSortStableFunc 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 1 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 heapSort 71 71 71 change 19 19 19 19 19 19 19 heapSort 74 74 74 change 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 1 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 1 23 byLastDigit.Len 0 0 0 change 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 descent 125 byLastDigit.Less 0 change 23 23 23 23 23 23 23 descent 125 125 byLastDigit.Less 0 0 0 0 change 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 halve 109 109 byLastDigit.Less 0 0 0 0 change 23 23 23 23 23 23 23 23 23 23 23 23 23 23 reverse 134 134 134 byLastDigit.Swap 0 0 0 0 0 change 23 reverse 134 134 byLastDigit.Swap 0 0 0 0 0 0 0 change 23 23 23 reverse 134 134 134 byLastDigit.Swap 0 0 0 0 0 change 23 reverse 134 134 byLastDigit.Swap 0 0 0 0 0 0 0 change 23 23 23 23 reverse 134 134 134 byLastDigit.Swap 0 0 0 0 0 change 23 reverse 134 134 byLastDigit.Swap 0 0 0 0 0 0 0 0 change 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 insertionSort 53 53 byLastDigit.Less 0 change 23 insertionSort 56 56 byLastDigit.Swap 0 0 0 0 0 0 0 0 change 23 insertionSort 53 53 byLastDigit.Less 0 0 change 23 insertionSort 56 56 byLastDigit.Swap 0 0 0 0 0 0 0 0 0 0 0 change 23 23 23 23 23 23 1 25 25 25 25 25 25 25 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 25 25 25 25 25 25 25 25 25 25 25 25 25 iterate 2 2 3 1 1 1 5 5 5 6 9 1 1 10 10 10 10 12 12 12 13 1 1 1 18 18 18 18 18 18 18 18 18 18 18 18 19 19 19 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 changeAll 0
+// Lines: changeAll 0 0 0 0 0 1 1 1 2 2 3 change 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 1 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 1 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 CompactFunc 399 399 change 7 7 7 7 7 7 CompactFunc 402 402 change 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 1 11 11 11 11 11 11 11 IndexFunc 109 change 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 1 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 1 15 15 15 15 15 15 15 15 15 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 1 1 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 SlicesSortStableFunc 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 SlicesSortStableFunc 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 SlicesSortStableFunc 17 17 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 1 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 heapSort 71 71 71 change 19 19 19 19 19 19 19 heapSort 74 74 74 change 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 19 1 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 1 23 byLastDigit.Len 0 0 0 change 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 descent 125 125 byLastDigit.Less 0 change 23 23 23 23 23 23 23 descent 125 125 byLastDigit.Less 0 0 0 0 change 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 halve 109 109 byLastDigit.Less 0 0 0 0 change 23 23 23 23 23 23 23 23 23 23 23 23 23 23 reverse 134 134 134 byLastDigit.Swap 0 0 0 0 0 change 23 reverse 134 134 byLastDigit.Swap 0 0 0 0 0 0 0 change 23 23 23 reverse 134 134 134 byLastDigit.Swap 0 0 0 0 0 change 23 reverse 134 134 byLastDigit.Swap 0 0 0 0 0 0 0 change 23 23 23 23 reverse 134 134 134 byLastDigit.Swap 0 0 0 0 0 change 23 reverse 134 134 byLastDigit.Swap 0 0 0 0 0 0 0 0 change 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 23 insertionSort 53 53 byLastDigit.Less 0 change 23 insertionSort 56 56 byLastDigit.Swap 0 0 0 0 0 0 0 0 change 23 insertionSort 53 53 byLastDigit.Less 0 0 change 23 insertionSort 56 56 byLastDigit.Swap 0 0 0 0 0 0 0 0 0 0 0 change 23 23 23 23 23 23 1 25 25 25 25 25 25 25 SlicesSortFunc 12 12 byTens 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 change 25 25 25 25 25 25 25 25 25 25 25 25 25 iterate 2 2 3 1 1 1 5 5 5 6 9 1 1 10 10 10 10 12 12 12 13 1 1 1 18 18 18 18 18 18 18 18 18 18 18 18 19 19 19 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 changeAll 0
 
 // Kernel library.summariseAll
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_16c5dbba> suri_launch) {
@@ -7248,7 +7263,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
 						if (!(i_2 < j_1)) { goto summarise_done_3; }
 						i64 h_1 = (i64)(((u64)ADD(i64, (i64)i_2, (i64)j_1)) >> 1ull);
-						CHECK_LT(h_1, 5ll, 2);
+						CHECK_LT(h_1, 5ll, 4);
 						b8 result_5 = 1.0 <= (&window_1.at[0ll])[h_1];
 						if (!result_5) {
 							i_2 = ADD(ix, (ix)h_1, 1);
@@ -7263,7 +7278,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			s_1.sorted_ = value_1;
 			s_1.place_ = result_5;
 			struct72_3fb21c5f result_6 = s_1;
-			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 3);
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 5);
 			buffer_1[i_1] = result_6;
 			if (suri_assumed(3)) { goto summariseAll_done_1; }
 		}
@@ -7340,7 +7355,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						} else {
 							if (((ix)args.x_.len) <= 12) {
-								for (ix next_1 = 1; next_1 < ((ix)args.x_.len); next_1++) {
+								i64 end_1 = args.x_.len;
+								for (ix next_1 = 1; next_1 < ((ix)end_1); next_1++) {
 									{
 										ix first_1 = SUB(ix, -1, next_1);
 										for (ix i_2 = first_1; i_2 < (-1); i_2++) {
@@ -7438,4 +7454,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} misuseOne_done_1:;
 }
-// Lines: misuseOne 0 0 0 0 1 misuse 1 3 3 1 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 1 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 9 9 9 9 9 9 9 9 9 9 9 9 9 10 10 10 10 10 13 13 13 13 13 13 13 13 13 SlicesSortFunc 12 misuse 14 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 SlicesSortFunc 12 misuse 14 13 13 13 13 13 13 13 13 13 SlicesSortFunc 12 misuse 14 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 misuseOne 0
+// Lines: misuseOne 0 0 0 0 1 misuse 1 3 3 1 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 1 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 9 9 9 9 9 9 9 9 9 9 9 9 9 10 10 10 10 10 13 13 13 13 13 13 13 13 13 13 SlicesSortFunc 12 misuse 14 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 SlicesSortFunc 12 misuse 14 13 13 13 13 13 13 13 13 13 SlicesSortFunc 12 misuse 14 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 misuseOne 0

@@ -765,7 +765,7 @@ SURI_KERNEL(library__askAll, struct48_d4e7a01d) {
 			} else {
 				ROLLED for (i64 i_12 = 1ll; i_12 < i_2; i_12++) {
 					i64 j_7 = SUB(i64, i_12, 1ll);
-					CHECK_LT(j_7, i_2, 26);
+					CHECK_LT(j_7, i_2, 27);
 					b8 result_42 = x_data_1[i_12] < x_data_1[j_7];
 					if (result_42) {
 						result_41 = i_12;
@@ -777,7 +777,7 @@ SURI_KERNEL(library__askAll, struct48_d4e7a01d) {
 		} ask_done_24:;
 		a_1.truths_ = MAKE(array12_b8, {result_1, result_3, result_5, result_26, result_28, result_30, result_32, result_34, result_36, result_38, result_40, result_41 == i_2});
 		struct152_4bef869f result_42 = a_1;
-		CHECK_LT(i_1, args.out_.len, 27);
+		CHECK_LT(i_1, args.out_.len, 28);
 		args.out_.data[i_1] = result_42;
 	}
 }
@@ -1417,11 +1417,11 @@ SURI_KERNEL(library__changeAll, struct48_29951361) {
 																	i64 hi_1 = suri_min_i64(ADD(i64, lo_1, width_1), i_2);
 																	i64 result_1 = 0ll;
 																	{
-																		i64 i_3 = ADD(i64, lo_2, 1ll);
-																		if (((((((u64)SUB(i64, SUB(i64, hi_1, 1ll), i_3)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -2ll)) < ((u64)i_2))) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)i_2))) && (((u64)ADD(i64, i_3, -1ll)) < ((u64)i_2))) && (((u64)i_3) < ((u64)i_2))) {
-																			for (i64 i_4 = i_3; i_4 < hi_1; i_4++) {
-																				i64 j_1 = SUB(i64, i_4, 1ll);
-																				i64 a_1 = x_data_1[i_4];
+																		i64 first_2 = ADD(i64, lo_2, 1ll);
+																		if (((((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -2ll)) < ((u64)i_2))) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)i_2))) && (((u64)ADD(i64, first_2, -1ll)) < ((u64)i_2))) && (((u64)first_2) < ((u64)i_2))) {
+																			for (i64 i_3 = first_2; i_3 < hi_1; i_3++) {
+																				i64 j_1 = SUB(i64, i_3, 1ll);
+																				i64 a_1 = x_data_1[i_3];
 																				i64 b_1 = x_data_1[j_1];
 																				i64 x_1 = a_1 / 10ll;
 																				i64 y_1 = b_1 / 10ll;
@@ -1452,16 +1452,16 @@ SURI_KERNEL(library__changeAll, struct48_29951361) {
 																					result_2 = 0ll;
 																				} byTens_done_5:;
 																				if (result_2 < 0ll) {
-																					result_1 = i_4;
+																					result_1 = i_3;
 																					goto change_done_21;
 																				}
 																			}
 																		} else {
-																			ROLLED for (i64 i_4 = i_3; i_4 < hi_1; i_4++) {
-																				i64 j_1 = SUB(i64, i_4, 1ll);
-																				CHECK_LT(i_4, i_2, 16);
+																			ROLLED for (i64 i_3 = first_2; i_3 < hi_1; i_3++) {
+																				i64 j_1 = SUB(i64, i_3, 1ll);
+																				CHECK_LT(i_3, i_2, 16);
 																				CHECK_LT(j_1, i_2, 16);
-																				i64 a_1 = x_data_1[i_4];
+																				i64 a_1 = x_data_1[i_3];
 																				i64 b_1 = x_data_1[j_1];
 																				i64 x_1 = a_1 / 10ll;
 																				i64 y_1 = b_1 / 10ll;
@@ -1492,7 +1492,7 @@ SURI_KERNEL(library__changeAll, struct48_29951361) {
 																					result_2 = 0ll;
 																				} byTens_done_6:;
 																				if (result_2 < 0ll) {
-																					result_1 = i_4;
+																					result_1 = i_3;
 																					goto change_done_21;
 																				}
 																			}
@@ -1637,13 +1637,13 @@ SURI_KERNEL(library__changeAll, struct48_29951361) {
 													} change_done_19:;
 													for (i64 lo_1 = 0ll; lo_1 < i_2; lo_1 += 12ll) {
 														i64 hi_1 = suri_min_i64(ADD(i64, lo_1, 12ll), i_2);
-														i64 next_1 = ADD(i64, lo_1, 1ll);
-														for (i64 next_2 = next_1; next_2 < hi_1; next_2++) {
+														i64 first_2 = ADD(i64, lo_1, 1ll);
+														for (i64 next_1 = first_2; next_1 < hi_1; next_1++) {
 															{
-																i64 first_2 = SUB(i64, -1ll, next_2);
+																i64 first_3 = SUB(i64, -1ll, next_1);
 																i64 end_4 = SUB(i64, -1ll, lo_1);
-																if (((((((u64)SUB(i64, SUB(i64, end_4, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, 0ll, first_2), -2ll)) < ((u64)i_2))) && (((u64)ADD(i64, SUB(i64, 0ll, first_2), -1ll)) < ((u64)i_2))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_2), MUL(i64, -1ll, SUB(i64, SUB(i64, end_4, 1ll), first_2))), -2ll)) < ((u64)i_2))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_2), MUL(i64, -1ll, SUB(i64, SUB(i64, end_4, 1ll), first_2))), -1ll)) < ((u64)i_2))) {
-																	for (i64 i_3 = first_2; i_3 < end_4; i_3++) {
+																if (((((((u64)SUB(i64, SUB(i64, end_4, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, 0ll, first_3), -2ll)) < ((u64)i_2))) && (((u64)ADD(i64, SUB(i64, 0ll, first_3), -1ll)) < ((u64)i_2))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_3), MUL(i64, -1ll, SUB(i64, SUB(i64, end_4, 1ll), first_3))), -2ll)) < ((u64)i_2))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_3), MUL(i64, -1ll, SUB(i64, SUB(i64, end_4, 1ll), first_3))), -1ll)) < ((u64)i_2))) {
+																	for (i64 i_3 = first_3; i_3 < end_4; i_3++) {
 																		i64 i_4 = SUB(i64, -1ll, i_3);
 																		i64 j_1 = SUB(i64, SUB(i64, -1ll, i_3), 1ll);
 																		i64 a_1 = x_data_1[i_4];
@@ -1687,7 +1687,7 @@ SURI_KERNEL(library__changeAll, struct48_29951361) {
 																		*p_2 = value_2;
 																	}
 																} else {
-																	ROLLED for (i64 i_3 = first_2; i_3 < end_4; i_3++) {
+																	ROLLED for (i64 i_3 = first_3; i_3 < end_4; i_3++) {
 																		i64 i_4 = SUB(i64, -1ll, i_3);
 																		i64 j_1 = SUB(i64, SUB(i64, -1ll, i_3), 1ll);
 																		CHECK_LT(i_4, i_2, 16);
@@ -1955,24 +1955,24 @@ SURI_KERNEL(library__changeAll, struct48_29951361) {
 																				i64 hi_1 = suri_min_i64(ADD(i64, lo_1, width_1), result_1);
 																				i64 result_2 = 0ll;
 																				{
-																					i64 i_3 = ADD(i64, lo_2, 1ll);
-																					if (((((((u64)SUB(i64, SUB(i64, hi_1, 1ll), i_3)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -2ll)) < 60ull)) && (((u64)ADD(i64, hi_1, -1ll)) < 60ull)) && (((u64)ADD(i64, i_3, -1ll)) < 60ull)) && (((u64)i_3) < 60ull)) {
-																						for (i64 i_4 = i_3; i_4 < hi_1; i_4++) {
-																							i64 j_1 = SUB(i64, i_4, 1ll);
-																							b8 result_3 = ((*literal_1.list_).items_.at[i_4] % 10ll) < ((*literal_1.list_).items_.at[j_1] % 10ll);
+																					i64 first_2 = ADD(i64, lo_2, 1ll);
+																					if (((((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -2ll)) < 60ull)) && (((u64)ADD(i64, hi_1, -1ll)) < 60ull)) && (((u64)ADD(i64, first_2, -1ll)) < 60ull)) && (((u64)first_2) < 60ull)) {
+																						for (i64 i_3 = first_2; i_3 < hi_1; i_3++) {
+																							i64 j_1 = SUB(i64, i_3, 1ll);
+																							b8 result_3 = ((*literal_1.list_).items_.at[i_3] % 10ll) < ((*literal_1.list_).items_.at[j_1] % 10ll);
 																							if (result_3) {
-																								result_2 = i_4;
+																								result_2 = i_3;
 																								goto change_done_33;
 																							}
 																						}
 																					} else {
-																						ROLLED for (i64 i_4 = i_3; i_4 < hi_1; i_4++) {
-																							i64 j_1 = SUB(i64, i_4, 1ll);
-																							CHECK_LT(i_4, 60ll, 23);
+																						ROLLED for (i64 i_3 = first_2; i_3 < hi_1; i_3++) {
+																							i64 j_1 = SUB(i64, i_3, 1ll);
+																							CHECK_LT(i_3, 60ll, 23);
 																							CHECK_LT(j_1, 60ll, 25);
-																							b8 result_3 = ((*literal_1.list_).items_.at[i_4] % 10ll) < ((*literal_1.list_).items_.at[j_1] % 10ll);
+																							b8 result_3 = ((*literal_1.list_).items_.at[i_3] % 10ll) < ((*literal_1.list_).items_.at[j_1] % 10ll);
 																							if (result_3) {
-																								result_2 = i_4;
+																								result_2 = i_3;
 																								goto change_done_33;
 																							}
 																						}
@@ -2088,13 +2088,13 @@ SURI_KERNEL(library__changeAll, struct48_29951361) {
 																} change_done_31:;
 																for (i64 lo_1 = 0ll; lo_1 < result_1; lo_1 += 12ll) {
 																	i64 hi_1 = suri_min_i64(ADD(i64, lo_1, 12ll), result_1);
-																	i64 next_1 = ADD(i64, lo_1, 1ll);
-																	for (i64 next_2 = next_1; next_2 < hi_1; next_2++) {
+																	i64 first_2 = ADD(i64, lo_1, 1ll);
+																	for (i64 next_1 = first_2; next_1 < hi_1; next_1++) {
 																		{
-																			i64 first_2 = SUB(i64, -1ll, next_2);
+																			i64 first_3 = SUB(i64, -1ll, next_1);
 																			i64 end_4 = SUB(i64, -1ll, lo_1);
-																			if (((((u64)SUB(i64, SUB(i64, end_4, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, 0ll, first_2), -1ll)) < 60ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_2), MUL(i64, -1ll, SUB(i64, SUB(i64, end_4, 1ll), first_2))), -1ll)) < 60ull)) {
-																				for (i64 i_3 = first_2; i_3 < end_4; i_3++) {
+																			if (((((u64)SUB(i64, SUB(i64, end_4, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, 0ll, first_3), -1ll)) < 60ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_3), MUL(i64, -1ll, SUB(i64, SUB(i64, end_4, 1ll), first_3))), -1ll)) < 60ull)) {
+																				for (i64 i_3 = first_3; i_3 < end_4; i_3++) {
 																					i64 i_4 = SUB(i64, -1ll, i_3);
 																					i64 j_1 = SUB(i64, SUB(i64, -1ll, i_3), 1ll);
 																					b8 result_2 = ((*literal_1.list_).items_.at[i_4] % 10ll) < ((*literal_1.list_).items_.at[j_1] % 10ll);
@@ -2109,7 +2109,7 @@ SURI_KERNEL(library__changeAll, struct48_29951361) {
 																					(*p_2).items_.at[j_2] = value_2;
 																				}
 																			} else {
-																				ROLLED for (i64 i_3 = first_2; i_3 < end_4; i_3++) {
+																				ROLLED for (i64 i_3 = first_3; i_3 < end_4; i_3++) {
 																					i64 i_4 = SUB(i64, -1ll, i_3);
 																					i64 j_1 = SUB(i64, SUB(i64, -1ll, i_3), 1ll);
 																					CHECK_LT(i_4, 60ll, 23);
@@ -2410,7 +2410,7 @@ SURI_KERNEL(library__summariseAll, struct48_16c5dbba) {
 			for (;;) {
 				if (!(i_2 < j_1)) { goto summarise_done_6; }
 				i64 h_1 = (i64)(((u64)ADD(i64, i_2, j_1)) >> 1ull);
-				CHECK_LT(h_1, 5ll, 2);
+				CHECK_LT(h_1, 5ll, 4);
 				b8 result_5 = 1.0 <= (&window_1.at[0ll])[h_1];
 				if (!result_5) {
 					i_2 = ADD(i64, h_1, 1ll);
@@ -2424,7 +2424,7 @@ SURI_KERNEL(library__summariseAll, struct48_16c5dbba) {
 		s_1.sorted_ = value_1;
 		s_1.place_ = result_5;
 		struct72_3fb21c5f result_6 = s_1;
-		CHECK_LT(i_1, args.out_.len, 3);
+		CHECK_LT(i_1, args.out_.len, 5);
 		args.out_.data[i_1] = result_6;
 	}
 }
@@ -2507,7 +2507,8 @@ SURI_KERNEL(library__misuseOne, struct32_ce06a07d) {
 						}
 					} else {
 						if (args.x_.len <= 12ll) {
-							for (i64 next_1 = 1ll; next_1 < args.x_.len; next_1++) {
+							i64 end_2 = args.x_.len;
+							for (i64 next_1 = 1ll; next_1 < end_2; next_1++) {
 								{
 									i64 first_2 = SUB(i64, -1ll, next_1);
 									if (((((((u64)SUB(i64, -2ll, first_2)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, 0ll, first_2), -2ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, SUB(i64, 0ll, first_2), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_2), MUL(i64, -1ll, SUB(i64, -2ll, first_2))), -2ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, first_2), MUL(i64, -1ll, SUB(i64, -2ll, first_2))), -1ll)) < ((u64)args.x_.len))) {
