@@ -18,6 +18,7 @@ static struct allocation {
 	CUmemorytype type;
 	int managed, ordinal;
 	CUcontext context;
+	size_t mapped; /* bytes from the start */
 } allocations[1024];
 static int allocated;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -26,7 +27,16 @@ static CUresult allocate(CUdeviceptr *p, size_t size, CUmemorytype type, int man
 	if (!current) return CUDA_ERROR_INVALID_CONTEXT;
 	*p = (CUdeviceptr)aligned_alloc(256, (size + 255) & ~255ul);
 	pthread_mutex_lock(&lock);
-	allocations[allocated++] = (struct allocation){*p, size, type, managed, current->ordinal, context};
+	allocations[allocated++] = (struct allocation){*p, size, type, managed, current->ordinal, context, size};
+	pthread_mutex_unlock(&lock);
+	return 0;
+}
+
+/* map says that the range which holds p has memory from its start until size bytes after p. */
+static CUresult map(CUdeviceptr p, size_t size) {
+	pthread_mutex_lock(&lock);
+	for (int i = 0; i < allocated; i++)
+		if (p - allocations[i].start < allocations[i].size) allocations[i].mapped = p - allocations[i].start + size;
 	pthread_mutex_unlock(&lock);
 	return 0;
 }
@@ -37,6 +47,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *names, void
 	for (int i = 0; i < allocated; i++)
 		if (p - allocations[i].start < allocations[i].size) a = allocations[i];
 	pthread_mutex_unlock(&lock);
+	if (p - a.start >= a.mapped) a = (struct allocation){0};
 	for (unsigned i = 0; i < count; i++) switch (names[i]) {
 		case CU_POINTER_ATTRIBUTE_MEMORY_TYPE: *(unsigned *)values[i] = a.type; break;
 		case CU_POINTER_ATTRIBUTE_IS_MANAGED: *(_Bool *)values[i] = a.managed; break;
@@ -96,10 +107,12 @@ CUresult cuMemAlloc(CUdeviceptr *p, size_t size) { return allocate(p, size, CU_M
 CUresult cuMemAllocManaged(CUdeviceptr *p, size_t size, unsigned flags) { return allocate(p, size, CU_MEMORYTYPE_DEVICE, 1, current); }
 CUresult cuMemHostAlloc(void **p, size_t size, unsigned flags) { return allocate((CUdeviceptr *)p, size, CU_MEMORYTYPE_HOST, 0, current); }
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr *p, size_t size, CUmemoryPool pool, CUstream s) { return allocate(p, size, CU_MEMORYTYPE_DEVICE, 0, 0); }
-CUresult cuMemAddressReserve(CUdeviceptr *p, size_t size, size_t align, CUdeviceptr at, unsigned long long flags) { return allocate(p, size, CU_MEMORYTYPE_DEVICE, 0, 0); }
+CUresult cuMemAddressReserve(CUdeviceptr *p, size_t size, size_t align, CUdeviceptr at, unsigned long long flags) { return allocate(p, size, CU_MEMORYTYPE_DEVICE, 0, 0) ?: map(*p, 0); }
 CUresult cuMemGetAllocationGranularity(size_t *page, const CUmemAllocationProp *kind, CUmemAllocationGranularity_flags which) { *page = 4096; return 0; }
 CUresult cuMemCreate(CUmemGenericAllocationHandle *memory, size_t size, const CUmemAllocationProp *kind, unsigned long long flags) { return 0; }
-CUresult cuMemMap(CUdeviceptr p, size_t size, size_t offset, CUmemGenericAllocationHandle memory, unsigned long long flags) { return 0; }
+CUresult cuMemMap(CUdeviceptr p, size_t size, size_t offset, CUmemGenericAllocationHandle memory, unsigned long long flags) { return map(p, size); }
+CUresult cuMemUnmap(CUdeviceptr p, size_t size) { return map(p, 0); }
+CUresult cuMemAddressFree(CUdeviceptr p, size_t size) { return 0; }
 CUresult cuMemSetAccess(CUdeviceptr p, size_t size, const CUmemAccessDesc *access, size_t count) { return 0; }
 CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *props) { *pool = 0; return 0; }
 CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void *value) { return 0; }
