@@ -2,6 +2,7 @@
 
 import ctypes
 import enum
+import os
 from collections.abc import Callable
 from ctypes import POINTER, c_char_p, c_float, c_int32, c_int64, c_uint64, c_void_p
 from pathlib import Path
@@ -68,6 +69,12 @@ class Batch(ctypes.Structure):
 
 _library = ctypes.CDLL(str(Path(__file__).resolve().with_name("libsuri_embed.so")))
 _library.suri_error.restype = c_char_p
+_loaded_in = os.getpid()
+
+
+def forked() -> bool:
+    """Report whether this is a forked child, which has none of Go's threads."""
+    return os.getpid() != _loaded_in
 
 
 def _bind(name: str, *types: type) -> Callable[..., None]:
@@ -75,6 +82,10 @@ def _bind(name: str, *types: type) -> Callable[..., None]:
     function.argtypes = types
 
     def call(*arguments: object) -> None:
+        if forked():  # the call could hang
+            raise RuntimeError(
+                "a forked process cannot use Suri; use the start method 'spawn'"
+            )
         if status := function(*arguments):
             raise Error(Status(status), _library.suri_error().decode(errors="replace"))
 

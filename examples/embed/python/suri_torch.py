@@ -4,7 +4,7 @@ import os
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import suri_embed as lib
 import torch  # type: ignore[import-not-found, unused-ignore]
@@ -64,7 +64,7 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         )
         self._tables = lib.Tables()
         lib.open_tables(self._tables, config)
-        self._close = weakref.finalize(self, _close, self._tables, os.getpid())
+        self._close = weakref.finalize(self, _close, self._tables)
         if lr == 0:  # in a config, that would stand for the default
             self.set_lr(0)
 
@@ -150,6 +150,12 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
     def close(self) -> None:
         """Release the tables and their folder now. It does not commit."""
         self._close()
+
+    def __getstate__(self) -> NoReturn:
+        """Refuse, since a copy would hold the tables' number, and not their rows."""
+        raise TypeError(
+            "the tables cannot be copied or pickled; use commit() or read_rows()"
+        )
 
     def _vector(self, name: str, x: torch.Tensor, dtype: torch.dtype) -> torch.Tensor:
         """Return x as the library reads it, which is a copy only if it must be."""
@@ -237,6 +243,6 @@ def _choose(name: str, value: str, choices: Sequence[str]) -> int:
     return choices.index(value)
 
 
-def _close(tables: lib.Tables, owner: int) -> None:
-    if os.getpid() == owner:  # a forked worker has none of Go's threads
+def _close(tables: lib.Tables) -> None:
+    if not lib.forked():
         lib.close(tables)

@@ -1,6 +1,9 @@
 """Compares the module with torch.nn.EmbeddingBag, on the CPU and on any GPU."""
 
+import copy
+import io
 import itertools
+import os
 import tempfile
 import unittest
 from typing import Any
@@ -156,6 +159,25 @@ class OnTheCPU(unittest.TestCase):
         ours.commit()
         ours.close()
         self.check_rows(self.open(folder=folder, l1_rows=64), twin)
+
+    def test_a_model_is_not_copied_or_saved_without_its_rows(self) -> None:
+        model = torch.nn.Sequential(self.open())
+        with self.assertRaisesRegex(TypeError, "commit"):
+            copy.deepcopy(model)
+        with self.assertRaisesRegex(TypeError, "commit"):
+            torch.save(model, io.BytesIO())
+
+    def test_a_forked_child_is_refused(self) -> None:
+        ours = self.open()
+        if (child := os.fork()) == 0:
+            refused = False
+            try:
+                ours.set_lr(1)
+            except RuntimeError as error:
+                refused = "forked" in str(error)
+            finally:
+                os._exit(0 if refused else 1)
+        self.assertEqual(os.waitpid(child, 0)[1], 0)
 
 
 @unittest.skipUnless(torch.cuda.is_available(), "needs a GPU")
