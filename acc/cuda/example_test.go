@@ -46,13 +46,18 @@ func ExampleWrapStream() {
 		log.Fatal(err)
 	}
 	defer a.Close()
-	s, _ := cuda.WrapStream(a, handle)
+	s, err := cuda.WrapStream(a, handle)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
 	x, err := acc.WrapPointer[float32](a, pointer, 1000, nil)
 	s.Fail(err)
 	defer x.Free()
 
 	acc.Fill(s, x, 1)
-	fmt.Println(s.Flush(context.Background())) // C's next kernel will see the ones
+	err = s.Flush(context.Background()) // the owner's next kernel will see the ones
+	fmt.Println(err)
 }
 
 func TestWrapStreamRefusesTheCPU(t *testing.T) {

@@ -21,6 +21,12 @@ var (
 	lastHandle atomic.Uint64
 )
 
+func register(se *session) C.suri_tables {
+	handle := C.suri_tables(lastHandle.Add(1))
+	sessions.Store(handle, se)
+	return handle
+}
+
 // with calls f with the session behind a handle, which it has to itself.
 func with(handle C.suri_tables, f func(*session) error) C.suri_status {
 	return report(func() error {
@@ -59,8 +65,7 @@ func suri_open(handle *C.suri_tables, c *C.suri_const_config) C.suri_status {
 		}
 		se, err := open(int(c.device), C.GoString(c.folder), config)
 		if err == nil {
-			*handle = C.suri_tables(lastHandle.Add(1))
-			sessions.Store(*handle, se)
+			*handle = register(se)
 		}
 		return err
 	})

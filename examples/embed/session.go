@@ -36,7 +36,7 @@ func open(device int, folder string, config embedding.Config) (_ *session, err e
 	se := &session{streams: make(map[uintptr]stream.Stream)}
 	if device == onCPU {
 		se.acc, err = cpu.Open()
-	} else {
+	} else if err = startDriver(); err == nil {
 		se.acc, err = cuda.Open(device)
 	}
 	if err != nil {

@@ -33,14 +33,8 @@ import (
 
 // report calls f, and gives its error or its panic to C. A call from C stays on C's thread, so the
 // message is that thread's.
-func report(f func() error) (status C.suri_status) {
-	defer func() {
-		if value := recover(); value != nil {
-			C.set_error(C.CString(fmt.Sprint("panic: ", value)))
-			status = C.SURI_FAILED
-		}
-	}()
-	err := f()
+func report(f func() error) C.suri_status {
+	err := protect(f)
 	if err == nil {
 		return C.SURI_OK
 	}
@@ -59,4 +53,14 @@ func report(f func() error) (status C.suri_status) {
 	default:
 		return C.SURI_FAILED
 	}
+}
+
+// protect turns a panic of f, which would end the caller's process, into an error.
+func protect(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("panic: %v", value)
+		}
+	}()
+	return f()
 }

@@ -94,6 +94,16 @@ func TestWithoutAWorkingDriver(t *testing.T) {
 		[]string{"LD_LIBRARY_PATH=" + dir, "LD_PRELOAD=" + driver, "INIT_RESULT=0", "NEW_DRIVER=1"}, program)
 }
 
+func TestTheEmbeddedLibraryOutlivesAMissingGPU(t *testing.T) {
+	dir := withStub(t)
+	tests, driver := filepath.Join(dir, "tests"), filepath.Join(dir, "driver.so")
+	succeeds(t, nil, "go", "test", "-tags", "cuda", "-c", "-o", tests, "../../../examples/embed")
+	succeeds(t, nil, "cc", "-shared", "-fPIC", "-o", driver, "testdata/driver.c")
+	for result, want := range map[string]string{"100": "error 100 from cuInit", "0": "there is no device 1000"} {
+		assert.Contains(t, succeeds(t, []string{"LD_LIBRARY_PATH=" + dir, "LD_PRELOAD=" + driver, "INIT_RESULT=" + result}, tests, "-test.v"), want)
+	}
+}
+
 func TestSharingMemoryAndStreamsWithAStandInDriver(t *testing.T) {
 	dir := withStub(t)
 	tests, driver := filepath.Join(dir, "tests"), filepath.Join(dir, "driver.so")
