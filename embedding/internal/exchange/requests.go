@@ -55,19 +55,40 @@ func (b batch) start(bag int) int {
 	return int(b.offsets[bag])
 }
 
-// findOwners sets owners and firsts. Cells are a hash table of positions plus one, a power of two
-// long and zeroed. Timing decides which position of a key is its first, and no result depends on that.
+// home returns the first cell to try for the key at a position. Cells are a hash table of positions
+// plus one, a power of two long.
+func (b batch) home(position int, cells []int32) int {
+	return int(cache.Mix(b.keys[position], b.tag(position))>>32) & (len(cells) - 1)
+}
+
+// seed puts most keys into an empty table without the cost of compare-and-swap: each cell gets one of
+// those whose home it is.
+//
+//suri:kernel
+func seed(t *device.Thread, b batch, cells []int32) {
+	for j := range t.Grid(len(b.keys)) {
+		if b.keys[j] >= 0 {
+			device.AtomicStore(&cells[b.home(j, cells)], int32(j+1))
+		}
+	}
+}
+
+// findOwners sets owners and firsts, and adds to the table the keys that it lacks. Timing decides which
+// position of a key is its first, and no result depends on that.
 //
 //suri:kernel
 func findOwners(t *device.Thread, b batch, cells []int32) {
 	for j := range t.Grid(len(b.keys)) {
+		if ahead := t.Tune(16, 0); ahead > 0 && j+ahead < len(b.keys) {
+			device.Prefetch(cells, b.home(j+ahead, cells))
+		}
 		key, tag := b.keys[j], b.tag(j)
 		if key < 0 {
 			b.owners[j], b.firsts[j] = int32(b.ranks), -1
 			continue
 		}
 		b.owners[j] = int32(uint64(key) % uint64(b.ranks))
-		for cell := int(cache.Mix(key, tag)>>32) & (len(cells) - 1); ; cell = (cell + 1) & (len(cells) - 1) {
+		for cell := b.home(j, cells); ; cell = (cell + 1) & (len(cells) - 1) {
 			holder := device.AtomicLoad(&cells[cell])
 			if holder == 0 {
 				holder = device.AtomicCompareAndSwap(&cells[cell], 0, int32(j+1))

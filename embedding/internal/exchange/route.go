@@ -146,6 +146,7 @@ func (r *Router) Route(s stream.Stream, out *Routed, requests acc.Buffer[Request
 		bags = n
 	}
 	acc.Fill(s, cells, 0)
+	launchSeed(s, acc.Over(acc.Tune(acc.Of(s), n, 0)).Cost(4), b, cells) // a GPU's threads would queue at a popular key's cell
 	launchFindOwners(s, acc.Over(n).Cost(8), b, cells)
 	launchFindOrigins(s, acc.Over(bags*acc.Tune(acc.Of(s), 1, bagTeam)).Cost(n/bags+1), b, bags)
 	launchCountFeatures(s, acc.Over(features), lengths, b)

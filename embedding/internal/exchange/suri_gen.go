@@ -37,6 +37,25 @@ func launchAnswer(s stream.Stream, g acc.Grid, answers acc.Buffer[uint32], rows 
 	l.Enqueue(a)
 }
 
+// launchSeed enqueues the kernel [seed] on s, with the size g.
+func launchSeed(s stream.Stream, g acc.Grid, b batchBuffers, cells acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_seed](s, g, suriKernel_seed)
+	abi.Bind(l, &a.b.keys, b.keys)
+	abi.Bind(l, &a.b.tags, b.tags)
+	abi.Bind(l, &a.b.offsets, b.offsets)
+	abi.Bind(l, &a.b.factors, b.factors)
+	abi.Bind(l, &a.b.features, b.features)
+	a.b.ranks = b.ranks
+	a.b.single = b.single
+	abi.Bind(l, &a.b.origins, b.origins)
+	abi.Bind(l, &a.b.owners, b.owners)
+	abi.Bind(l, &a.b.firsts, b.firsts)
+	abi.Bind(l, &a.b.places, b.places)
+	abi.Bind(l, &a.b.order, b.order)
+	abi.Bind(l, &a.cells, cells)
+	l.Enqueue(a)
+}
+
 // launchFindOwners enqueues the kernel [findOwners] on s, with the size g.
 func launchFindOwners(s stream.Stream, g acc.Grid, b batchBuffers, cells acc.Buffer[int32]) {
 	l, a := abi.Begin[suriArgs_findOwners](s, g, suriKernel_findOwners)
@@ -247,6 +266,22 @@ var suriKernel_answer = suriPackage.Add(&abi.Kernel{
 	Sites:       []abi.Site{{6, 4, 1}, {6, 4, 1}, {6, 4, 0}, {6, 6, 0}, {6, 6, 0}, {6, 21, 1}, {6, 21, 1}, {6, 23, 0}, {6, 23, 0}},
 })
 
+type suriArgs_seed struct {
+	b     batch
+	cells []int32
+}
+
+func (a *suriArgs_seed) Run(thread *device.Thread) {
+	seed(thread, a.b, a.cells)
+}
+
+var suriKernel_seed = suriPackage.Add(&abi.Kernel{
+	Name: "exchange.seed", Index: 2, Cost: 25, Unroll: 4,
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 264 8,const 0 4294967295,const 1 1,sub 19 21,and 20 22,sub 19 23,add 24 3,need 3 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 4 30,add 11 29,sub 32 21,fits 0 33,mul 7 28,add 35 9,fits 0 36,fits 0 35,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 36 14,sub 28 21,mul 6 49,add 48 50,fits 0 51,fits 0 50,fits 0 49,fits 0 0,add 28 21,sub 56 21,fits 0 57,const 0 3,mul 59 6,add 48 60,fits 0 61,fits 0 60,fits 0 23,fits 0 22,fits 0 19,add 61 21,fits 0 67,mul 6 28,add 48 69,min 11 70,add 71 6,sub 72 21,fits 0 73,fits 0 71,fits 0 70,fits 0 69,except 71 12,add 78 3,span 48 79,add 80 21,fits 0 81,reads 0 8,reads 24 4,reads 48 4,reads 72 4,reads 96 32,reads 136 16,reads 160 4,reads 184 4,reads 208 4,reads 232 4,writes 256 4",
+	Decls:       []int{9, 10, 11, 12, 13, 14, 15, 16, 17},
+	Sites:       []abi.Site{{17, 4, 0}, {9, 3, 0}},
+})
+
 type suriArgs_findOwners struct {
 	b     batch
 	cells []int32
@@ -257,10 +292,10 @@ func (a *suriArgs_findOwners) Run(thread *device.Thread) {
 }
 
 var suriKernel_findOwners = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.findOwners", Index: 2, Cost: 4122,
+	Name: "exchange.findOwners", Index: 3, Cost: 4150,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 168 8,sub 19 15,add 20 3,need 3 21,int 192 8,sub 23 15,add 24 3,need 4 25,int 120 8,sub 1 27,max 27 28,add 29 3,need 5 30,const -2147483648 2147483647,add 11 3,span 1 33,meet 32 34,const 1 1,add 35 36,wrap 37 32,sub 38 36,wrap 39 32,meet 40 34,meet 41 34,sub 0 42,add 43 3,need 6 44,mul 2 6,sub 46 11,need 7 47,add 11 46,sub 49 36,fits 0 50,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 46,fits 0 2,fits 0 0,fits 0 19,fits 0 23,fits 0 27,const 0 4294967295,int 264 8,sub 65 36,and 64 66,fits 0 67,fits 0 66,fits 0 65,add 15 36,fits 0 71,fits 0 42,add 65 3,span 1 74,add 75 36,and 76 66,fits 0 77,fits 0 76,reads 0 8,reads 24 4,reads 48 4,reads 72 4,reads 96 32,reads 136 16,writes 160 4,writes 184 4,reads 208 4,reads 232 4,writes 256 4",
-	Decls:       []int{9, 10, 11, 12, 13, 14, 15, 16},
-	Sites:       []abi.Site{{13, 4, 0}, {9, 4, 0}, {9, 4, 0}, {9, 7, 2}, {9, 7, 0}, {9, 9, 0}, {9, 11, 0}, {9, 16, 0}, {9, 17, 0}},
+	Decls:       []int{18, 10, 11, 12, 13, 14, 15, 16, 17},
+	Sites:       []abi.Site{{17, 4, 0}, {13, 1, 0}, {18, 7, 0}, {18, 7, 0}, {18, 10, 2}, {18, 10, 0}, {18, 12, 0}, {18, 14, 0}, {18, 19, 0}, {18, 20, 0}},
 })
 
 type suriArgs_findOrigins struct {
@@ -273,10 +308,10 @@ func (a *suriArgs_findOrigins) Run(thread *device.Thread) {
 }
 
 var suriKernel_findOrigins = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.findOrigins", Index: 3, Cost: 4491, TileCols: 8,
+	Name: "exchange.findOrigins", Index: 4, Cost: 4491, TileCols: 8,
 	Assumptions: "int 256 8,const 0 0,max 0 1,extent 1 2,const 8 8,extent 0 4,int 56 8,size 4 0,const -1 -1,add 7 8,span 1 9,const -9223372036854775808 -9223372036854775808,except 2 11,add 12 8,span 10 13,sub 6 14,add 15 8,need 2 16,const 1 1,add 14 18,sub 6 19,add 20 8,need 3 21,size 3 0,sub 23 4,need 4 24,sub 7 2,need 5 26,fits 0 2,fits 0 0,add 4 23,sub 30 18,fits 0 31,add 23 8,span 1 33,fits 0 34,fits 0 23,add 2 7,sub 37 18,fits 0 38,fits 0 10,fits 0 7,int 104 8,add 42 8,span 1 43,fits 0 44,fits 0 42,fits 0 6,fits 0 19,const -2147483648 2147483647,hull 49 14,const 0 7,add 50 51,hull 49 19,except 53 11,add 54 8,span 52 55,fits 0 56,int 144 8,fits 0 58,reads 0 8,reads 24 4,reads 48 4,reads 72 4,reads 96 32,writes 136 16,reads 160 4,reads 184 4,reads 208 4,reads 232 4",
-	Decls:       []int{17, 10, 11, 12, 18, 19},
-	Sites:       []abi.Site{{17, 5, 0}, {17, 9, 0}, {19, 4, 0}, {17, 15, 0}},
+	Decls:       []int{19, 10, 11, 12, 20, 21},
+	Sites:       []abi.Site{{19, 5, 0}, {19, 9, 0}, {21, 4, 0}, {19, 15, 0}},
 })
 
 type suriArgs_countFeatures struct {
@@ -289,10 +324,10 @@ func (a *suriArgs_countFeatures) Run(thread *device.Thread) {
 }
 
 var suriKernel_countFeatures = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.countFeatures", Index: 4, Cost: 11,
+	Name: "exchange.countFeatures", Index: 5, Cost: 11,
 	Assumptions: "int 128 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,add 15 23,fits 0 34,fits 0 0,except 0 12,add 37 3,span 12 38,meet 34 39,sub 40 23,meet 15 41,add 42 23,meet 43 39,fits 0 44,int 80 8,fits 0 46,writes 0 4,reads 24 8,reads 48 4,reads 72 4,reads 96 4,reads 120 32,reads 160 16,reads 184 4,reads 208 4,reads 232 4,reads 256 4",
-	Decls:       []int{20, 10, 11, 12, 19},
-	Sites:       []abi.Site{{20, 4, 0}, {19, 4, 0}, {20, 6, 0}},
+	Decls:       []int{22, 10, 11, 12, 21},
+	Sites:       []abi.Site{{22, 4, 0}, {21, 4, 0}, {22, 6, 0}},
 })
 
 type suriArgs_invert struct {
@@ -305,10 +340,10 @@ func (a *suriArgs_invert) Run(thread *device.Thread) {
 }
 
 var suriKernel_invert = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.invert", Index: 5, Cost: 2, Unroll: 4,
+	Name: "exchange.invert", Index: 6, Cost: 2, Unroll: 4,
 	Assumptions: "size 0 0,size 1 0,mul 0 1,size 2 0,mul 2 3,int 32 8,sub 4 5,need 2 6,add 5 4,const 1 1,sub 8 9,fits 0 10,const 0 0,const -1 -1,add 0 13,span 12 14,mul 15 1,mul 16 3,add 1 13,span 12 18,add 17 19,fits 0 20,fits 0 17,fits 0 16,fits 0 15,fits 0 1,fits 0 3,fits 0 19,fits 0 5,fits 0 4,fits 0 2,fits 0 0,const -9223372036854775808 -9223372036854775808,except 5 32,add 33 13,span 20 34,sub 3 9,mul 1 36,add 35 37,fits 0 38,fits 0 37,fits 0 36,add 3 9,sub 42 9,fits 0 43,const 0 3,mul 45 1,add 35 46,fits 0 47,fits 0 46,int 8 8,fits 0 50,mul 1 3,add 35 52,min 5 53,add 54 1,sub 55 9,fits 0 56,fits 0 54,fits 0 53,fits 0 52,writes 0 4,reads 24 4",
-	Decls:       []int{21},
-	Sites:       []abi.Site{{21, 2, 0}},
+	Decls:       []int{23},
+	Sites:       []abi.Site{{23, 2, 0}},
 })
 
 type suriArgs_measure struct {
@@ -321,10 +356,10 @@ func (a *suriArgs_measure) Run(thread *device.Thread) {
 }
 
 var suriKernel_measure = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.measure", Index: 6, Cost: 30,
+	Name: "exchange.measure", Index: 7, Cost: 30,
 	Assumptions: "int 264 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,const 1 1,sub 15 19,max 20 1,sub 0 21,add 22 3,need 3 23,int 216 8,const -2147483648 2147483647,int 168 8,add 27 3,span 1 28,meet 26 29,meet 30 29,sub 25 31,add 32 3,need 4 33,int 192 8,sub 35 30,add 36 3,need 5 37,mul 2 6,sub 39 11,need 6 40,add 11 39,sub 42 19,fits 0 43,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 39,fits 0 2,fits 0 0,fits 0 21,fits 0 20,fits 0 27,fits 0 31,int 128 8,fits 0 58,fits 0 25,fits 0 30,fits 0 35,writes 0 8,reads 24 8,reads 48 4,reads 72 4,reads 96 4,reads 120 32,reads 160 16,reads 184 4,reads 208 4,reads 232 4,reads 256 4",
-	Decls:       []int{22, 10, 11, 12, 8},
-	Sites:       []abi.Site{{22, 2, 0}, {22, 2, 0}, {22, 3, 0}, {22, 3, 0}, {22, 5, 0}, {22, 8, 0}, {22, 8, 0}, {22, 8, 0}, {22, 8, 0}, {22, 8, 0}},
+	Decls:       []int{24, 10, 11, 12, 8},
+	Sites:       []abi.Site{{24, 2, 0}, {24, 2, 0}, {24, 3, 0}, {24, 3, 0}, {24, 5, 0}, {24, 8, 0}, {24, 8, 0}, {24, 8, 0}, {24, 8, 0}, {24, 8, 0}},
 })
 
 type suriArgs_compose struct {
@@ -339,10 +374,10 @@ func (a *suriArgs_compose) Run(thread *device.Thread) {
 }
 
 var suriKernel_compose = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.compose", Index: 7, Cost: 28, Unroll: 4,
+	Name: "exchange.compose", Index: 8, Cost: 28, Unroll: 4,
 	Assumptions: "int 288 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 312 8,sub 19 15,add 20 3,need 3 21,const 1 1,add 15 23,sub 19 24,add 25 3,need 4 26,int 168 8,sub 1 28,max 28 29,add 30 3,need 5 31,int 128 8,const 1 9223372036854775807,meet 33 34,const -2147483648 2147483647,int 56 8,add 37 3,span 1 38,meet 36 39,meet 40 39,sub 35 41,add 42 3,need 6 43,int 192 8,sub 45 41,add 46 3,need 7 47,int 32 8,sub 49 15,add 50 3,need 8 51,mul 2 6,size 2 0,mul 53 54,sub 55 11,need 9 56,add 11 55,sub 58 23,fits 0 59,mul 7 54,add 61 9,fits 0 62,fits 0 61,fits 0 7,fits 0 5,fits 0 6,fits 0 54,fits 0 9,fits 0 11,fits 0 55,fits 0 53,fits 0 2,span 62 14,sub 54 23,mul 6 75,add 74 76,fits 0 77,fits 0 76,fits 0 75,fits 0 28,fits 0 0,fits 0 19,add 77 23,fits 0 84,add 74 23,fits 0 86,fits 0 49,add 54 23,sub 89 23,fits 0 90,const 0 3,mul 92 6,add 74 93,add 94 23,fits 0 95,fits 0 94,fits 0 93,int 80 8,fits 0 99,fits 0 37,fits 0 33,fits 0 35,fits 0 45,int 152 8,fits 0 105,mul 6 54,add 74 107,min 11 108,add 109 6,sub 110 23,fits 0 111,fits 0 109,fits 0 108,fits 0 107,except 109 12,add 116 3,span 74 117,add 118 23,fits 0 119,writes 0 24,writes 24 16,reads 48 8,reads 72 4,reads 96 4,reads 120 4,reads 144 32,reads 184 16,reads 208 4,reads 232 4,reads 256 4,reads 280 4,reads 304 8",
-	Decls:       []int{23, 3, 24, 10, 11, 12, 13, 25, 26},
-	Sites:       []abi.Site{{23, 2, 0}, {23, 2, 0}, {23, 2, 0}, {23, 2, 0}, {13, 4, 0}, {23, 3, 0}, {23, 3, 2}, {23, 5, 0}, {23, 13, 0}, {23, 13, 0}, {23, 13, 0}, {23, 15, 0}},
+	Decls:       []int{25, 3, 26, 10, 11, 12, 17, 27, 28},
+	Sites:       []abi.Site{{25, 2, 0}, {25, 2, 0}, {25, 2, 0}, {25, 2, 0}, {17, 4, 0}, {25, 3, 0}, {25, 3, 2}, {25, 5, 0}, {25, 13, 0}, {25, 13, 0}, {25, 13, 0}, {25, 15, 0}},
 })
 
 type suriArgs_findSlots struct {
@@ -356,10 +391,10 @@ func (a *suriArgs_findSlots) Run(thread *device.Thread) {
 }
 
 var suriKernel_findSlots = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.findSlots", Index: 8, Cost: 8,
+	Name: "exchange.findSlots", Index: 9, Cost: 8,
 	Assumptions: "int 216 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,fits 0 0,int 240 8,fits 0 35,int 288 8,fits 0 37,writes 0 8,reads 24 8,reads 48 4,reads 72 4,reads 96 4,reads 120 32,reads 160 16,reads 184 4,reads 208 4,reads 232 4,reads 256 4,reads 280 8",
-	Decls:       []int{27, 10, 11, 12, 25},
-	Sites:       []abi.Site{{27, 2, 0}, {27, 3, 0}, {27, 3, 0}, {27, 3, 0}},
+	Decls:       []int{29, 10, 11, 12, 27},
+	Sites:       []abi.Site{{29, 2, 0}, {29, 3, 0}, {29, 3, 0}, {29, 3, 0}},
 })
 
 type suriArgs_findMarks struct {
@@ -373,10 +408,10 @@ func (a *suriArgs_findMarks) Run(thread *device.Thread) {
 }
 
 var suriKernel_findMarks = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.findMarks", Index: 9, Cost: 5, Unroll: 4,
+	Name: "exchange.findMarks", Index: 10, Cost: 5, Unroll: 4,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,int 56 8,fits 0 57,mul 6 20,add 41 59,min 11 60,add 61 6,sub 62 25,fits 0 63,fits 0 61,fits 0 60,fits 0 59,writes 0 12,reads 24 4,reads 48 8",
-	Decls:       []int{28, 5, 25, 26},
-	Sites:       []abi.Site{{28, 2, 0}, {28, 2, 0}, {28, 3, 0}},
+	Decls:       []int{30, 5, 27, 28},
+	Sites:       []abi.Site{{30, 2, 0}, {30, 2, 0}, {30, 3, 0}},
 })
 
 type suriArgs_packTerms struct {
@@ -390,10 +425,10 @@ func (a *suriArgs_packTerms) Run(thread *device.Thread) {
 }
 
 var suriKernel_packTerms = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.packTerms", Index: 10, Cost: 523,
+	Name: "exchange.packTerms", Index: 11, Cost: 523,
 	Assumptions: "const -2147483648 2147483647,const 0 0,int 40 8,int 32 8,span 1 3,sub 2 4,span 1 5,given 6 5,meet 0 7,const 4 4,add 8 9,const 1 1,sub 10 11,const -4 -4,and 12 13,int 16 8,const -8589934592 8589934588,int 8 8,span 1 17,meet 16 18,sub 15 19,span 1 20,given 21 20,meet 14 22,const 0 31,const -9223372036854775808 -9223372036854775808,except 8 25,const -1 -1,add 26 27,span 24 28,sub 23 29,add 30 27,need 2 31,sub 23 8,except 33 25,add 34 27,span 24 35,add 8 36,sub 23 37,add 38 27,need 3 37,need 3 39,size 0 0,size 1 0,const 5 5,shr 43 44,mul 42 45,int 56 8,sub 46 47,need 4 48,add 47 46,sub 50 11,fits 0 51,add 42 27,span 1 53,mul 54 45,add 43 27,span 1 56,shr 57 44,add 55 58,fits 0 59,fits 0 55,fits 0 54,fits 0 45,fits 0 58,fits 0 57,fits 0 47,fits 0 46,fits 0 42,sub 8 11,sub 69 24,fits 0 70,fits 0 69,add 8 27,fits 0 73,fits 0 23,const 32 32,add 8 76,sub 77 11,fits 0 78,fits 0 33,sub 33 11,sub 81 24,fits 0 82,fits 0 81,add 8 24,sub 33 24,add 85 86,add 87 27,fits 0 88,fits 0 87,fits 0 85,fits 0 86,add 33 76,sub 93 11,fits 0 94,fits 0 37,writes 0 4,reads 24 4,reads 48 16",
-	Decls:       []int{29, 24, 8},
-	Sites:       []abi.Site{{29, 6, 1}, {29, 6, 1}, {29, 6, 1}, {29, 6, 1}, {29, 8, 0}, {29, 11, 0}},
+	Decls:       []int{31, 26, 8},
+	Sites:       []abi.Site{{31, 6, 1}, {31, 6, 1}, {31, 6, 1}, {31, 6, 1}, {31, 8, 0}, {31, 11, 0}},
 })
 
 const _ = abi.Version2
@@ -415,26 +450,28 @@ var suriPackage = &abi.Package{
 		{Name: "answer", File: "owner.go", Line: 111, Hash: 0x1fe55fb04ddf8c40},
 		{Name: "held", File: "owner.go", Line: 104, Hash: 0xe70ff01cffa292aa},
 		{Name: "Quad", File: "route.go", Line: 19, Hash: 0x8720d459182be168},
-		{Name: "findOwners", File: "requests.go", Line: 62, Hash: 0xddbad47397620dfb},
+		{Name: "seed", File: "requests.go", Line: 68, Hash: 0xdc855281b4990134},
 		{Name: "batch", File: "requests.go", Line: 28, Hash: 0x56c909b682ba684d},
 		{Name: "feature", File: "requests.go", Line: 9, Hash: 0xd4ee90b57675bc39},
 		{Name: "origin", File: "requests.go", Line: 16, Hash: 0x9412cfe35ac77020},
-		{Name: "batch.tag", File: "requests.go", Line: 43, Hash: 0xe900e5d145278d9d},
+		{Name: "batch.home", File: "requests.go", Line: 60, Hash: 0x280f642cd52c5cf0},
 		{Name: "the import of github.com/suri/suri/kernels/cache", File: "requests.go", Line: 5, Hash: 0x99dc8eb4bc5c0553},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Mix", File: "hash.go", Line: 44, Hash: 0x6ddf92aa5391d138},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "golden", File: "hash.go", Line: 7, Hash: 0x9b21ce63eba29fb7},
-		{Name: "findOrigins", File: "requests.go", Line: 90, Hash: 0xbb52e4cc00437cf0},
-		{Name: "bagTeam", File: "requests.go", Line: 87, Hash: 0xd8aee935e0e181c8},
+		{Name: "batch.tag", File: "requests.go", Line: 43, Hash: 0xe900e5d145278d9d},
+		{Name: "findOwners", File: "requests.go", Line: 80, Hash: 0x0e6500cce192e9f5},
+		{Name: "findOrigins", File: "requests.go", Line: 111, Hash: 0xbb52e4cc00437cf0},
+		{Name: "bagTeam", File: "requests.go", Line: 108, Hash: 0xd8aee935e0e181c8},
 		{Name: "batch.start", File: "requests.go", Line: 51, Hash: 0xd5c592bba1c6b8b2},
-		{Name: "countFeatures", File: "requests.go", Line: 111, Hash: 0x1acdbdb713e5e4cf},
-		{Name: "invert", File: "requests.go", Line: 122, Hash: 0xfd5c497dbb2230b6},
-		{Name: "measure", File: "requests.go", Line: 136, Hash: 0x228f8e3744ccebdc},
-		{Name: "compose", File: "requests.go", Line: 154, Hash: 0xabbc0ceffe9b389d},
+		{Name: "countFeatures", File: "requests.go", Line: 132, Hash: 0x1acdbdb713e5e4cf},
+		{Name: "invert", File: "requests.go", Line: 143, Hash: 0xfd5c497dbb2230b6},
+		{Name: "measure", File: "requests.go", Line: 157, Hash: 0x228f8e3744ccebdc},
+		{Name: "compose", File: "requests.go", Line: 175, Hash: 0xabbc0ceffe9b389d},
 		{Name: "term", File: "requests.go", Line: 22, Hash: 0xe620752200a7cefd},
-		{Name: "rowQuads", File: "requests.go", Line: 129, Hash: 0xb4224816d1d541c3},
-		{Name: "termQuads", File: "requests.go", Line: 130, Hash: 0x364d7ab031e6e6f8},
-		{Name: "findSlots", File: "requests.go", Line: 174, Hash: 0xbb2ab4ec8cdec4db},
-		{Name: "findMarks", File: "requests.go", Line: 183, Hash: 0x90afe6e9791b33e3},
-		{Name: "packTerms", File: "requests.go", Line: 193, Hash: 0xc0a6e64bd9ebd6cb},
+		{Name: "rowQuads", File: "requests.go", Line: 150, Hash: 0xb4224816d1d541c3},
+		{Name: "termQuads", File: "requests.go", Line: 151, Hash: 0x364d7ab031e6e6f8},
+		{Name: "findSlots", File: "requests.go", Line: 195, Hash: 0xbb2ab4ec8cdec4db},
+		{Name: "findMarks", File: "requests.go", Line: 204, Hash: 0x90afe6e9791b33e3},
+		{Name: "packTerms", File: "requests.go", Line: 214, Hash: 0xc0a6e64bd9ebd6cb},
 	},
 }

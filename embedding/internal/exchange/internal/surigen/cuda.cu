@@ -174,6 +174,10 @@ template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	}
 }
 
+SURI_FN void suri_atomic_store_i32(i32 *p, i32 v) { *(volatile i32 *)p = v; }
+
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 SURI_PURE u64 suri_rem_u64(u64 a, u64 b) { return b == 0 ? a : (u64)(a % b); }
 
 SURI_FN i32 suri_atomic_load_i32(i32 *p) { return *(volatile i32 *)p; }
@@ -181,8 +185,6 @@ SURI_FN i32 suri_atomic_load_i32(i32 *p) { return *(volatile i32 *)p; }
 SURI_FN i32 suri_atomic_compareandswap_i32(i32 *p, i32 old, i32 v) { return (i32)atomicCAS((u32 *)p, (u32)old, (u32)v); }
 
 SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
-
-SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
@@ -221,6 +223,7 @@ typedef struct { slice_u32 lines_; slice_u32 pad_; i64 unit_; slice_i64 slots_; 
 SURI_ASSERT(sizeof(struct80_4483eb48) == 80);
 typedef struct { slice_u32 answers_; struct80_4483eb48 rows_; slice_struct16_09351c5d wishes_; } struct128_4588e519;
 SURI_ASSERT(sizeof(struct128_4588e519) == 128);
+typedef struct { i64 at[4]; } array4_i64;
 typedef struct { i64 firstBag_; i64 base_; i64 stride_; i32 width_; i32 rowQuads_; } struct32_f429c035;
 SURI_ASSERT(sizeof(struct32_f429c035) == 32);
 typedef struct32_f429c035 *ptr_struct32_f429c035;
@@ -245,7 +248,6 @@ SURI_ASSERT(sizeof(struct280_f4fbf637) == 280);
 typedef struct { i64 output_; i32 quad_; i32 width_; } struct16_3d066a7d;
 SURI_ASSERT(sizeof(struct16_3d066a7d) == 16);
 typedef struct16_3d066a7d *ptr_struct16_3d066a7d;
-typedef struct { i64 at[4]; } array4_i64;
 typedef struct { ptr_struct16_3d066a7d data; i64 len; i64 cap; } slice_struct16_3d066a7d;
 typedef struct { slice_struct24_b7635f74 requests_; slice_struct16_3d066a7d terms_; struct256_79edc92e b_; slice_i64 starts_; } struct328_00dd2101;
 SURI_ASSERT(sizeof(struct328_00dd2101) == 328);
@@ -404,6 +406,75 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 // Lines: answer 0 0 0 0 0 0 0 0 2 2 3 4 4 4 4 4 4 4 4 4 4 4 11 12 13 13 13 13 17 17 18 19 19 19 19 21 21 21 21 21 21 21 21 22 23 23 23 23 23 22 23 23 23 23 23 23 23 23 23 23 23 0
 
+// Kernel exchange.seed
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct280_df519806> suri_launch) {
+	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.b_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.b_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.cells_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.b_.keys_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.b_.keys_.len)) && ((suri_assumed(2) || ((((ix)args.b_.tags_.len) == 0) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && ((((ix)args.b_.tags_.len) == 0) || (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.b_.tags_.len))))))) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i64 loaded_2 = loaded_1.at[round_1];
+						if (0ll <= loaded_2) {
+							i32 result_1 = 0;
+							{
+								if (((ix)args.b_.tags_.len) == 0) {
+									result_1 = 0;
+									goto tag_done_1;
+								}
+								i32 result_2 = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+								result_1 = result_2;
+							} tag_done_1:;
+							i32 result_2 = result_1;
+							i64 key_1 = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							u64 z_1 = ((u64)key_1) + (((u64)result_2) * 11400714819323198485ull);
+							z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+							ix result_3 = (ix)(((i64)(((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull)) & ((i64)SUB(ix, (ix)args.cells_.len, 1)));
+							if (!suri_assumed(3)) CHECK_LT((i64)result_3, (i64)((ix)args.cells_.len), 1);
+							ptr_i32 p_1 = buffer_3 + result_3;
+							i32 v_1 = (i32)((i64)ADD(ix, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), 1));
+							suri_atomic_store_i32(p_1, v_1);
+						}
+					}
+					goto seed_done_2;
+				}
+				ROLLED for (ix j_1 = first_1; j_1 < suri_min_ix((ix)args.b_.keys_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); j_1 += (ix)suri_threads) {
+					if (0ll <= buffer_1[j_1]) {
+						i32 result_1 = 0;
+						{
+							if (((ix)args.b_.tags_.len) == 0) {
+								result_1 = 0;
+								goto tag_done_2;
+							}
+							if (!suri_assumed(2)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.tags_.len), 0);
+							i32 result_2 = buffer_2[j_1];
+							result_1 = result_2;
+						} tag_done_2:;
+						i32 result_2 = result_1;
+						i64 key_1 = buffer_1[j_1];
+						u64 z_1 = ((u64)key_1) + (((u64)result_2) * 11400714819323198485ull);
+						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+						ix result_3 = (ix)(((i64)(((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull)) & ((i64)SUB(ix, (ix)args.cells_.len, 1)));
+						if (!suri_assumed(3)) CHECK_LT((i64)result_3, (i64)((ix)args.cells_.len), 1);
+						ptr_i32 p_1 = buffer_3 + result_3;
+						i32 v_1 = (i32)((i64)ADD(ix, j_1, 1));
+						suri_atomic_store_i32(p_1, v_1);
+					}
+				}
+			} seed_done_2:;
+			if (suri_assumed(4)) { goto seed_done_1; }
+		}
+	} seed_done_1:;
+}
+// Lines: seed 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 batch.tag 0 0 1 2 2 2 4 4 4 batch.home 1 1 Mix 1 2 3 seed 3 3 3 3 3 3 3 3 1 2 batch.tag 0 0 1 2 2 2 4 4 4 4 batch.home 1 1 Mix 1 2 3 seed 3 3 3 3 3 3 3 3 3 3 0
+
 // Kernel exchange.findOwners
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct280_df519806> suri_launch) {
 	SURI_BEGIN
@@ -425,8 +496,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i32 result_2 = result_1;
 				i64 key_1 = buffer_1[j_1];
 				if (key_1 < 0ll) {
-					if (!suri_assumed(3)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.owners_.len), 1);
-					if (!suri_assumed(4)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.firsts_.len), 2);
+					if (!suri_assumed(3)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.owners_.len), 2);
+					if (!suri_assumed(4)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.firsts_.len), 3);
 					ptr_i32 p_1 = args.b_.owners_.data + j_1;
 					i32 value_1 = (i32)args.b_.ranks_;
 					ptr_i32 p_2 = args.b_.firsts_.data + j_1;
@@ -435,46 +506,58 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					goto tag_done_1;
 				}
 				u64 divisor_1 = (u64)args.b_.ranks_;
-				if (!suri_assumed(5)) CHECK_NE((i64)((ix)((i64)divisor_1)), 0ll, 3);
-				if (!suri_assumed(3)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.owners_.len), 4);
+				if (!suri_assumed(5)) CHECK_NE((i64)((ix)((i64)divisor_1)), 0ll, 4);
+				if (!suri_assumed(3)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.owners_.len), 5);
 				args.b_.owners_.data[j_1] = (i32)suri_rem_u64((u64)key_1, divisor_1);
-				u64 z_1 = ((u64)key_1) + (((u64)result_2) * 11400714819323198485ull);
+				i32 result_3 = 0;
+				{
+					if (((ix)args.b_.tags_.len) == 0) {
+						result_3 = 0;
+						goto tag_done_3;
+					}
+					if (!suri_assumed(2)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.tags_.len), 0);
+					i32 result_4 = buffer_2[j_1];
+					result_3 = result_4;
+				} tag_done_3:;
+				i32 result_4 = result_3;
+				i64 key_2 = buffer_1[j_1];
+				u64 z_1 = ((u64)key_2) + (((u64)result_4) * 11400714819323198485ull);
 				z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
 				ix cell_1 = (ix)(((i64)(((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull)) & ((i64)SUB(ix, (ix)args.cells_.len, 1)));
 				{
 					for (u32 spins_1 = 0;; spins_1++) {
 						if (suri_abandoned(suri_state, spins_1)) return;
 						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
-							CHECK_LT((i64)cell_1, (i64)((ix)args.cells_.len), 5);
+							CHECK_LT((i64)cell_1, (i64)((ix)args.cells_.len), 6);
 							ptr_i32 p_1 = args.cells_.data + cell_1;
-							i32 result_3 = suri_atomic_load_i32(p_1);
-							i32 holder_1 = result_3;
+							i32 result_5 = suri_atomic_load_i32(p_1);
+							i32 holder_1 = result_5;
 							if (holder_1 == 0) {
 								ptr_i32 p_2 = args.cells_.data + cell_1;
 								i32 v_1 = (i32)((i64)ADD(ix, j_1, 1));
-								i32 result_4 = suri_atomic_compareandswap_i32(p_2, 0, v_1);
-								holder_1 = result_4;
+								i32 result_6 = suri_atomic_compareandswap_i32(p_2, 0, v_1);
+								holder_1 = result_6;
 							}
 							if (holder_1 == 0) { holder_1 = (i32)((i64)ADD(ix, j_1, 1)); }
 							ix i_1 = (ix)SUB(i32, holder_1, 1);
-							CHECK_LT((i64)i_1, (i64)((ix)args.b_.keys_.len), 7);
+							CHECK_LT((i64)i_1, (i64)((ix)args.b_.keys_.len), 8);
 							b8 truth_1 = buffer_1[i_1] == key_1;
 							if (truth_1) {
 								ix position_1 = (ix)SUB(i32, holder_1, 1);
-								i32 result_4 = 0;
+								i32 result_6 = 0;
 								{
 									if (((ix)args.b_.tags_.len) == 0) {
-										result_4 = 0;
-										goto tag_done_3;
+										result_6 = 0;
+										goto tag_done_4;
 									}
 									if (!suri_assumed(6)) CHECK_LT((i64)position_1, (i64)((ix)args.b_.tags_.len), 0);
-									i32 result_5 = buffer_2[position_1];
-									result_4 = result_5;
-								} tag_done_3:;
-								truth_1 = result_4 == result_2;
+									i32 result_7 = buffer_2[position_1];
+									result_6 = result_7;
+								} tag_done_4:;
+								truth_1 = result_6 == result_2;
 							}
 							if (truth_1) {
-								if (!suri_assumed(4)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.firsts_.len), 8);
+								if (!suri_assumed(4)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.firsts_.len), 9);
 								args.b_.firsts_.data[j_1] = SUB(i32, holder_1, 1);
 								goto findOwners_done_2;
 							}
@@ -487,7 +570,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} findOwners_done_1:;
 }
-// Lines: findOwners 0 0 0 0 0 1 1 batch.tag 0 0 1 2 2 2 4 4 4 4 findOwners 2 2 3 4 4 4 4 4 4 4 4 4 7 7 7 7 Mix 1 2 3 3 findOwners 8 8 8 9 9 9 9 10 11 11 11 11 11 13 14 16 16 16 16 batch.tag 0 0 1 2 2 2 4 4 4 4 findOwners 16 16 16 17 17 17 17 8 8 8 8 8 8 8 8 0
+// Lines: findOwners 0 0 0 0 0 1 1 batch.tag 0 0 1 2 2 2 4 4 4 4 findOwners 5 5 6 7 7 7 7 7 7 7 7 7 10 10 10 10 batch.tag 0 0 1 2 2 2 4 4 4 4 batch.home 1 1 Mix 1 2 3 3 findOwners 11 11 11 12 12 12 12 13 14 14 14 14 14 16 17 19 19 19 19 batch.tag 0 0 1 2 2 2 4 4 4 4 findOwners 19 19 19 20 20 20 20 11 11 11 11 11 11 11 11 0
 
 // Kernel exchange.findOrigins
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct264_d86a7deb> suri_launch) {
