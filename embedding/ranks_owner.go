@@ -145,14 +145,16 @@ func (r *ranks) answer(p *parcel, dst acc.Buffer[float32], vacated event.Event, 
 		open(err)
 		return
 	}
-	if training {
-		t.shards[0].memory.Group(&part.Batch)
-	} else if t.cfg.hidesUnseen() {
+	if !training && t.cfg.hidesUnseen() {
 		part.HideUnseen(s)
 	}
 	counts := p.plan.Rows
 	answers := scratch.Grow(s, &r.messages, exchange.Quad*counts.Sent)
 	r.inboxes[p.turn].Answer(s, answers, part.Rows, part.Slots)
+	if memory := t.shards[0].memory; training && !t.cached() { // the sort runs while the rows travel
+		memory.Stream().Wait(s.Record())
+		memory.Group(&part.Batch)
+	}
 	wait(s, vacated)
 	peers.SendBlocks(r.rows, dst.Slice(0, exchange.Quad*counts.Received), answers, counts.Offsets, exchange.Quad)
 	r.finish(open)
