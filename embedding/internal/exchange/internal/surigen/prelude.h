@@ -122,6 +122,20 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
+SURI_FN void suri_atomic_store_i32(i32 *p, i32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
+
+// SURI_ENTRIES for a kernel that gains little from vectors. Its code for AVX2 also serves AVX-512.
+#if defined(__x86_64__)
+#define suri_scalar_entries(body, Args) \
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BARELY) \
+	SURI_ENTRY(body##_avx2, body, Args, 1, __attribute__((target(SURI_AVX2)))) \
+	static __typeof__(body##_avx2) *const body##_avx512 = body##_avx2;
+#else
+#define suri_scalar_entries(body, Args) SURI_ENTRIES(body, Args)
+#endif
+
+#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
+
 SURI_PURE u64 suri_rem_u64(u64 a, u64 b) { return b == 0 ? a : (u64)(a % b); }
 
 SURI_FN i32 suri_atomic_load_i32(i32 *p) {
@@ -135,16 +149,6 @@ SURI_FN i32 suri_atomic_compareandswap_i32(i32 *p, i32 old, i32 v) {
 	return old;
 }
 
-// SURI_ENTRIES for a kernel that gains little from vectors. Its code for AVX2 also serves AVX-512.
-#if defined(__x86_64__)
-#define suri_scalar_entries(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BARELY) \
-	SURI_ENTRY(body##_avx2, body, Args, 1, __attribute__((target(SURI_AVX2)))) \
-	static __typeof__(body##_avx2) *const body##_avx512 = body##_avx2;
-#else
-#define suri_scalar_entries(body, Args) SURI_ENTRIES(body, Args)
-#endif
-
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
@@ -152,5 +156,3 @@ SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 SURI_PURE i32 suri_div_i32(i32 a, i32 b) { return b == 0 ? 0 : b == -1 ? SUB(i32, 0, a) : (i32)(a / b); }
-
-#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))

@@ -51,12 +51,87 @@ SURI_ASSERT(sizeof(struct72_e5a988e5) == 72);
 typedef struct { slice_f32 dst_; slice_f32 grad_; slice_struct16_3d066a7d terms_; } struct72_25a604c2;
 SURI_ASSERT(sizeof(struct72_25a604c2) == 72);
 
+// Kernel exchange.seed
+SURI_KERNEL(exchange__seed, struct280_df519806) {
+	i64 first_1 = suri_share(args.b_.keys_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.b_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	if (((args.b_.tags_.len == 0ll) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull)) && ((args.b_.tags_.len == 0ll) || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.b_.tags_.len)))) {
+		for (i64 j_1 = first_1; j_1 < end_1; j_1++) {
+			if (0ll <= args.b_.keys_.data[j_1]) {
+				i32 result_1 = 0;
+				{
+					if (args.b_.tags_.len == 0ll) {
+						result_1 = 0;
+						goto tag_done_1;
+					}
+					i32 result_2 = args.b_.tags_.data[j_1];
+					result_1 = result_2;
+				} tag_done_1:;
+				i32 result_2 = result_1;
+				i64 key_1 = args.b_.keys_.data[j_1];
+				u64 z_1 = ((u64)key_1) + (((u64)result_2) * 11400714819323198485ull);
+				z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+				i64 result_3 = ((i64)(((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull)) & SUB(i64, args.cells_.len, 1ll);
+				CHECK_LT(result_3, args.cells_.len, 1);
+				ptr_i32 p_1 = args.cells_.data + result_3;
+				i32 v_1 = (i32)ADD(i64, j_1, 1ll);
+				suri_atomic_store_i32(p_1, v_1);
+			}
+		}
+	} else {
+		ROLLED for (i64 j_1 = first_1; j_1 < end_1; j_1++) {
+			if (0ll <= args.b_.keys_.data[j_1]) {
+				i32 result_1 = 0;
+				{
+					if (args.b_.tags_.len == 0ll) {
+						result_1 = 0;
+						goto tag_done_2;
+					}
+					CHECK_LT(j_1, args.b_.tags_.len, 0);
+					i32 result_2 = args.b_.tags_.data[j_1];
+					result_1 = result_2;
+				} tag_done_2:;
+				i32 result_2 = result_1;
+				i64 key_1 = args.b_.keys_.data[j_1];
+				u64 z_1 = ((u64)key_1) + (((u64)result_2) * 11400714819323198485ull);
+				z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+				i64 result_3 = ((i64)(((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull)) & SUB(i64, args.cells_.len, 1ll);
+				CHECK_LT(result_3, args.cells_.len, 1);
+				ptr_i32 p_1 = args.cells_.data + result_3;
+				i32 v_1 = (i32)ADD(i64, j_1, 1ll);
+				suri_atomic_store_i32(p_1, v_1);
+			}
+		}
+	}
+}
+suri_scalar_entries(exchange__seed, struct280_df519806)
+
 // Kernel exchange.findOwners
 SURI_KERNEL(exchange__findOwners, struct280_df519806) {
 	i64 first_1 = suri_share(args.b_.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 j_1 = first_1; j_1 < end_1; j_1++) {
 		{
+			if (ADD(i64, j_1, 16ll) < args.b_.keys_.len) {
+				i64 position_1 = ADD(i64, j_1, 16ll);
+				i32 result_1 = 0;
+				{
+					if (args.b_.tags_.len == 0ll) {
+						result_1 = 0;
+						goto tag_done_1;
+					}
+					CHECK_LT(position_1, args.b_.tags_.len, 0);
+					i32 result_2 = args.b_.tags_.data[position_1];
+					result_1 = result_2;
+				} tag_done_1:;
+				i32 result_2 = result_1;
+				CHECK_LT(position_1, args.b_.keys_.len, 1);
+				i64 key_1 = args.b_.keys_.data[position_1];
+				u64 z_1 = ((u64)key_1) + (((u64)result_2) * 11400714819323198485ull);
+				z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+				i64 result_3 = ((i64)(((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull)) & SUB(i64, args.cells_.len, 1ll);
+				suri_prefetch(args.cells_.data, result_3, args.cells_.len);
+			}
 			i32 result_1 = 0;
 			{
 				if (args.b_.tags_.len == 0ll) {
@@ -70,61 +145,73 @@ SURI_KERNEL(exchange__findOwners, struct280_df519806) {
 			i32 result_2 = result_1;
 			i64 key_1 = args.b_.keys_.data[j_1];
 			if (key_1 < 0ll) {
-				CHECK_LT(j_1, args.b_.owners_.len, 1);
-				CHECK_LT(j_1, args.b_.firsts_.len, 2);
+				CHECK_LT(j_1, args.b_.owners_.len, 2);
+				CHECK_LT(j_1, args.b_.firsts_.len, 3);
 				ptr_i32 p_1 = args.b_.owners_.data + j_1;
 				i32 value_1 = (i32)args.b_.ranks_;
 				ptr_i32 p_2 = args.b_.firsts_.data + j_1;
 				*p_1 = value_1;
 				*p_2 = -1;
-				goto tag_done_1;
+				goto findOwners_done_1;
 			}
 			u64 divisor_1 = (u64)args.b_.ranks_;
-			CHECK_NE((i64)divisor_1, 0ll, 3);
-			CHECK_LT(j_1, args.b_.owners_.len, 4);
+			CHECK_NE((i64)divisor_1, 0ll, 4);
+			CHECK_LT(j_1, args.b_.owners_.len, 5);
 			args.b_.owners_.data[j_1] = (i32)suri_rem_u64((u64)key_1, divisor_1);
-			u64 z_1 = ((u64)key_1) + (((u64)result_2) * 11400714819323198485ull);
+			i32 result_3 = 0;
+			{
+				if (args.b_.tags_.len == 0ll) {
+					result_3 = 0;
+					goto tag_done_3;
+				}
+				CHECK_LT(j_1, args.b_.tags_.len, 0);
+				i32 result_4 = args.b_.tags_.data[j_1];
+				result_3 = result_4;
+			} tag_done_3:;
+			i32 result_4 = result_3;
+			i64 key_2 = args.b_.keys_.data[j_1];
+			u64 z_1 = ((u64)key_2) + (((u64)result_4) * 11400714819323198485ull);
 			z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
 			i64 cell_1 = ((i64)(((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull)) & SUB(i64, args.cells_.len, 1ll);
 			{
 				for (;;) {
-					CHECK_LT(cell_1, args.cells_.len, 5);
+					CHECK_LT(cell_1, args.cells_.len, 6);
 					ptr_i32 p_1 = args.cells_.data + cell_1;
-					i32 result_3 = suri_atomic_load_i32(p_1);
-					i32 holder_1 = result_3;
+					i32 result_5 = suri_atomic_load_i32(p_1);
+					i32 holder_1 = result_5;
 					if (holder_1 == 0) {
 						ptr_i32 p_2 = args.cells_.data + cell_1;
 						i32 v_1 = (i32)ADD(i64, j_1, 1ll);
-						i32 result_4 = suri_atomic_compareandswap_i32(p_2, 0, v_1);
-						holder_1 = result_4;
+						i32 result_6 = suri_atomic_compareandswap_i32(p_2, 0, v_1);
+						holder_1 = result_6;
 					}
 					if (holder_1 == 0) { holder_1 = (i32)ADD(i64, j_1, 1ll); }
 					i64 i_1 = (i64)SUB(i32, holder_1, 1);
-					CHECK_LT(i_1, args.b_.keys_.len, 7);
+					CHECK_LT(i_1, args.b_.keys_.len, 8);
 					b8 truth_1 = args.b_.keys_.data[i_1] == key_1;
 					if (truth_1) {
 						i64 position_1 = (i64)SUB(i32, holder_1, 1);
-						i32 result_4 = 0;
+						i32 result_6 = 0;
 						{
 							if (args.b_.tags_.len == 0ll) {
-								result_4 = 0;
-								goto tag_done_3;
+								result_6 = 0;
+								goto tag_done_4;
 							}
 							CHECK_LT(position_1, args.b_.tags_.len, 0);
-							i32 result_5 = args.b_.tags_.data[position_1];
-							result_4 = result_5;
-						} tag_done_3:;
-						truth_1 = result_4 == result_2;
+							i32 result_7 = args.b_.tags_.data[position_1];
+							result_6 = result_7;
+						} tag_done_4:;
+						truth_1 = result_6 == result_2;
 					}
 					if (truth_1) {
-						CHECK_LT(j_1, args.b_.firsts_.len, 8);
+						CHECK_LT(j_1, args.b_.firsts_.len, 9);
 						args.b_.firsts_.data[j_1] = SUB(i32, holder_1, 1);
-						goto findOwners_done_1;
+						goto findOwners_done_2;
 					}
 					cell_1 = ADD(i64, cell_1, 1ll) & SUB(i64, args.cells_.len, 1ll);
 				}
-			} findOwners_done_1:;
-		} tag_done_1:;
+			} findOwners_done_2:;
+		} findOwners_done_1:;
 	}
 }
 suri_scalar_entries(exchange__findOwners, struct280_df519806)
@@ -562,14 +649,15 @@ SURI_KERNEL(exchange__packTerms, struct72_25a604c2) {
 SURI_ENTRIES(exchange__packTerms, struct72_25a604c2)
 
 void *suri_entry_5d2a4c618bd0cf6a(int kernel, int level) {
-	if (kernel == 2) return SURI_AT_LEVEL(exchange__findOwners, level);
-	if (kernel == 3) return SURI_AT_LEVEL(exchange__findOrigins, level);
-	if (kernel == 4) return SURI_AT_LEVEL(exchange__countFeatures, level);
-	if (kernel == 5) return SURI_AT_LEVEL(exchange__invert, level);
-	if (kernel == 6) return SURI_AT_LEVEL(exchange__measure, level);
-	if (kernel == 7) return SURI_AT_LEVEL(exchange__compose, level);
-	if (kernel == 8) return SURI_AT_LEVEL(exchange__findSlots, level);
-	if (kernel == 9) return SURI_AT_LEVEL(exchange__findMarks, level);
-	if (kernel == 10) return SURI_AT_LEVEL(exchange__packTerms, level);
+	if (kernel == 2) return SURI_AT_LEVEL(exchange__seed, level);
+	if (kernel == 3) return SURI_AT_LEVEL(exchange__findOwners, level);
+	if (kernel == 4) return SURI_AT_LEVEL(exchange__findOrigins, level);
+	if (kernel == 5) return SURI_AT_LEVEL(exchange__countFeatures, level);
+	if (kernel == 6) return SURI_AT_LEVEL(exchange__invert, level);
+	if (kernel == 7) return SURI_AT_LEVEL(exchange__measure, level);
+	if (kernel == 8) return SURI_AT_LEVEL(exchange__compose, level);
+	if (kernel == 9) return SURI_AT_LEVEL(exchange__findSlots, level);
+	if (kernel == 10) return SURI_AT_LEVEL(exchange__findMarks, level);
+	if (kernel == 11) return SURI_AT_LEVEL(exchange__packTerms, level);
 	return 0;
 }
