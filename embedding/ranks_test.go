@@ -261,6 +261,15 @@ func TestRanksHandleRowsByID(t *testing.T) {
 	assert.Equal(t, changes(cfg.Store), changes(all))
 	_, err := embedding.OpenReader(ctx, embedding.ReaderConfig{Store: stores[0]})
 	assert.ErrorContains(t, err, "JoinStores")
+
+	// Hashed rows move to fewer ranks, and deletions stay known.
+	cfg.OpenStore = func(_ context.Context, rank int) (store.Store, error) { return stores[rank], nil }
+	for _, ranks := range []int{2, 1} {
+		onRanks(t, a, cfg, stores[:ranks], func(_ int, tables *embedding.Tables) {
+			assert.Equal(t, want[4], lookup(t, acctest.Stream(t, a), tables, plainBatch(2, ids...)))
+		})
+		assert.Equal(t, changes(cfg.Store), changes(joined(t, stores)))
+	}
 }
 
 // A reader moves on while the ranks commit, and each commit that it sees is whole: step n leaves -n in every row.
@@ -347,6 +356,33 @@ func (h *hookedDatabase) Get(ctx context.Context, keys []int64, rows []byte, fou
 
 func (h *hookedDatabase) Set(ctx context.Context, keys []int64, rows []byte) error {
 	return (&hookedStore{h.Database, h.get, h.set}).Set(ctx, keys, rows)
+}
+
+// Rank 1 gets to the commit only after later steps, whose evictions overfill the queue of rank 0.
+func TestARankThatWaitsToCommitGoesOnTraining(t *testing.T) {
+	a, trained := anyTarget(t), make(chan struct{})
+	stores := []store.Store{store.NewMemory(), &hookedDatabase{Database: store.NewMemory(), set: func([]int64) error {
+		<-trained
+		return nil
+	}}}
+	require.NoError(t, comm.Run(t.Context(), 2, func(c *comm.Comm) error {
+		tables := open(t, a, embedding.Config{
+			Tables: []embedding.Table{{Rows: 1000, Width: 2}}, L1Rows: 16,
+			Ranks: c, Store: stores[c.Rank()], CommitMemory: []int64{256, 1 << 20}[c.Rank()],
+		})
+		defer tables.Close()
+		s := acctest.Stream(t, a)
+		train(t, s, tables, plainBatch(2, 0, 1))
+		durable := tables.StartCommit(nil)
+		for step := range int64(8) {
+			train(t, s, tables, plainBatch(2, count(100*step, 100)...))
+		}
+		if c.Rank() == 0 {
+			assert.Greater(t, stats(t, tables).Store.QueuedBytes, int64(1024))
+			close(trained)
+		}
+		return durable.Wait(t.Context())
+	}))
 }
 
 // Each commit holds its own step although training goes on, also when the ranks' queues are full and

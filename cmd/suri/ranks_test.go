@@ -75,6 +75,14 @@ func TestRanksResumeRecommendAndCopy(t *testing.T) {
 	}
 }
 
+func TestRanksTrainOnFromTheFirstRelease(t *testing.T) {
+	args := func() []string {
+		return append(strings.Fields("train --json --resume --dim 3 --batch 16 --epochs 3 --lr 0.3 --store"), copyOfFirstModel(t), firstRatings)
+	}
+	s := trainedOnRanks(t, 3, "", args()...)
+	assert.Equal(t, []any{2, trained(t, "", args()...).Checksum}, []any{s.ResumedEpoch, s.Checksum})
+}
+
 func TestRankZeroAloneReportsAnError(t *testing.T) {
 	file, model, other := smallRatings(1), t.TempDir(), t.TempDir()
 	trainedOnRanks(t, 2, file, smallRun("--store", model)...)
