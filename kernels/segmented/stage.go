@@ -120,9 +120,16 @@ func (s stage[W]) sortChunk(t *device.Thread, slot int, base, heads uint32) {
 	}
 }
 
-// merge merges the sorted keys from from to middle with those from middle to to. The chunks of a group, which
-// holds all those keys, have the same runs. also is called for each chunk, after every call of runs for its group.
+// merge merges, in each group of so many chunks, the sorted keys before middle with those from there on. runs
+// gives their bounds for any chunk of the group. After that, also is called at least for its first chunk.
 func (s stage[W]) merge(t *device.Thread, group uint32, runs func(c uint32) (from, middle, to uint32), also func(c uint32)) {
+	if t.WarpSize() == 1 {
+		for c := uint32(0); c < chunks; c += group {
+			s.mergeAlone(runs(c))
+			also(c)
+		}
+		return
+	}
 	for slot, c := range t.Slots(chunks) {
 		base := uint32(c * chunkItems)
 		from, middle, to := runs(uint32(c))
@@ -139,6 +146,26 @@ func (s stage[W]) merge(t *device.Thread, group uint32, runs func(c uint32) (fro
 			}
 		}
 		also(uint32(c))
+	}
+}
+
+// mergeAlone is merge for a CPU, whose one thread need not search for its share.
+func (s stage[W]) mergeAlone(from, middle, to uint32) {
+	if from >= middle || middle >= to {
+		return
+	}
+	keys, origins := s.ownKeys[:middle-from], s.own[:middle-from]
+	for i := range keys {
+		keys[i], origins[i] = s.key(from+uint32(i)), s.origin(from+uint32(i))
+	}
+	a, b := 0, middle
+	for ; a < len(keys) && b < to; from++ {
+		second := bit(s.key(b) < keys[a]) // a branch would be mispredicted every other time
+		s.set(from, min(keys[a], s.key(b)), origins[a]^(origins[a]^s.origin(b))&-second)
+		a, b = a+int(1-second), b+second
+	}
+	for i := range keys[a:] {
+		s.set(from+uint32(i), keys[a+i], origins[a+i])
 	}
 }
 

@@ -32,9 +32,10 @@ func (x transfer[W]) eachSource(visit func(from span, at uint32)) {
 func (x transfer[W]) eachTarget(visit func(out pairs[W], to span, at uint32)) {
 	for side := range 3 {
 		out, to := x.job.Spare, span{x.to.start, x.toDst.start}
-		if side == 1 {
+		switch side {
+		case 1:
 			out, to = x.job.Dst, x.toDst
-		} else if side == 2 {
+		case 2:
 			to = span{x.toDst.end, x.to.end}
 		}
 		if to.len() > 0 {

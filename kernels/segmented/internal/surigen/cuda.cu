@@ -1422,7 +1422,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					u32 result_13 = (left_1 + run_1) * 15u;
 					u32 result_14 = suri_min_u32((left_1 + (2u * run_1)) * 15u, (u32)shared_3[i_3]);
 					i64 i_4 = MUL(i64, slot_1, 15ll);
-					CHECK_LT(i_4, private_len_2, 26);
+					CHECK_LT(i_4, private_len_2, 49);
 					private_2[i_4] = 4096u;
 					if ((((result_12 < result_13) && (result_13 < result_14)) && (result_12 < (base_1 + 15u))) && (base_1 < result_14)) {
 						u32 a_1 = suri_max_u32(base_1 + result_13, result_14 + suri_min_u32(base_1, result_12)) - result_14;
@@ -1517,7 +1517,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								i64 i_10 = (i64)(i_9 % 4096u);
 								u32 result_17 = (u32)shared_2[i_10];
 								i64 i_11 = ADD(i64, MUL(i64, slot_1, 15ll), i_8);
-								CHECK_LT(i_11, private_len_1, 29);
+								CHECK_LT(i_11, private_len_1, 50);
 								i64 i_12 = ADD(i64, MUL(i64, slot_1, 15ll), i_8);
 								PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_11;
 								PICK(u32, u64) value_1 = key_1;
@@ -1591,11 +1591,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 					if (i_1 < 256ll) {
 						i64 i_2 = MUL(i64, slot_1, 15ll);
-						CHECK_LT(i_2, private_len_2, 32);
+						CHECK_LT(i_2, private_len_2, 51);
 						if (!(private_2[i_2] == 4096u)) {
 							UNROLL() for (i64 i_3 = 0ll; i_3 < 15ll; i_3++) {
 								i64 i_4 = ADD(i64, MUL(i64, slot_1, 15ll), i_3);
-								CHECK_LT(i_4, private_len_1, 33);
+								CHECK_LT(i_4, private_len_1, 52);
 								i64 i_5 = ADD(i64, MUL(i64, slot_1, 15ll), i_3);
 								u32 i_6 = (u32)ADD(i64, MUL(i64, i_1, 15ll), i_3);
 								PICK(u32, u64) key_1 = private_1[i_4];
@@ -1777,7 +1777,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		suri_sync();
 	}
 }
-// Lines: sortTiles 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 newStage 1 1 1 3 3 1 1 3 3 plan.parts 1 1 ceilDiv 0 0 sortTiles 2 plan.edge 0 0 0 0 0 1 1 2 2 2 2 2 4 4 5 5 5 5 5 6 7 7 7 7 9 9 9 9 9 sortTiles 3 3 4 plan.edge 0 0 0 0 0 1 1 2 2 2 2 2 4 4 5 5 5 5 5 6 7 7 7 7 9 9 9 9 9 sortTiles 4 4 5 span.passes 0 0 1 2 2 2 4 4 4 sortTiles 6 span.passes 0 0 1 2 2 2 4 4 4 sortTiles 9 12 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.load 5 6 6 6 6 6 6 6 transfer.eachPlace 1 1 1 1 2 transfer.load 10 Encode 0 0 0 0 0 stage.set 1 1 1 1 1 1 1 1 1 1 1 sortTiles 13 stage.sort 1 1 1 1 2 2 3 sortTiles 14 15 15 15 15 15 stage.sort 4 5 stage.sortChunk 1 1 1 1 1 1 1 2 3 stage.key 0 0 stage.sortChunk 3 3 3 3 3 3 5 6 7 8 bit 0 0 1 2 2 2 4 4 stage.sortChunk 8 8 bit 0 0 1 2 2 2 4 4 stage.sortChunk 8 9 10 10 10 10 14 15 15 15 stage.set 1 1 1 1 1 1 1 1 1 stage.sort 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 9 12 13 14 meet 1 1 1 1 1 stage.sort 15 stage.merge 1 1 1 1 2 3 stage.sort 15 16 17 17 18 18 18 18 stage.merge 4 4 4 5 stage.mergeChunk 2 2 3 3 3 4 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 5 5 7 7 7 10 10 11 stage.key 0 0 stage.mergeChunk 11 11 11 11 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 22 22 22 meet 1 1 1 1 1 stage.merge 10 10 10 10 10 11 11 12 13 13 13 13 13 stage.set 1 1 1 1 1 1 1 1 1 stage.merge 16 stage.sort 20 20 20 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 stage.merge 10 11 11 11 12 13 13 13 13 13 13 stage.set 1 1 1 1 1 1 1 1 1 stage.merge 16 stage.sort 20 20 20 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 sortTiles 17 transfer.eachTarget 1 2 2 3 4 4 4 5 6 8 8 9 9 9 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.key 0 0 Decode 0 0 turnNegative 1 Decode 0 0 0 turnNegative 1 transfer.store 4 4 5 5 5 5 5 5 5 10 10 transfer.fetchValues 2 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 3 3 3 3 3 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 10 10 11 11 11 11 11 11 11 11 11 transfer.eachTarget 1 2 2 3 4 4 4 5 6 8 8 9 9 9 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.store 16 16 17 17 17 17 17 17 17 17 17 17 sortTiles 0
+// Lines: sortTiles 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 newStage 1 1 1 3 3 1 1 3 3 plan.parts 1 1 ceilDiv 0 0 sortTiles 2 plan.edge 0 0 0 0 0 1 1 2 2 2 2 2 4 4 5 5 5 5 5 6 7 7 7 7 9 9 9 9 9 sortTiles 3 3 4 plan.edge 0 0 0 0 0 1 1 2 2 2 2 2 4 4 5 5 5 5 5 6 7 7 7 7 9 9 9 9 9 sortTiles 4 4 5 span.passes 0 0 1 2 2 2 4 4 4 sortTiles 6 span.passes 0 0 1 2 2 2 4 4 4 sortTiles 9 12 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.load 5 6 6 6 6 6 6 6 transfer.eachPlace 1 1 1 1 2 transfer.load 10 Encode 0 0 0 0 0 stage.set 1 1 1 1 1 1 1 1 1 1 1 sortTiles 13 stage.sort 1 1 1 1 2 2 3 sortTiles 14 15 15 15 15 15 stage.sort 4 5 stage.sortChunk 1 1 1 1 1 1 1 2 3 stage.key 0 0 stage.sortChunk 3 3 3 3 3 3 5 6 7 8 bit 0 0 1 2 2 2 4 4 stage.sortChunk 8 8 bit 0 0 1 2 2 2 4 4 stage.sortChunk 8 9 10 10 10 10 14 15 15 15 stage.set 1 1 1 1 1 1 1 1 1 stage.sort 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 9 12 13 14 meet 1 1 1 1 1 stage.sort 15 stage.merge 8 8 8 8 9 10 stage.sort 15 16 17 17 18 18 18 18 stage.merge 11 11 11 12 stage.mergeChunk 2 2 3 3 3 4 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 5 5 7 7 7 10 10 11 stage.key 0 0 stage.mergeChunk 11 11 11 11 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 22 22 22 meet 1 1 1 1 1 stage.merge 17 17 17 17 17 18 18 19 20 20 20 20 20 stage.set 1 1 1 1 1 1 1 1 1 stage.merge 23 stage.sort 20 20 20 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 stage.merge 17 18 18 18 19 20 20 20 20 20 20 stage.set 1 1 1 1 1 1 1 1 1 stage.merge 23 stage.sort 20 20 20 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 sortTiles 17 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.key 0 0 Decode 0 0 turnNegative 1 Decode 0 0 0 turnNegative 1 transfer.store 4 4 5 5 5 5 5 5 5 10 10 transfer.fetchValues 2 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 3 3 3 3 3 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 10 10 11 11 11 11 11 11 11 11 11 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.store 16 16 17 17 17 17 17 17 17 17 17 17 sortTiles 0
 
 // Kernel segmented.mergePieces[uint32]
 #define PICK(p0, p1) p0
@@ -2095,7 +2095,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u32 result_19 = a_end_1 - a_start_1;
 						u32 result_20 = result_11 - result_9;
 						i64 i_2 = MUL(i64, slot_1, 15ll);
-						CHECK_LT(i_2, private_len_2, 20);
+						CHECK_LT(i_2, private_len_2, 38);
 						private_2[i_2] = 4096u;
 						if ((((0u < result_19) && (result_19 < result_20)) && (0u < (base_1 + 15u))) && (base_1 < result_20)) {
 							u32 a_1 = suri_max_u32(base_1 + result_19, result_20 + suri_min_u32(base_1, 0u)) - result_20;
@@ -2190,7 +2190,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 									i64 i_8 = (i64)(i_7 % 4096u);
 									u32 result_23 = (u32)shared_2[i_8];
 									i64 i_9 = ADD(i64, MUL(i64, slot_1, 15ll), i_6);
-									CHECK_LT(i_9, private_len_1, 24);
+									CHECK_LT(i_9, private_len_1, 39);
 									i64 i_10 = ADD(i64, MUL(i64, slot_1, 15ll), i_6);
 									PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_9;
 									PICK(u32, u64) value_1 = key_1;
@@ -2243,11 +2243,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 						if (i_1 < 256ll) {
 							i64 i_2 = MUL(i64, slot_1, 15ll);
-							CHECK_LT(i_2, private_len_2, 27);
+							CHECK_LT(i_2, private_len_2, 40);
 							if (!(private_2[i_2] == 4096u)) {
 								UNROLL() for (i64 i_3 = 0ll; i_3 < 15ll; i_3++) {
 									i64 i_4 = ADD(i64, MUL(i64, slot_1, 15ll), i_3);
-									CHECK_LT(i_4, private_len_1, 28);
+									CHECK_LT(i_4, private_len_1, 41);
 									i64 i_5 = ADD(i64, MUL(i64, slot_1, 15ll), i_3);
 									u32 i_6 = (u32)ADD(i64, MUL(i64, i_1, 15ll), i_3);
 									PICK(u32, u64) key_1 = private_1[i_4];
@@ -2412,7 +2412,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	}
 }
-// Lines: mergePieces 0 0 0 0 0 0 0 0 0 0 0 0 0 0 newStage 1 1 3 3 1 1 3 3 plan.parts 1 1 ceilDiv 0 mergePieces 2 3 span.passes 0 0 1 2 2 2 4 4 4 mergePieces 3 6 6 plan.edge 0 0 0 0 1 1 2 2 2 4 4 5 5 5 5 5 6 7 7 7 9 9 9 mergePieces 7 8 plan.edge 0 0 0 0 1 1 2 2 2 4 4 5 5 5 5 5 6 7 7 7 9 9 9 mergePieces 8 9 10 11 14 span.passes 0 0 1 2 2 2 4 4 4 mergePieces 14 15 span.firstTile 0 mergePieces 15 15 span.piece 0 0 1 2 2 2 4 4 mergePiece 1 1 span.piece 0 0 1 2 2 2 4 4 mergePiece 1 2 2 span.passes 0 0 1 2 2 2 4 4 4 mergePiece 3 4 4 4 6 7 span.piece 0 0 1 2 2 2 4 4 mergePiece 8 8 span.piece 0 0 1 2 2 2 4 4 mergePiece 8 8 span.piece 0 0 1 2 2 2 4 4 mergePiece 8 9 9 9 9 10 10 10 10 10 10 10 10 10 10 10 10 10 splitRuns 2 2 2 3 3 3 4 5 6 6 6 6 6 Encode 0 0 0 0 0 splitRuns 6 6 6 6 6 6 6 6 6 6 6 6 6 6 7 7 7 7 7 7 9 mergePiece 10 11 11 11 16 16 16 16 17 17 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.load 5 6 6 6 6 6 6 6 transfer.eachPlace 1 1 1 1 2 transfer.load 10 Encode 0 0 0 0 0 stage.set 1 1 1 1 1 1 1 1 1 1 1 stage.merge 1 1 1 1 2 span.len 0 mergePiece 19 stage.merge 4 4 4 5 stage.mergeChunk 2 2 3 3 3 4 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 5 5 7 7 7 10 10 11 stage.key 0 0 stage.mergeChunk 11 11 11 11 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 22 22 22 22 stage.merge 10 10 10 10 10 11 11 12 13 13 13 13 13 stage.set 1 1 1 1 1 1 1 1 1 1 1 1 1 1 stage.merge 10 11 11 11 12 13 13 13 13 13 13 stage.set 1 1 1 1 1 1 1 1 1 1 1 1 1 transfer.eachTarget 1 2 2 3 4 4 4 5 6 8 8 9 9 9 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.key 0 0 Decode 0 0 turnNegative 1 Decode 0 0 0 turnNegative 1 transfer.store 4 4 5 5 5 5 5 5 5 10 10 transfer.fetchValues 2 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 3 3 3 3 3 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 10 10 11 11 11 11 11 11 11 11 11 transfer.eachTarget 1 2 2 3 4 4 4 5 6 8 8 9 9 9 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.store 16 16 17 17 17 17 17 17 17 17 17 17 17 17 mergePieces 0
+// Lines: mergePieces 0 0 0 0 0 0 0 0 0 0 0 0 0 0 newStage 1 1 3 3 1 1 3 3 plan.parts 1 1 ceilDiv 0 mergePieces 2 3 span.passes 0 0 1 2 2 2 4 4 4 mergePieces 3 6 6 plan.edge 0 0 0 0 1 1 2 2 2 4 4 5 5 5 5 5 6 7 7 7 9 9 9 mergePieces 7 8 plan.edge 0 0 0 0 1 1 2 2 2 4 4 5 5 5 5 5 6 7 7 7 9 9 9 mergePieces 8 9 10 11 14 span.passes 0 0 1 2 2 2 4 4 4 mergePieces 14 15 span.firstTile 0 mergePieces 15 15 span.piece 0 0 1 2 2 2 4 4 mergePiece 1 1 span.piece 0 0 1 2 2 2 4 4 mergePiece 1 2 2 span.passes 0 0 1 2 2 2 4 4 4 mergePiece 3 4 4 4 6 7 span.piece 0 0 1 2 2 2 4 4 mergePiece 8 8 span.piece 0 0 1 2 2 2 4 4 mergePiece 8 8 span.piece 0 0 1 2 2 2 4 4 mergePiece 8 9 9 9 9 10 10 10 10 10 10 10 10 10 10 10 10 10 splitRuns 2 2 2 3 3 3 4 5 6 6 6 6 6 Encode 0 0 0 0 0 splitRuns 6 6 6 6 6 6 6 6 6 6 6 6 6 6 7 7 7 7 7 7 9 mergePiece 10 11 11 11 16 16 16 16 17 17 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.load 5 6 6 6 6 6 6 6 transfer.eachPlace 1 1 1 1 2 transfer.load 10 Encode 0 0 0 0 0 stage.set 1 1 1 1 1 1 1 1 1 1 1 stage.merge 8 8 8 8 9 span.len 0 mergePiece 19 stage.merge 11 11 11 12 stage.mergeChunk 2 2 3 3 3 4 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 5 5 7 7 7 10 10 11 stage.key 0 0 stage.mergeChunk 11 11 11 11 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 22 22 22 22 stage.merge 17 17 17 17 17 18 18 19 20 20 20 20 20 stage.set 1 1 1 1 1 1 1 1 1 1 1 1 1 1 stage.merge 17 18 18 18 19 20 20 20 20 20 20 stage.set 1 1 1 1 1 1 1 1 1 1 1 1 1 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.key 0 0 Decode 0 0 turnNegative 1 Decode 0 0 0 turnNegative 1 transfer.store 4 4 5 5 5 5 5 5 5 10 10 transfer.fetchValues 2 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 3 3 3 3 3 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 10 10 11 11 11 11 11 11 11 11 11 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.store 16 16 17 17 17 17 17 17 17 17 17 17 17 17 mergePieces 0
 
 // Kernel segmented.survey
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_c4c4f6db> suri_launch) {

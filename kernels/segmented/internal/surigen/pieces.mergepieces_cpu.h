@@ -306,109 +306,103 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 					*p_1 = result_20;
 					*p_2 = value_1;
 				}
-				for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
-					u32 base_1 = (u32)MUL(i64, slot_1, 15ll);
+				for (i64 c_1 = 0ll; c_1 < 1ll; c_1++) {
 					u32 result_20 = a_end_1 - a_start_1;
 					u32 result_21 = result_11 - result_9;
-					i64 i_1 = MUL(i64, slot_1, 15ll);
-					private_2[i_1] = 4096u;
-					if ((((0u < result_20) && (result_20 < result_21)) && (0u < (base_1 + 15u))) && (base_1 < result_21)) {
-						u32 a_1 = suri_max_u32(base_1 + result_20, result_21 + suri_min_u32(base_1, 0u)) - result_21;
-						u32 most_1 = suri_min_u32(base_1, result_20);
-						u32 x_1 = most_1 - a_1;
-						i64 result_22 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
-						for (i64 i_2 = 0ll; i_2 < result_22; i_2++) {
-							u32 mid_1 = (a_1 + most_1) >> 1ull;
-							b8 set_1 = mid_1 < most_1;
-							u32 result_23 = 0u;
-							{
-								if (set_1) {
-									result_23 = 1u;
-									goto bit_done_1;
-								}
-								result_23 = 0u;
-							} bit_done_1:;
-							u32 result_24 = result_23;
-							i64 i_3 = (i64)(mid_1 % 4096u);
-							PICK(u32, u64) result_25 = shared_1[i_3];
-							u32 i_4 = ((result_20 + base_1) - 1u) - mid_1;
-							i64 i_5 = (i64)(i_4 % 4096u);
-							PICK(u32, u64) result_26 = shared_1[i_5];
-							b8 set_2 = result_25 <= result_26;
-							u32 result_27 = 0u;
-							{
-								if (set_2) {
-									result_27 = 1u;
-									goto bit_done_2;
-								}
-								result_27 = 0u;
-							} bit_done_2:;
-							if (!((result_24 & result_27) == 0u)) {
-								a_1 = mid_1 + 1u;
-							} else {
-								most_1 = mid_1;
-							}
-						}
-						u32 b_1 = (result_20 + base_1) - a_1;
-						u32 last_1 = suri_min_u32(suri_max_u32(result_21, base_1 + 15u) - 1u, 3840u);
-						u32 i_2 = a_1;
-						i64 i_3 = (i64)(i_2 % 4096u);
-						PICK(u32, u64) result_23 = shared_1[i_3];
-						i64 i_4 = (i64)suri_min_u32(b_1, last_1);
-						PICK(u32, u64) keyA_1 = result_23;
-						PICK(u32, u64) keyB_1 = shared_1[i_4];
-						for (i64 i_5 = 0ll; i_5 < 15ll; i_5++) {
-							b8 second_1 = (result_20 <= a_1) || (((keyB_1 < keyA_1) && (0u <= a_1)) && (b_1 < result_21));
-							PICK(u32, u64) key_1 = keyA_1;
-							u32 at_5 = a_1;
-							if (second_1) {
-								PICK(u32, u64) value_1 = keyB_1;
-								u32 value_2 = b_1;
-								key_1 = value_1;
-								at_5 = value_2;
-							}
-							u32 i_6 = at_5;
-							i64 i_7 = (i64)(i_6 % 4096u);
-							u32 result_24 = (u32)shared_2[i_7];
-							i64 i_8 = ADD(i64, MUL(i64, slot_1, 15ll), i_5);
-							i64 i_9 = ADD(i64, MUL(i64, slot_1, 15ll), i_5);
-							PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_8;
-							PICK(u32, u64) value_1 = key_1;
-							ptr_u32 p_2 = private_2 + i_9;
-							*p_1 = value_1;
-							*p_2 = result_24;
-							i64 i_10 = (i64)suri_min_u32(at_5 + 1u, last_1);
-							PICK(u32, u64) next_1 = shared_1[i_10];
-							if (second_1) {
-								u32 value_2 = b_1 + 1u;
-								keyB_1 = next_1;
-								b_1 = value_2;
-							} else {
-								u32 value_2 = a_1 + 1u;
-								keyA_1 = next_1;
-								a_1 = value_2;
-							}
-						}
-					}
-				}
-				for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
-					i64 i_1 = MUL(i64, slot_1, 15ll);
-					if (!(private_2[i_1] == 4096u)) {
-						for (i64 i_2 = 0ll; i_2 < 15ll; i_2++) {
-							i64 i_3 = ADD(i64, MUL(i64, slot_1, 15ll), i_2);
-							i64 i_4 = ADD(i64, MUL(i64, slot_1, 15ll), i_2);
-							u32 i_5 = (u32)ADD(i64, MUL(i64, slot_1, 15ll), i_2);
-							PICK(u32, u64) key_1 = private_1[i_3];
-							u32 origin_1 = private_2[i_4];
+					u32 from_3 = 0u;
+					{
+						if ((result_20 <= from_3) || (result_21 <= result_20)) { goto mergeAlone_done_1; }
+						i64 i_1 = (i64)(result_20 - from_3);
+						CHECK_LE(i_1, 3840ll, 20);
+						for (i64 i_2 = 0ll; i_2 < i_1; i_2++) {
+							u32 i_3 = from_3 + ((u32)i_2);
+							i64 i_4 = (i64)(i_3 % 4096u);
+							PICK(u32, u64) result_22 = shared_1[i_4];
+							u32 i_5 = from_3 + ((u32)i_2);
 							i64 i_6 = (i64)(i_5 % 4096u);
-							i64 i_7 = (i64)(i_5 % 4096u);
-							PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_6;
-							ptr_u16 p_2 = shared_2 + i_7;
-							u16 value_1 = (u16)origin_1;
-							*p_1 = key_1;
-							*p_2 = value_1;
+							u32 result_23 = (u32)shared_2[i_6];
+							PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_2;
+							ptr_u32 p_2 = private_2 + i_2;
+							*p_1 = result_22;
+							*p_2 = result_23;
 						}
-					}
+						i64 a_1 = 0ll;
+						u32 b_1 = result_20;
+						{
+							for (;;) {
+								if (!((a_1 < i_1) && (b_1 < result_21))) { goto mergeAlone_done_2; }
+								u32 i_2 = b_1;
+								i64 i_3 = (i64)(i_2 % 4096u);
+								PICK(u32, u64) result_22 = shared_1[i_3];
+								CHECK_LT(a_1, i_1, 25);
+								b8 set_1 = result_22 < private_1[a_1];
+								u32 result_23 = 0u;
+								{
+									if (set_1) {
+										result_23 = 1u;
+										goto bit_done_1;
+									}
+									result_23 = 0u;
+								} bit_done_1:;
+								u32 result_24 = result_23;
+								u32 i_4 = b_1;
+								i64 i_5 = (i64)(i_4 % 4096u);
+								PICK(u32, u64) result_25 = shared_1[i_5];
+								PICK(u32, u64) result_26 = PICK(suri_min_u32, suri_min_u64)(private_1[a_1], result_25);
+								u32 i_6 = b_1;
+								i64 i_7 = (i64)(i_6 % 4096u);
+								u32 result_27 = (u32)shared_2[i_7];
+								u32 i_8 = from_3;
+								u32 origin_1 = private_2[a_1] ^ ((private_2[a_1] ^ result_27) & (0u - result_24));
+								i64 i_9 = (i64)(i_8 % 4096u);
+								i64 i_10 = (i64)(i_8 % 4096u);
+								PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_9;
+								ptr_u16 p_2 = shared_2 + i_10;
+								u16 value_1 = (u16)origin_1;
+								*p_1 = result_26;
+								*p_2 = value_1;
+								i64 value_2 = ADD(i64, a_1, (i64)(1u - result_24));
+								u32 value_3 = b_1 + result_24;
+								a_1 = value_2;
+								b_1 = value_3;
+								from_3 = from_3 + 1u;
+							}
+						} mergeAlone_done_2:;
+						CHECK_LE(a_1, i_1, 29);
+						i64 x_len_1 = SUB(i64, i_1, a_1);
+						if (((((u64)SUB(i64, x_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, a_1, x_len_1), -1ll)) < ((u64)i_1))) && (((u64)a_1) < ((u64)i_1))) {
+							for (i64 i_2 = 0ll; i_2 < x_len_1; i_2++) {
+								i64 i_3 = ADD(i64, a_1, i_2);
+								i64 i_4 = ADD(i64, a_1, i_2);
+								u32 i_5 = from_3 + ((u32)i_2);
+								PICK(u32, u64) key_1 = private_1[i_3];
+								u32 origin_1 = private_2[i_4];
+								i64 i_6 = (i64)(i_5 % 4096u);
+								i64 i_7 = (i64)(i_5 % 4096u);
+								PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_6;
+								ptr_u16 p_2 = shared_2 + i_7;
+								u16 value_1 = (u16)origin_1;
+								*p_1 = key_1;
+								*p_2 = value_1;
+							}
+						} else {
+							ROLLED for (i64 i_2 = 0ll; i_2 < x_len_1; i_2++) {
+								i64 i_3 = ADD(i64, a_1, i_2);
+								CHECK_LT(i_3, i_1, 30);
+								i64 i_4 = ADD(i64, a_1, i_2);
+								u32 i_5 = from_3 + ((u32)i_2);
+								PICK(u32, u64) key_1 = private_1[i_3];
+								u32 origin_1 = private_2[i_4];
+								i64 i_6 = (i64)(i_5 % 4096u);
+								i64 i_7 = (i64)(i_5 % 4096u);
+								PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_6;
+								ptr_u16 p_2 = shared_2 + i_7;
+								u16 value_1 = (u16)origin_1;
+								*p_1 = key_1;
+								*p_2 = value_1;
+							}
+						}
+					} mergeAlone_done_1:;
 				}
 				PICK(struct48_943a1136, struct48_226cca3a) out_1 = args.job_.Spare_;
 				struct8_b801211e to_1 = MAKE(struct8_b801211e, result_9, x_toDst_1.start_);

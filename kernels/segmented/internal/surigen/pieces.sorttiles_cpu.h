@@ -277,134 +277,257 @@ SURI_KERNEL(PICK(segmented__sortTiles_uint32, segmented__sortTiles_uint64), PICK
 		}
 		for (u32 level_1 = 0u; level_1 < 8u; level_1++) {
 			u32 run_1 = suri_shl_u32(1u, (u64)level_1);
-			for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
-				u32 base_1 = (u32)MUL(i64, slot_1, 15ll);
-				u32 c_1 = (u32)slot_1;
-				u32 from_3 = 0u;
-				u32 left_1 = c_1 & (((2u * run_1) - 1u) ^ 4294967295u);
-				i64 i_1 = (i64)(left_1 % 256u);
-				from_3 = suri_max_u32(left_1 * 15u, (u32)shared_4[i_1]);
-				i64 i_2 = (i64)((left_1 + run_1) % 256u);
-				u32 result_13 = from_3;
-				u32 result_14 = (left_1 + run_1) * 15u;
-				u32 result_15 = suri_min_u32((left_1 + (2u * run_1)) * 15u, (u32)shared_3[i_2]);
-				i64 i_3 = MUL(i64, slot_1, 15ll);
-				private_2[i_3] = 4096u;
-				if ((((result_13 < result_14) && (result_14 < result_15)) && (result_13 < (base_1 + 15u))) && (base_1 < result_15)) {
-					u32 a_1 = suri_max_u32(base_1 + result_14, result_15 + suri_min_u32(base_1, result_13)) - result_15;
-					u32 most_1 = suri_min_u32(base_1, result_14);
-					u32 x_3 = most_1 - a_1;
-					i64 result_16 = SUB(i64, 32ll, suri_leading_zeros32(x_3));
-					for (i64 i_4 = 0ll; i_4 < result_16; i_4++) {
-						u32 mid_1 = (a_1 + most_1) >> 1ull;
-						b8 set_1 = mid_1 < most_1;
-						u32 result_17 = 0u;
+			u32 group_1 = 2u * run_1;
+			u32 c_1 = 0u;
+			{
+				if ((0u < group_1) && (256u <= ((4294967295u - group_1) + 1u))) {
+					for (u32 c_2 = 0u; c_2 < 256u; c_2 += group_1) {
+						u32 from_3 = 0u;
+						u32 left_1 = c_2 & (((2u * run_1) - 1u) ^ 4294967295u);
+						i64 i_1 = (i64)(left_1 % 256u);
+						from_3 = suri_max_u32(left_1 * 15u, (u32)shared_4[i_1]);
+						i64 i_2 = (i64)((left_1 + run_1) % 256u);
+						u32 result_13 = from_3;
+						u32 result_14 = (left_1 + run_1) * 15u;
+						u32 result_15 = suri_min_u32((left_1 + (2u * run_1)) * 15u, (u32)shared_3[i_2]);
+						u32 from_4 = result_13;
 						{
-							if (set_1) {
-								result_17 = 1u;
-								goto bit_done_3;
+							if ((result_14 <= from_4) || (result_15 <= result_14)) { goto mergeAlone_done_1; }
+							i64 i_3 = (i64)(result_14 - from_4);
+							CHECK_LE(i_3, 3840ll, 26);
+							for (i64 i_4 = 0ll; i_4 < i_3; i_4++) {
+								u32 i_5 = from_4 + ((u32)i_4);
+								i64 i_6 = (i64)(i_5 % 4096u);
+								PICK(u32, u64) result_16 = shared_1[i_6];
+								u32 i_7 = from_4 + ((u32)i_4);
+								i64 i_8 = (i64)(i_7 % 4096u);
+								u32 result_17 = (u32)shared_2[i_8];
+								PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_4;
+								ptr_u32 p_2 = private_2 + i_4;
+								*p_1 = result_16;
+								*p_2 = result_17;
 							}
-							result_17 = 0u;
-						} bit_done_3:;
-						u32 result_18 = result_17;
-						i64 i_5 = (i64)(mid_1 % 4096u);
-						PICK(u32, u64) result_19 = shared_1[i_5];
-						u32 i_6 = ((result_14 + base_1) - 1u) - mid_1;
-						i64 i_7 = (i64)(i_6 % 4096u);
-						PICK(u32, u64) result_20 = shared_1[i_7];
-						b8 set_2 = result_19 <= result_20;
-						u32 result_21 = 0u;
+							i64 a_1 = 0ll;
+							u32 b_1 = result_14;
+							{
+								for (;;) {
+									if (!((a_1 < i_3) && (b_1 < result_15))) { goto mergeAlone_done_2; }
+									u32 i_4 = b_1;
+									i64 i_5 = (i64)(i_4 % 4096u);
+									PICK(u32, u64) result_16 = shared_1[i_5];
+									CHECK_LT(a_1, i_3, 30);
+									b8 set_1 = result_16 < private_1[a_1];
+									u32 result_17 = 0u;
+									{
+										if (set_1) {
+											result_17 = 1u;
+											goto bit_done_3;
+										}
+										result_17 = 0u;
+									} bit_done_3:;
+									u32 result_18 = result_17;
+									u32 i_6 = b_1;
+									i64 i_7 = (i64)(i_6 % 4096u);
+									PICK(u32, u64) result_19 = shared_1[i_7];
+									PICK(u32, u64) result_20 = PICK(suri_min_u32, suri_min_u64)(private_1[a_1], result_19);
+									u32 i_8 = b_1;
+									i64 i_9 = (i64)(i_8 % 4096u);
+									u32 result_21 = (u32)shared_2[i_9];
+									u32 i_10 = from_4;
+									u32 origin_1 = private_2[a_1] ^ ((private_2[a_1] ^ result_21) & (0u - result_18));
+									i64 i_11 = (i64)(i_10 % 4096u);
+									i64 i_12 = (i64)(i_10 % 4096u);
+									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_11;
+									ptr_u16 p_2 = shared_2 + i_12;
+									u16 value_1 = (u16)origin_1;
+									*p_1 = result_20;
+									*p_2 = value_1;
+									i64 value_2 = ADD(i64, a_1, (i64)(1u - result_18));
+									u32 value_3 = b_1 + result_18;
+									a_1 = value_2;
+									b_1 = value_3;
+									from_4 = from_4 + 1u;
+								}
+							} mergeAlone_done_2:;
+							CHECK_LE(a_1, i_3, 34);
+							i64 x_len_1 = SUB(i64, i_3, a_1);
+							if (((((u64)SUB(i64, x_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, a_1, x_len_1), -1ll)) < ((u64)i_3))) && (((u64)a_1) < ((u64)i_3))) {
+								for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
+									i64 i_5 = ADD(i64, a_1, i_4);
+									i64 i_6 = ADD(i64, a_1, i_4);
+									u32 i_7 = from_4 + ((u32)i_4);
+									PICK(u32, u64) key_1 = private_1[i_5];
+									u32 origin_1 = private_2[i_6];
+									i64 i_8 = (i64)(i_7 % 4096u);
+									i64 i_9 = (i64)(i_7 % 4096u);
+									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_8;
+									ptr_u16 p_2 = shared_2 + i_9;
+									u16 value_1 = (u16)origin_1;
+									*p_1 = key_1;
+									*p_2 = value_1;
+								}
+							} else {
+								ROLLED for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
+									i64 i_5 = ADD(i64, a_1, i_4);
+									CHECK_LT(i_5, i_3, 35);
+									i64 i_6 = ADD(i64, a_1, i_4);
+									u32 i_7 = from_4 + ((u32)i_4);
+									PICK(u32, u64) key_1 = private_1[i_5];
+									u32 origin_1 = private_2[i_6];
+									i64 i_8 = (i64)(i_7 % 4096u);
+									i64 i_9 = (i64)(i_7 % 4096u);
+									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_8;
+									ptr_u16 p_2 = shared_2 + i_9;
+									u16 value_1 = (u16)origin_1;
+									*p_1 = key_1;
+									*p_2 = value_1;
+								}
+							}
+						} mergeAlone_done_1:;
+						u32 left_2 = c_2 % 256u;
+						u32 right_1 = (c_2 + run_1) % 256u;
+						if ((c_2 & ((2u * run_1) - 1u)) == 0u) {
+							i64 i_3 = (i64)left_2;
+							i64 i_4 = (i64)right_1;
+							i64 i_5 = (i64)left_2;
+							i64 i_6 = (i64)right_1;
+							i64 i_7 = (i64)left_2;
+							i64 i_8 = (i64)left_2;
+							ptr_u16 p_1 = shared_3 + i_7;
+							u16 value_1 = suri_min_u16(shared_3[i_3], shared_3[i_4]);
+							ptr_u16 p_2 = shared_4 + i_8;
+							u16 value_2 = suri_max_u16(shared_4[i_5], shared_4[i_6]);
+							*p_1 = value_1;
+							*p_2 = value_2;
+						}
+					}
+				} else {
+					for (;;) {
+						if (!(c_1 < 256u)) { goto merge_done_1; }
+						u32 c_2 = c_1;
+						u32 from_3 = 0u;
+						u32 left_1 = c_2 & (((2u * run_1) - 1u) ^ 4294967295u);
+						i64 i_1 = (i64)(left_1 % 256u);
+						from_3 = suri_max_u32(left_1 * 15u, (u32)shared_4[i_1]);
+						i64 i_2 = (i64)((left_1 + run_1) % 256u);
+						u32 result_13 = from_3;
+						u32 result_14 = (left_1 + run_1) * 15u;
+						u32 result_15 = suri_min_u32((left_1 + (2u * run_1)) * 15u, (u32)shared_3[i_2]);
+						u32 from_4 = result_13;
 						{
-							if (set_2) {
-								result_21 = 1u;
-								goto bit_done_4;
+							if ((result_14 <= from_4) || (result_15 <= result_14)) { goto mergeAlone_done_3; }
+							i64 i_3 = (i64)(result_14 - from_4);
+							CHECK_LE(i_3, 3840ll, 26);
+							for (i64 i_4 = 0ll; i_4 < i_3; i_4++) {
+								u32 i_5 = from_4 + ((u32)i_4);
+								i64 i_6 = (i64)(i_5 % 4096u);
+								PICK(u32, u64) result_16 = shared_1[i_6];
+								u32 i_7 = from_4 + ((u32)i_4);
+								i64 i_8 = (i64)(i_7 % 4096u);
+								u32 result_17 = (u32)shared_2[i_8];
+								PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_4;
+								ptr_u32 p_2 = private_2 + i_4;
+								*p_1 = result_16;
+								*p_2 = result_17;
 							}
-							result_21 = 0u;
-						} bit_done_4:;
-						if (!((result_18 & result_21) == 0u)) {
-							a_1 = mid_1 + 1u;
-						} else {
-							most_1 = mid_1;
+							i64 a_1 = 0ll;
+							u32 b_1 = result_14;
+							{
+								for (;;) {
+									if (!((a_1 < i_3) && (b_1 < result_15))) { goto mergeAlone_done_4; }
+									u32 i_4 = b_1;
+									i64 i_5 = (i64)(i_4 % 4096u);
+									PICK(u32, u64) result_16 = shared_1[i_5];
+									CHECK_LT(a_1, i_3, 30);
+									b8 set_1 = result_16 < private_1[a_1];
+									u32 result_17 = 0u;
+									{
+										if (set_1) {
+											result_17 = 1u;
+											goto bit_done_4;
+										}
+										result_17 = 0u;
+									} bit_done_4:;
+									u32 result_18 = result_17;
+									u32 i_6 = b_1;
+									i64 i_7 = (i64)(i_6 % 4096u);
+									PICK(u32, u64) result_19 = shared_1[i_7];
+									PICK(u32, u64) result_20 = PICK(suri_min_u32, suri_min_u64)(private_1[a_1], result_19);
+									u32 i_8 = b_1;
+									i64 i_9 = (i64)(i_8 % 4096u);
+									u32 result_21 = (u32)shared_2[i_9];
+									u32 i_10 = from_4;
+									u32 origin_1 = private_2[a_1] ^ ((private_2[a_1] ^ result_21) & (0u - result_18));
+									i64 i_11 = (i64)(i_10 % 4096u);
+									i64 i_12 = (i64)(i_10 % 4096u);
+									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_11;
+									ptr_u16 p_2 = shared_2 + i_12;
+									u16 value_1 = (u16)origin_1;
+									*p_1 = result_20;
+									*p_2 = value_1;
+									i64 value_2 = ADD(i64, a_1, (i64)(1u - result_18));
+									u32 value_3 = b_1 + result_18;
+									a_1 = value_2;
+									b_1 = value_3;
+									from_4 = from_4 + 1u;
+								}
+							} mergeAlone_done_4:;
+							CHECK_LE(a_1, i_3, 34);
+							i64 x_len_1 = SUB(i64, i_3, a_1);
+							if (((((u64)SUB(i64, x_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, a_1, x_len_1), -1ll)) < ((u64)i_3))) && (((u64)a_1) < ((u64)i_3))) {
+								for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
+									i64 i_5 = ADD(i64, a_1, i_4);
+									i64 i_6 = ADD(i64, a_1, i_4);
+									u32 i_7 = from_4 + ((u32)i_4);
+									PICK(u32, u64) key_1 = private_1[i_5];
+									u32 origin_1 = private_2[i_6];
+									i64 i_8 = (i64)(i_7 % 4096u);
+									i64 i_9 = (i64)(i_7 % 4096u);
+									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_8;
+									ptr_u16 p_2 = shared_2 + i_9;
+									u16 value_1 = (u16)origin_1;
+									*p_1 = key_1;
+									*p_2 = value_1;
+								}
+							} else {
+								ROLLED for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
+									i64 i_5 = ADD(i64, a_1, i_4);
+									CHECK_LT(i_5, i_3, 35);
+									i64 i_6 = ADD(i64, a_1, i_4);
+									u32 i_7 = from_4 + ((u32)i_4);
+									PICK(u32, u64) key_1 = private_1[i_5];
+									u32 origin_1 = private_2[i_6];
+									i64 i_8 = (i64)(i_7 % 4096u);
+									i64 i_9 = (i64)(i_7 % 4096u);
+									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_8;
+									ptr_u16 p_2 = shared_2 + i_9;
+									u16 value_1 = (u16)origin_1;
+									*p_1 = key_1;
+									*p_2 = value_1;
+								}
+							}
+						} mergeAlone_done_3:;
+						u32 c_3 = c_1;
+						u32 left_2 = c_3 % 256u;
+						u32 right_1 = (c_3 + run_1) % 256u;
+						if ((c_3 & ((2u * run_1) - 1u)) == 0u) {
+							i64 i_3 = (i64)left_2;
+							i64 i_4 = (i64)right_1;
+							i64 i_5 = (i64)left_2;
+							i64 i_6 = (i64)right_1;
+							i64 i_7 = (i64)left_2;
+							i64 i_8 = (i64)left_2;
+							ptr_u16 p_1 = shared_3 + i_7;
+							u16 value_1 = suri_min_u16(shared_3[i_3], shared_3[i_4]);
+							ptr_u16 p_2 = shared_4 + i_8;
+							u16 value_2 = suri_max_u16(shared_4[i_5], shared_4[i_6]);
+							*p_1 = value_1;
+							*p_2 = value_2;
 						}
-					}
-					u32 b_1 = (result_14 + base_1) - a_1;
-					u32 last_1 = suri_min_u32(suri_max_u32(result_15, base_1 + 15u) - 1u, 3840u);
-					u32 i_4 = a_1;
-					i64 i_5 = (i64)(i_4 % 4096u);
-					PICK(u32, u64) result_17 = shared_1[i_5];
-					i64 i_6 = (i64)suri_min_u32(b_1, last_1);
-					PICK(u32, u64) keyA_1 = result_17;
-					PICK(u32, u64) keyB_1 = shared_1[i_6];
-					for (i64 i_7 = 0ll; i_7 < 15ll; i_7++) {
-						b8 second_1 = (result_14 <= a_1) || (((keyB_1 < keyA_1) && (result_13 <= a_1)) && (b_1 < result_15));
-						PICK(u32, u64) key_1 = keyA_1;
-						u32 at_5 = a_1;
-						if (second_1) {
-							PICK(u32, u64) value_1 = keyB_1;
-							u32 value_2 = b_1;
-							key_1 = value_1;
-							at_5 = value_2;
-						}
-						u32 i_8 = at_5;
-						i64 i_9 = (i64)(i_8 % 4096u);
-						u32 result_18 = (u32)shared_2[i_9];
-						i64 i_10 = ADD(i64, MUL(i64, slot_1, 15ll), i_7);
-						i64 i_11 = ADD(i64, MUL(i64, slot_1, 15ll), i_7);
-						PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_10;
-						PICK(u32, u64) value_1 = key_1;
-						ptr_u32 p_2 = private_2 + i_11;
-						*p_1 = value_1;
-						*p_2 = result_18;
-						i64 i_12 = (i64)suri_min_u32(at_5 + 1u, last_1);
-						PICK(u32, u64) next_1 = shared_1[i_12];
-						if (second_1) {
-							u32 value_2 = b_1 + 1u;
-							keyB_1 = next_1;
-							b_1 = value_2;
-						} else {
-							u32 value_2 = a_1 + 1u;
-							keyA_1 = next_1;
-							a_1 = value_2;
-						}
+						c_1 = c_1 + group_1;
 					}
 				}
-			}
-			for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
-				i64 i_1 = MUL(i64, slot_1, 15ll);
-				if (!(private_2[i_1] == 4096u)) {
-					for (i64 i_2 = 0ll; i_2 < 15ll; i_2++) {
-						i64 i_3 = ADD(i64, MUL(i64, slot_1, 15ll), i_2);
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 15ll), i_2);
-						u32 i_5 = (u32)ADD(i64, MUL(i64, slot_1, 15ll), i_2);
-						PICK(u32, u64) key_1 = private_1[i_3];
-						u32 origin_1 = private_2[i_4];
-						i64 i_6 = (i64)(i_5 % 4096u);
-						i64 i_7 = (i64)(i_5 % 4096u);
-						PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_6;
-						ptr_u16 p_2 = shared_2 + i_7;
-						u16 value_1 = (u16)origin_1;
-						*p_1 = key_1;
-						*p_2 = value_1;
-					}
-				}
-				u32 c_1 = (u32)slot_1;
-				u32 left_1 = c_1 % 256u;
-				u32 right_1 = (c_1 + run_1) % 256u;
-				if ((c_1 & ((2u * run_1) - 1u)) == 0u) {
-					i64 i_2 = (i64)left_1;
-					i64 i_3 = (i64)right_1;
-					i64 i_4 = (i64)left_1;
-					i64 i_5 = (i64)right_1;
-					i64 i_6 = (i64)left_1;
-					i64 i_7 = (i64)left_1;
-					ptr_u16 p_1 = shared_3 + i_6;
-					u16 value_1 = suri_min_u16(shared_3[i_2], shared_3[i_3]);
-					ptr_u16 p_2 = shared_4 + i_7;
-					u16 value_2 = suri_max_u16(shared_4[i_4], shared_4[i_5]);
-					*p_1 = value_1;
-					*p_2 = value_2;
-				}
-			}
+			} merge_done_1:;
 		}
 		PICK(struct200_7a8eab81, struct200_902e946d) x_3 = x_1;
 		PICK(struct48_943a1136, struct48_226cca3a) out_1 = x_3.job_.Spare_;

@@ -45,12 +45,12 @@ SURI_ASSERT(sizeof(struct240_66e2a1d0) == 240);
 // Kernel segmented.sortTiles[uint32]
 #define PICK(p0, p1) p0
 #include "pieces.sorttiles_cpu.h"
-SURI_ENTRIES(segmented__sortTiles_uint32, struct280_1dc75e83)
+suri_scalar_entries(segmented__sortTiles_uint32, struct280_1dc75e83)
 
 // Kernel segmented.sortTiles[uint64]
 #define PICK(p0, p1) p1
 #include "pieces.sorttiles_cpu.h"
-SURI_ENTRIES(segmented__sortTiles_uint64, struct280_cbdc35dc)
+suri_scalar_entries(segmented__sortTiles_uint64, struct280_cbdc35dc)
 
 // Kernel segmented.mergePieces[uint32]
 #define PICK(p0, p1) p0

@@ -235,9 +235,9 @@ SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
 
 SURI_FN i64 suri_leading_zeros32(u32 x) { return x ? __builtin_clz(x) : 32; }
 
-SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
-
 SURI_FN i64 suri_leading_zeros64(u64 x) { return x ? __builtin_clzll(x) : 64; }
+
+SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
