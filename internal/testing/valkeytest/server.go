@@ -152,17 +152,3 @@ func (s *Server) run(cmd *exec.Cmd, ready chan<- struct{}) error {
 	}
 	return errors.Join(cmd.Wait(), errors.New(log.String()))
 }
-
-// freePorts returns n distinct ports that were free a moment ago.
-func freePorts(n int) ([]int, error) {
-	if n == 0 {
-		return nil, nil
-	}
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(host)})
-	if err != nil {
-		return nil, err
-	}
-	port := listener.Addr().(*net.TCPAddr).Port
-	others, err := freePorts(n - 1)
-	return append(others, port), errors.Join(err, listener.Close())
-}
