@@ -8,8 +8,8 @@ import (
 
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/disk/internal/index"
-	"github.com/suri/suri/embedding/store/disk/internal/parallel"
 	"github.com/suri/suri/embedding/store/disk/internal/records"
+	"github.com/suri/suri/internal/runtime/parallel"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/suri/suri/embedding/store"
-	"github.com/suri/suri/embedding/store/disk/internal/parallel"
 	"github.com/suri/suri/embedding/store/disk/internal/records"
+	"github.com/suri/suri/internal/runtime/parallel"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/suri/suri/embedding/store/disk/internal/parallel"
 	"github.com/suri/suri/embedding/store/disk/internal/records"
+	"github.com/suri/suri/internal/runtime/parallel"
 )
 
 // leavesInRun is how many leaves one goroutine marks at a time.

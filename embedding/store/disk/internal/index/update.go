@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/suri/suri/embedding/store"
-	"github.com/suri/suri/embedding/store/disk/internal/parallel"
 	"github.com/suri/suri/embedding/store/disk/internal/records"
+	"github.com/suri/suri/internal/runtime/parallel"
 )
 
 // tasksInRun is how many branches' leaves one goroutine rewrites at a time.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"hash/crc32"
 
-	"github.com/suri/suri/embedding/store/disk/internal/parallel"
+	"github.com/suri/suri/internal/runtime/parallel"
 )
 
 // A Compaction is merges that have been written, and have yet to take the place of their segments.

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/suri/suri/embedding/store/disk/internal/files"
-	"github.com/suri/suri/embedding/store/disk/internal/parallel"
+	"github.com/suri/suri/internal/runtime/parallel"
 )
 
 // syncers is how many files are synced at once, so that the file system can group them.
