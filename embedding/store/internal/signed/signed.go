@@ -28,7 +28,7 @@ func (f Format) Decode(data []byte, commit any) (version int, err error) {
 	header, rest, _ := bytes.Cut(data, []byte("\n"))
 	body, _, _ := bytes.Cut(rest, []byte("\n"))
 	digits, ok := strings.CutPrefix(string(header), f.Magic+" ")
-	if version, err = strconv.Atoi(digits); !ok || err != nil {
+	if version, err = strconv.Atoi(digits); !ok || err != nil || version < 1 {
 		return 0, fmt.Errorf("%w: %s has no valid header", store.ErrCorrupt, f.Name)
 	}
 	if version > f.Newest {
