@@ -8,10 +8,10 @@ import (
 )
 
 func (w *writer) commit(ctx context.Context, metadata []byte) error {
-	if err := w.saving.take(ctx); err != nil {
+	if err := w.saving.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer w.saving.release()
+	defer w.saving.Release(1)
 	tree, err := w.beginCommit(ctx)
 	if err != nil {
 		return err
@@ -29,10 +29,10 @@ func (w *writer) commit(ctx context.Context, metadata []byte) error {
 
 // beginCommit returns the tree to save, whose rows will be kept whatever is set meanwhile.
 func (w *writer) beginCommit(ctx context.Context) (index.Tree, error) {
-	if err := w.flushing.take(ctx); err != nil {
+	if err := w.flushing.Acquire(ctx, 1); err != nil {
 		return index.Tree{}, err
 	}
-	defer w.flushing.release()
+	defer w.flushing.Release(1)
 	tree, err := w.flush(nil)
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -115,8 +115,8 @@ func TestWriterWakesWhenTheTreeShrinks(t *testing.T) {
 	}
 	require.NoError(t, s.DeleteRows(t.Context(), keys))
 	w := s.writer
-	require.NoError(t, w.flushing.take(t.Context()))
-	defer w.flushing.release()
+	require.NoError(t, w.flushing.Acquire(t.Context(), 1))
+	defer w.flushing.Release(1)
 	var room int
 	var progress chan struct{}
 	folder.Hook = func(simulated.Op, string) error { // in the midst of the flush

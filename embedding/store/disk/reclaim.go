@@ -96,10 +96,10 @@ func (w *writer) mark(ctx context.Context) (census records.Census, live int64, e
 }
 
 func (w *writer) seal(ctx context.Context) (sealed records.Sealed, trees []index.Tree, err error) {
-	if err := w.flushing.take(ctx); err != nil {
+	if err := w.flushing.Acquire(ctx, 1); err != nil {
 		return nil, nil, err
 	}
-	defer w.flushing.release()
+	defer w.flushing.Release(1)
 	tree, err := w.flush(func() { sealed = w.logs.Seal(false) })
 	if err != nil {
 		return nil, nil, err
@@ -130,10 +130,10 @@ func (w *writer) compact(ctx context.Context, merges []records.Merge) error {
 }
 
 func (w *writer) install(ctx context.Context, c *records.Compaction) error {
-	if err := w.saving.take(ctx); err != nil {
+	if err := w.saving.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer w.saving.release()
+	defer w.saving.Release(1)
 	// After a failed commit, the manifest on disk may name more than the last one does.
 	if err := w.failure.Err(); err != nil {
 		return err

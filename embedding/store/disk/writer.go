@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/disk/internal/files"
 	"github.com/suri/suri/embedding/store/disk/internal/index"
@@ -39,10 +41,10 @@ type writer struct {
 
 	wantFlush, wantReclaim chan struct{} // each holds a token if there may be work
 
-	saving turn // held to replace the manifest, or to rely on what it names
-	unsure bool // whether a save failed, so that either manifest may be on disk; guarded by saving
+	saving *semaphore.Weighted // held to replace the manifest, or to rely on what it names
+	unsure bool                // whether a save failed, so that either manifest may be on disk; guarded by saving
 
-	flushing turn // held to make a tree
+	flushing *semaphore.Weighted // held to make a tree
 
 	// changing is shared from appending rows until their keys are in the memtable. So whoever has
 	// it alone knows that every row that is not in a memtable or the tree never will be.
@@ -57,20 +59,6 @@ type writer struct {
 	progress       chan struct{} // closed and replaced when a caller that was held back may go on
 }
 
-// A turn is a lock that can be waited for with a context.
-type turn chan struct{}
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (t turn) release() { <-t }
-
 func openWriter(folder files.Folder, o options, failure sticky.Error, fail func(error) error) (*writer, error) {
 	lock, err := folder.Lock(lockFile)
 	if err != nil {
@@ -82,7 +70,7 @@ func openWriter(folder files.Folder, o options, failure sticky.Error, fail func(
 	}
 	w := &writer{
 		folder: folder, lock: lock, options: o, lanes: min(runtime.GOMAXPROCS(0), maxLanes), failure: failure, fail: fail,
-		wantFlush: make(chan struct{}, 1), wantReclaim: make(chan struct{}, 1), saving: make(turn, 1), flushing: make(turn, 1),
+		wantFlush: make(chan struct{}, 1), wantReclaim: make(chan struct{}, 1), saving: semaphore.NewWeighted(1), flushing: semaphore.NewWeighted(1),
 		active: index.NewMemtable(), tree: last.tree, last: last, progress: make(chan struct{}),
 	}
 	w.logs = records.NewLogs(folder, last.layout, last.Catalogue, w.lanes, o.unit)
@@ -207,10 +195,10 @@ func (w *writer) findChanges(keys []store.Key, wanted []bool, addresses []record
 
 // present returns a tree of the present rows, and its layout to release.
 func (w *writer) present(ctx context.Context) (index.Tree, *records.Layout, error) {
-	if err := w.flushing.take(ctx); err != nil {
+	if err := w.flushing.Acquire(ctx, 1); err != nil {
 		return index.Tree{}, nil, err
 	}
-	defer w.flushing.release()
+	defer w.flushing.Release(1)
 	tree, err := w.flush(nil)
 	if err != nil {
 		return index.Tree{}, nil, err
@@ -219,10 +207,10 @@ func (w *writer) present(ctx context.Context) (index.Tree, *records.Layout, erro
 }
 
 func (w *writer) flushIfFull(ctx context.Context) (err error) {
-	if err := w.flushing.take(ctx); err != nil {
+	if err := w.flushing.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer w.flushing.release()
+	defer w.flushing.Release(1)
 	if w.isFull() {
 		_, err = w.flush(nil)
 	}

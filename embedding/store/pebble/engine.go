@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/sstable"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/suri/suri/embedding/store/internal/sticky"
 )
@@ -26,13 +27,13 @@ type engine struct {
 	budget  *budget
 	reading *record // the commit of a read-only engine
 
-	progress   chan struct{} // holds a token if a flush or compaction has ended
-	turn       chan struct{} // held by the writer in admit; guards backlogged and the budget's charge
+	progress   chan struct{}       // holds a token if a flush or compaction has ended
+	turn       *semaphore.Weighted // held by the writer in admit; guards backlogged and the budget's charge
 	backlogged bool
 }
 
 func startEngine(disk folder, last *record, b *budget, readOnly bool) (*engine, error) {
-	e := &engine{failure: sticky.New(), budget: b, progress: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
+	e := &engine{failure: sticky.New(), budget: b, progress: make(chan struct{}, 1), turn: semaphore.NewWeighted(1)}
 	if readOnly {
 		e.reading = last
 	}
@@ -109,12 +110,10 @@ func (e *engine) noteProgress() {
 // admit holds a writer back while compaction lags. The engine's own stall would
 // do that too, but nothing ends it if compaction has failed.
 func (e *engine) admit(ctx context.Context) error {
-	select {
-	case e.turn <- struct{}{}:
-		defer func() { <-e.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := e.turn.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer e.turn.Release(1)
 	for e.backlogged || len(e.progress) > 0 {
 		select {
 		case <-e.progress:

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/internal/runtime/parallel"
 )
 
 const (
@@ -47,20 +47,12 @@ func (s *Store) get(ctx context.Context, entries []entry, rows []byte, width int
 	}
 	clear(found)
 	defer s.engine.budget.noteReads(len(entries), width)
-	if len(entries) <= readRun {
-		return s.read(entries, rows, width, found)
-	}
-	readers, ctx := errgroup.WithContext(ctx)
-	readers.SetLimit(runtime.GOMAXPROCS(0))
-	for run := range slices.Chunk(entries, readRun) {
-		readers.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return s.read(run, rows, width, found)
-		})
-	}
-	return readers.Wait()
+	return parallel.Runs(len(entries), readRun, runtime.GOMAXPROCS(0), func(first, end int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return s.read(entries[first:end], rows, width, found)
+	})
 }
 
 func (s *Store) read(entries []entry, rows []byte, width int, found []bool) error {

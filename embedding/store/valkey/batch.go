@@ -3,9 +3,8 @@ package valkey
 import (
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/internal/runtime/parallel"
 )
 
 // A batch goes out in rounds, which bound memory and the work under one
@@ -48,15 +47,8 @@ func (b batch) slice(first, n int) batch {
 // inLanes splits items 0 to n, which have this many keys in all, into ranges,
 // and calls work on all the ranges at once.
 func inLanes(n, keys int, work func(first, end int) error) error {
-	lanes := min(n, keys/laneKeys, maxLanes)
-	if lanes <= 1 {
-		return work(0, n)
-	}
-	var group errgroup.Group
-	for lane := range lanes {
-		group.Go(func() error { return work(lane*n/lanes, (lane+1)*n/lanes) })
-	}
-	return group.Wait()
+	lanes := max(min(n, keys/laneKeys, maxLanes), 1)
+	return parallel.Runs(lanes, 1, lanes, func(lane, _ int) error { return work(lane*n/lanes, (lane+1)*n/lanes) })
 }
 
 // grouped is positions in a batch, in order within each group.

@@ -28,10 +28,8 @@ type client struct {
 
 func connect(ctx context.Context, o options) (*client, error) {
 	c := &client{options: o}
-	// NewClient takes no context, so it may have to be left to finish alone.
-	connected := make(chan error)
-	go func() {
-		var err error
+	var err error
+	dial := func() {
 		c.Client, err = valkey.NewClient(valkey.ClientOption{
 			InitAddress:      o.addresses,
 			SelectDB:         o.database,
@@ -46,25 +44,38 @@ func connect(ctx context.Context, o options) (*client, error) {
 			DisableRetry:     true,
 			ClusterOption:    valkey.ClusterOption{MaxMovedRedirections: maxRedirects},
 		})
-		if err != nil && c.Client != nil {
+	}
+	hangUp := func() {
+		if c.Client != nil {
 			c.Close()
 		}
+	}
+	if err := unlessDone(ctx, dial, hangUp); err != nil {
+		return nil, err
+	}
+	if err != nil {
+		hangUp()
+		return nil, c.explain(err)
+	}
+	return c, nil
+}
+
+// unlessDone calls do, which takes no context. If ctx ends first, do is left to finish alone, and undo follows it.
+func unlessDone(ctx context.Context, do, undo func()) error {
+	done := make(chan struct{})
+	go func() {
+		do()
 		select {
-		case connected <- err:
+		case done <- struct{}{}:
 		case <-ctx.Done():
-			if err == nil {
-				c.Close()
-			}
+			undo()
 		}
 	}()
 	select {
-	case err := <-connected:
-		if err != nil {
-			return nil, c.explain(err)
-		}
-		return c, nil
+	case <-done:
+		return nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 
@@ -90,13 +101,22 @@ func (c *client) pipeline(ctx context.Context, build func() valkey.Commands) (re
 	return replies, err
 }
 
-// do is pipeline for one command.
-func (c *client) do(ctx context.Context, build func() valkey.Completed) (valkey.ValkeyResult, error) {
+// do is pipeline for one command, whose reply is not needed.
+func (c *client) do(ctx context.Context, build func() valkey.Completed) error {
+	_, err := c.pipeline(ctx, func() valkey.Commands { return valkey.Commands{build()} })
+	return err
+}
+
+// query is pipeline for one command, whose reply must parse.
+func query[T any](ctx context.Context, c *client, parse func(valkey.ValkeyResult) (T, error), build func() valkey.Completed) (value T, err error) {
 	replies, err := c.pipeline(ctx, func() valkey.Commands { return valkey.Commands{build()} })
 	if err != nil {
-		return valkey.ValkeyResult{}, err
+		return value, err
 	}
-	return replies[0], nil
+	if value, err = parse(replies[0]); err != nil {
+		return value, c.malformed()
+	}
+	return value, nil
 }
 
 // retry calls attempt, each time under the time-out, until it succeeds, fails
@@ -142,28 +162,14 @@ func (c *client) unlink(ctx context.Context, keys []string) error {
 
 func (c *client) isCluster() bool { return c.Mode() == valkey.ClientModeCluster }
 
-// dedicate returns a connection of its own to a node. Dedicate takes no context,
-// so it may have to be left to finish alone.
-func dedicate(ctx context.Context, node valkey.Client) (connection valkey.DedicatedClient, release func(), err error) {
-	type result struct {
-		connection valkey.DedicatedClient
-		release    func()
+// dedicate returns a connection of its own to a node.
+func dedicate(ctx context.Context, node valkey.Client) (valkey.DedicatedClient, func(), error) {
+	var connection valkey.DedicatedClient
+	var release func()
+	if err := unlessDone(ctx, func() { connection, release = node.Dedicate() }, func() { release() }); err != nil {
+		return nil, nil, err
 	}
-	connected := make(chan result)
-	go func() {
-		connection, release := node.Dedicate()
-		select {
-		case connected <- result{connection, release}:
-		case <-ctx.Done():
-			release()
-		}
-	}()
-	select {
-	case r := <-connected:
-		return r.connection, r.release, nil
-	case <-ctx.Done():
-		return nil, nil, ctx.Err()
-	}
+	return connection, release, nil
 }
 
 // survey counts the primaries, and refuses one that would evict rows. A node that

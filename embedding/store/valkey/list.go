@@ -27,16 +27,9 @@ func (s *Store) list(ctx context.Context, hash string, note func(store.Key)) err
 	if weight(length-markers, 0) > 3*c.segmentBytes {
 		return c.retry(ctx, func(context.Context) error { return c.listInPages(ctx, hash, noteFields) })
 	}
-	reply, err := c.do(ctx, func() valkey.Completed { return c.B().Hkeys().Key(hash).Build() })
-	if err != nil {
-		return err
-	}
-	fields, err := reply.AsStrSlice()
-	if err != nil {
-		return c.malformed()
-	}
+	fields, err := query(ctx, c, valkey.ValkeyResult.AsStrSlice, func() valkey.Completed { return c.B().Hkeys().Key(hash).Build() })
 	noteFields(fields)
-	return nil
+	return err
 }
 
 // listInPages lists a hash of format 1, of any size. It keeps to one connection,
@@ -63,15 +56,7 @@ func (c *client) listInPages(ctx context.Context, hash string, note func(fields 
 }
 
 func (c *client) length(ctx context.Context, hash string) (int64, error) {
-	reply, err := c.do(ctx, func() valkey.Completed { return c.B().Hlen().Key(hash).Build() })
-	if err != nil {
-		return 0, err
-	}
-	length, err := reply.AsInt64()
-	if err != nil {
-		return 0, c.malformed()
-	}
-	return length, nil
+	return query(ctx, c, valkey.ValkeyResult.AsInt64, func() valkey.Completed { return c.B().Hlen().Key(hash).Build() })
 }
 
 // A selection keeps the lowest keys in a range, up to a limit. It narrows its

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/valkey-io/valkey-go"
+	"golang.org/x/sync/semaphore"
 )
 
 // presence tells other processes what this one is doing, by its subscriptions,
@@ -16,10 +17,10 @@ import (
 type presence struct {
 	client *client
 
-	turn     chan struct{}    // held to use the fields below
-	channels map[string]int   // how often each has been joined
-	links    map[string]*link // by address
-	silent   map[string]bool  // nodes that timed out, and are not worth that wait again
+	turn     *semaphore.Weighted // held to use the fields below
+	channels map[string]int      // how often each has been joined
+	links    map[string]*link    // by address
+	silent   map[string]bool     // nodes that timed out, and are not worth that wait again
 }
 
 // A link is a connection to one node, subscribed to all the channels.
@@ -30,17 +31,15 @@ type link struct {
 }
 
 func newPresence(c *client) *presence {
-	return &presence{c, make(chan struct{}, 1), map[string]int{}, map[string]*link{}, map[string]bool{}}
+	return &presence{c, semaphore.NewWeighted(1), map[string]int{}, map[string]*link{}, map[string]bool{}}
 }
 
 // exclusively calls do in its turn, with the broken links gone.
 func (p *presence) exclusively(ctx context.Context, do func() error) error {
-	select {
-	case p.turn <- struct{}{}:
-		defer func() { <-p.turn }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := p.turn.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer p.turn.Release(1)
 	for address, l := range p.links {
 		select {
 		case <-l.broken:

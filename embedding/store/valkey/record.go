@@ -108,16 +108,9 @@ type root struct {
 
 func (s *session) readRoot(ctx context.Context) (root, error) {
 	c := s.client
-	reply, err := c.do(ctx, func() valkey.Completed { return c.B().Hgetall().Key(s.keys.root()).Build() })
-	if err != nil {
+	fields, err := query(ctx, c, valkey.ValkeyResult.AsStrMap, func() valkey.Completed { return c.B().Hgetall().Key(s.keys.root()).Build() })
+	if err != nil || len(fields) == 0 {
 		return root{}, err
-	}
-	fields, err := reply.AsStrMap()
-	if err != nil {
-		return root{}, c.malformed()
-	}
-	if len(fields) == 0 {
-		return root{}, nil
 	}
 	switch version, _ := strconv.Atoi(fields["format"]); {
 	case version > formatVersion:

@@ -92,25 +92,17 @@ func (s *Store) acquire(ctx context.Context) (writers []string, err error) {
 			return nil, fmt.Errorf("%s: %w", s, store.ErrLocked)
 		}
 	}
-	reply, err := c.do(ctx, func() valkey.Completed {
+	return query(ctx, c, valkey.ValkeyResult.AsStrSlice, func() valkey.Completed {
 		return c.eval(acquireScript, []string{s.keys.root(), s.keys.writers()},
 			name, root.writer, s.keys.alive(root.writer), itoa(formatVersion), empty)
 	})
-	if err != nil {
-		return nil, err
-	}
-	if writers, err = reply.AsStrSlice(); err != nil {
-		return nil, c.malformed()
-	}
-	return writers, nil
 }
 
 // setRoot sets fields of the root, unless another writer has taken over.
 func (s *Store) setRoot(ctx context.Context, fieldsAndValues ...string) error {
-	_, err := s.client.do(ctx, func() valkey.Completed {
+	return s.client.do(ctx, func() valkey.Completed {
 		return s.client.eval(rootScript, []string{s.keys.root()}, slices.Concat([]string{s.writer.name}, fieldsAndValues)...)
 	})
-	return err
 }
 
 // dismiss deletes a writer's rows since the last commit, and then its name. It
@@ -126,10 +118,9 @@ func (s *Store) dismiss(ctx context.Context, name string, added int64) error {
 	if err := s.client.unlink(ctx, hashes); err != nil {
 		return err
 	}
-	_, err := s.client.do(ctx, func() valkey.Completed {
+	return s.client.do(ctx, func() valkey.Completed {
 		return s.client.eval(releaseScript, []string{s.keys.root(), s.keys.writers()}, name)
 	})
-	return err
 }
 
 // release gives the store up. If it cannot, the next writer does it instead.
