@@ -28,9 +28,7 @@ func checkRepeats[T comparable](env *harness.Env, b acc.Buffer[T], pattern []T) 
 	for start := 0; start < b.Len(); start += len(pattern) {
 		n := min(len(pattern), b.Len()-start)
 		acc.Download(env.Stream, got[:n], b.Slice(start, start+n))
-		if err := env.Stream.Sync(env.Ctx); err != nil {
-			return err
-		}
+		harness.Require(env.Stream.Sync(env.Ctx))
 		if !slices.Equal(got[:n], pattern[:n]) {
 			return fmt.Errorf("from element %d on: %w", start, harness.Equal(got[:n], pattern[:n]))
 		}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/suri/suri/acc"
 	"github.com/suri/suri/bench/internal/harness"
 	"github.com/suri/suri/internal/testing/bucketref"
 	"github.com/suri/suri/kernels"
@@ -61,10 +60,7 @@ func init() {
 
 func (w workload) setup(env *harness.Env) (harness.Case, error) {
 	b := w.generate(env)
-	router, err := kernels.NewRouter[int64](env.Stream, b.Buckets, b.Features...)
-	if err != nil {
-		return harness.Case{}, err
-	}
+	router := harness.Must(kernels.NewRouter[int64](env.Stream, b.Buckets, b.Features...))
 	var scratch kernels.Scratch
 	env.Cleanup(router.Free)
 	env.Cleanup(scratch.Free)
@@ -83,7 +79,7 @@ func (w workload) setup(env *harness.Env) (harness.Case, error) {
 		Ours: harness.Contender{
 			Run: env.TimedBusy(func() { kernels.Bucketize(env.Stream, &scratch, router, out, in) }),
 			Check: func() error {
-				return errors.Join(holds(env, out.Lengths, want.Lengths), holds(env, out.IDs, want.IDs), holds(env, out.Permute, want.Permute))
+				return errors.Join(harness.Holds(env, out.Lengths, want.Lengths), harness.Holds(env, out.IDs, want.IDs), harness.Holds(env, out.Permute, want.Permute))
 			},
 		},
 		Baseline: w.baseline(env, b, want),
@@ -137,12 +133,4 @@ func (w workload) baseline(env *harness.Env, b batch, want result) harness.Conte
 			return errors.Join(harness.Equal(lengths, want.Lengths), harness.Equal(ids, want.IDs), harness.Equal(permute, want.Permute))
 		},
 	})
-}
-
-func holds[T comparable](env *harness.Env, b acc.Buffer[T], want []T) error {
-	got, err := harness.Download(env, b)
-	if err != nil {
-		return err
-	}
-	return harness.Equal(got, want)
 }

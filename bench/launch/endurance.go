@@ -24,8 +24,7 @@ func init() {
 func endurance(env *harness.Env) (harness.Case, error) {
 	const opsPerRound = 10
 	rounds, c := env.Size(2_000_000, 1000)/opsPerRound, newCounter(env)
-	s := env.Stream
-	other, err := newStream(env, stream.High)
+	s, other := env.Stream, newStream(env, stream.High)
 	var first, last map[string]float64
 	runs := 0
 	run := harness.WallTime(func() error {
@@ -60,7 +59,7 @@ func endurance(env *harness.Env) (harness.Case, error) {
 		}
 		return gained
 	}
-	return harness.Case{Ours: harness.Contender{Run: run, Check: c.check}, Figures: figures}, err
+	return harness.Case{Ours: harness.Contender{Run: run, Check: c.check}, Figures: figures}, nil
 }
 
 func footprint() map[string]float64 {

@@ -24,10 +24,7 @@ func init() {
 // empty times launches that are each waited for, beside tasks on a bare pool.
 func empty(env *harness.Env) (harness.Case, error) {
 	rounds, c := env.Size(1000, 10), newCounter(env)
-	pool, err := ants.NewPool(env.Acc.Info().Processors)
-	if err != nil {
-		return harness.Case{}, err
-	}
+	pool := harness.Must(ants.NewPool(env.Acc.Info().Processors))
 	env.Cleanup(pool.Release)
 
 	var (
@@ -57,12 +54,7 @@ func empty(env *harness.Env) (harness.Case, error) {
 }
 
 func repeat(rounds int, f func() error) func() (time.Duration, error) {
-	return harness.WallTime(func() (err error) {
-		for i := 0; i < rounds && err == nil; i++ {
-			err = f()
-		}
-		return err
-	})
+	return harness.WallTime(func() error { return harness.Repeat(rounds, f) })
 }
 
 // inC returns the contender that does the same through CUDA's C interface.
@@ -106,14 +98,11 @@ const replays = 20
 func graph(env *harness.Env) (harness.Case, error) {
 	const launches = 50
 	c := newCounter(env)
-	g, err := acc.NewGraph(env.Acc, func(s stream.Stream) {
+	g := harness.Must(acc.NewGraph(env.Acc, func(s stream.Stream) {
 		for range launches {
 			c.launch(s)
 		}
-	})
-	if err != nil {
-		return harness.Case{}, err
-	}
+	}))
 	env.Cleanup(g.Free)
 	c.launched = 0
 	run := env.Timed(func() {

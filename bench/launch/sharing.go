@@ -49,17 +49,15 @@ func waitForGate(env *harness.Env) (harness.Case, error) {
 }
 
 func waitForKernel(env *harness.Env) (harness.Case, error) {
-	l, err := newLoad(env, 200*time.Millisecond)
-	return waiting(env, func() { l.launch(env.Stream) }, l.check), err
+	l := newLoad(env, 200*time.Millisecond)
+	return waiting(env, func() { l.launch(env.Stream) }, l.check), nil
 }
 
 // priority times a short High kernel that arrives during a long Low launch. The
 // time runs from when it is due, so it includes waking the goroutine that enqueues it.
 func priority(env *harness.Env) (harness.Case, error) {
-	c := newCounter(env)
-	l, loadErr := newLoad(env, 480*time.Millisecond)
-	low, lowErr := newStream(env, stream.Low)
-	high, highErr := newStream(env, stream.High)
+	c, l := newCounter(env), newLoad(env, 480*time.Millisecond)
+	low, high := newStream(env, stream.Low), newStream(env, stream.High)
 	var shares, lengths samples
 	run := func() (time.Duration, error) {
 		start := time.Now()
@@ -79,15 +77,14 @@ func priority(env *harness.Env) (harness.Case, error) {
 		Figures: func() map[string]float64 {
 			return map[string]float64{"percent_of_low": shares.median(), "low_ms": lengths.median()}
 		},
-	}, cmp.Or(loadErr, lowErr, highErr)
+	}, nil
 }
 
 // besideHostFuncs times a launch while another stream runs 10,000 host
 // functions a second, and without them.
 func besideHostFuncs(env *harness.Env) (harness.Case, error) {
 	const period = time.Second / 10_000
-	l, loadErr := newLoad(env, 200*time.Millisecond)
-	other, streamErr := newStream(env, stream.Normal)
+	l, other := newLoad(env, 200*time.Millisecond), newStream(env, stream.Normal)
 	alone := env.Timed(func() { l.launch(env.Stream) })
 
 	var rates samples
@@ -114,5 +111,5 @@ func besideHostFuncs(env *harness.Env) (harness.Case, error) {
 		Ours:     harness.Contender{Run: beside, Check: l.check},
 		Baseline: harness.Contender{Name: "no host functions", Run: alone, Check: l.check},
 		Figures:  func() map[string]float64 { return map[string]float64{"hostfuncs_per_s": rates.median()} },
-	}, cmp.Or(loadErr, streamErr)
+	}, nil
 }

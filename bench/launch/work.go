@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -26,10 +25,7 @@ func (c *counter) launch(s stream.Stream) {
 	c.launched++
 }
 
-func (c *counter) check() error {
-	got, err := harness.Download(c.env, c.total)
-	return cmp.Or(err, harness.Equal(got, []int64{c.launched}))
-}
+func (c *counter) check() error { return harness.Holds(c.env, c.total, []int64{c.launched}) }
 
 // A load is a launch that keeps the whole accelerator busy.
 type load struct {
@@ -39,38 +35,30 @@ type load struct {
 }
 
 // newLoad returns a load that takes about the given time, or very little in a quick run.
-func newLoad(env *harness.Env, length time.Duration) (*load, error) {
+func newLoad(env *harness.Env, length time.Duration) *load {
 	l := &load{env: env, last: harness.Alloc[uint32](env, 1), items: 1 << 8}
 	if env.Quick {
-		return l, nil
+		return l
 	}
 	run := env.Timed(func() { l.launch(env.Stream) })
-	_, err := run() // loads the kernel
-	for err == nil {
-		var took time.Duration
-		if took, err = run(); took >= length/8 {
+	harness.Must(run()) // loads the kernel
+	for ; ; l.items *= 2 {
+		if took := harness.Must(run()); took >= length/8 {
 			l.items = int(float64(l.items) * float64(length) / float64(took))
-			break
+			return l
 		}
-		l.items *= 2
 	}
-	return l, err
 }
 
 func (l *load) launch(s stream.Stream) { launchChurn(s, acc.Over(l.items), l.last, l.items) }
 
 func (l *load) check() error {
-	got, err := harness.Download(l.env, l.last)
-	return cmp.Or(err, harness.Equal(got, []uint32{scramble(uint32(l.items-1) | 1)}))
+	return harness.Holds(l.env, l.last, []uint32{scramble(uint32(l.items-1) | 1)})
 }
 
 // newStream returns a stream that is closed after the workload.
-func newStream(env *harness.Env, priority stream.Priority) (stream.Stream, error) {
-	s, err := env.Acc.NewStream(stream.WithPriority(priority))
-	if err == nil {
-		env.Cleanup(func() { _ = s.Close() }) // its errors have been returned by Sync
-	}
-	return s, err
+func newStream(env *harness.Env, priority stream.Priority) stream.Stream {
+	return harness.Closing(env, harness.Must(env.Acc.NewStream(stream.WithPriority(priority))))
 }
 
 // samples collects one figure from each run.

@@ -18,10 +18,7 @@ import (
 
 // evict drops the files of dir, and no others, from the page cache.
 func evict(dir string) error {
-	paths, err := filepath.Glob(filepath.Join(dir, "*"))
-	if err != nil {
-		return err
-	}
+	paths := harness.Must(filepath.Glob(filepath.Join(dir, "*")))
 	each := func(do func(*os.File) error) error {
 		for _, path := range paths {
 			file, err := os.Open(path)
@@ -69,10 +66,7 @@ type (
 // page cache, with many in flight.
 func readDirectly(dir string, n int) (time.Duration, error) {
 	const depth, page = 256, 4096
-	paths, err := filepath.Glob(filepath.Join(dir, "*"))
-	if err != nil {
-		return 0, err
-	}
+	paths := harness.Must(filepath.Glob(filepath.Join(dir, "*")))
 	type spot struct{ fd, offset int64 }
 	var spots []spot
 	for _, path := range paths {
@@ -86,10 +80,7 @@ func readDirectly(dir string, n int) (time.Duration, error) {
 			spots = append(spots, spot{int64(fd), offset})
 		}
 	}
-	buffers, err := unix.Mmap(-1, 0, depth*page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-	if err != nil {
-		return 0, err
-	}
+	buffers := harness.Must(unix.Mmap(-1, 0, depth*page, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON))
 	defer unix.Munmap(buffers) //nolint:errcheck // cannot fail
 	var queue uintptr
 	if _, _, errno := unix.Syscall(unix.SYS_IO_SETUP, depth, uintptr(unsafe.Pointer(&queue)), 0); errno != 0 {

@@ -47,32 +47,24 @@ func steps(open opener) func(*harness.Env) (harness.Case, error) {
 		var f *folder
 		var backing store.Store = free{store.NewMemory()}
 		if open != nil {
-			if f, err = newFolder(env, open); err != nil {
-				return c, err
-			}
+			f = newFolder(env, open)
 			backing = f.Store
 		}
-		t, err := newTrainer(env, backing, f != nil)
-		if err != nil {
-			return c, err
-		}
-		err = t.phases("", 1, 5, 20)
-		if f != nil && err == nil {
-			if err = t.commitInBackground("commit"); err == nil {
-				err = evict(f.dir)
-			}
-			if err == nil {
-				err = t.phases("cold_", 1, 5)
-			}
+		t := newTrainer(env, backing, f != nil)
+		t.phases("", 1, 5, 20)
+		if f != nil {
+			t.commitInBackground("commit")
+			harness.Require(evict(f.dir))
+			t.phases("cold_", 1, 5)
 		}
 		c.Figures = func() map[string]float64 { return t.figures }
-		c.Ours.Run = func() (time.Duration, error) { return t.meanStep(0, env.Size(8, 1)) }
+		c.Ours.Run = func() (time.Duration, error) { return t.meanStep(0, env.Size(8, 1)), nil }
 		c.Ours.Check = t.check
-		return c, err
+		return c, nil
 	}
 }
 
-func newTrainer(env *harness.Env, backing store.Store, fill bool) (t *trainer, err error) {
+func newTrainer(env *harness.Env, backing store.Store, fill bool) *trainer {
 	m := model{rows: 20_000_000 / features, hot: 60_000, l1: 1_000_000, l2: 3_000_000, samples: 4096}
 	switch {
 	case env.Quick:
@@ -84,15 +76,10 @@ func newTrainer(env *harness.Env, backing store.Store, fill bool) (t *trainer, e
 		Tables: slices.Repeat([]embedding.Table{{Rows: m.rows, Width: columns}}, features),
 		L1Rows: m.l1, L2Rows: m.l2, Store: backing, Optimizer: embedding.Optimizer{Method: embedding.RowwiseAdagrad},
 	}
-	t = &trainer{model: m, env: env, templates: m.templates(env.Size(16, 2)), figures: map[string]float64{}}
-	if t.tables, err = embedding.Open(env.Ctx, env.Acc, cfg); err != nil {
-		return nil, err
-	}
-	env.Cleanup(func() { t.tables.Close() })
+	t := &trainer{model: m, env: env, templates: m.templates(env.Size(16, 2)), figures: map[string]float64{}}
+	t.tables = harness.Closing(env, harness.Must(embedding.Open(env.Ctx, env.Acc, cfg)))
 	if fill {
-		if err := t.fill(); err != nil {
-			return nil, err
-		}
+		t.fill()
 	}
 	for _, template := range t.templates {
 		t.offsets = append(t.offsets, harness.Upload(env, template.offsets))
@@ -100,107 +87,81 @@ func newTrainer(env *harness.Env, backing store.Store, fill bool) (t *trainer, e
 	t.out, t.grad = harness.Alloc[float32](env, m.samples*features*columns), harness.Alloc[float32](env, m.samples*features*columns)
 	acc.Fill(env.Stream, t.grad, 1e-3)
 	if fill { // This commit has few rows, but a GPU compiles its kernels unless they are cached.
-		if err := cmp.Or(t.warm(1, len(t.templates)), t.commitInBackground("first_commit")); err != nil {
-			return nil, err
-		}
+		t.warm(1, len(t.templates))
+		t.commitInBackground("first_commit")
 	}
-	return t, cmp.Or(t.warm(50, max((m.l1+m.l2)/t.templates[0].distinct, len(t.templates))), t.warm(0, 2*len(t.templates)))
+	t.warm(50, max((m.l1+m.l2)/t.templates[0].distinct, len(t.templates)))
+	t.warm(0, 2*len(t.templates))
+	return t
 }
 
-func (t *trainer) warm(percent, steps int) error {
-	batches, err := t.upload(percent, steps)
-	if err != nil {
-		return err
-	}
+func (t *trainer) warm(percent, steps int) {
+	batches := t.upload(percent, steps)
 	defer release(batches)
-	_, err = t.run(batches, steps, func() bool { return false })
-	return err
+	harness.Must(t.run(batches, steps, func() bool { return false }))
 }
 
-func (t *trainer) fill() error {
+func (t *trainer) fill() {
 	start, weights := time.Now(), harness.Uniform[float32](t.env, int(t.rows)*columns)
 	for feature := range features {
-		if err := t.tables.WriteRows(t.env.Ctx, feature, 0, weights, nil); err != nil {
-			return err
-		}
+		harness.Require(t.tables.WriteRows(t.env.Ctx, feature, 0, weights, nil))
 	}
-	err := t.tables.Commit(t.env.Ctx, nil)
+	harness.Require(t.tables.Commit(t.env.Ctx, nil))
 	t.figures["filling_s"] = time.Since(start).Seconds()
-	return err
 }
 
-func (t *trainer) phases(prefix string, percents ...int) error {
+func (t *trainer) phases(prefix string, percents ...int) {
 	for _, percent := range percents {
-		mean, err := t.meanStep(percent, t.env.Size(100, 2))
-		if err != nil {
-			return err
-		}
+		mean := t.meanStep(percent, t.env.Size(100, 2))
 		t.figures[fmt.Sprintf("%s%d%%_ms", prefix, percent)] = mean.Seconds() * 1e3
 	}
-	return nil
 }
 
 // meanStep counts the writes that follow the last step too.
-func (t *trainer) meanStep(percent, steps int) (time.Duration, error) {
-	batches, err := t.upload(percent, steps)
-	if err != nil {
-		return 0, err
-	}
+func (t *trainer) meanStep(percent, steps int) time.Duration {
+	batches := t.upload(percent, steps)
 	defer release(batches)
 	start := time.Now()
-	times, err := t.run(batches, steps, func() bool { return time.Since(start) > phaseTime })
-	if err == nil {
-		_, err = t.tables.Stats(t.env.Ctx)
-	}
-	return time.Since(start) / time.Duration(max(len(times), 1)), err
+	times := harness.Must(t.run(batches, steps, func() bool { return time.Since(start) > phaseTime }))
+	harness.Must(t.tables.Stats(t.env.Ctx))
+	return time.Since(start) / time.Duration(len(times))
 }
 
 // commitInBackground trains on, with 1% of misses, until every changed row in the caches is durable.
-func (t *trainer) commitInBackground(name string) error {
-	batches, err := t.upload(1, t.env.Size(200, 2))
-	if err != nil {
-		return err
-	}
+func (t *trainer) commitInBackground(name string) {
+	batches := t.upload(1, t.env.Size(200, 2))
 	defer release(batches)
-	before, err := t.tables.Stats(t.env.Ctx)
-	if err != nil {
-		return err
-	}
+	before := harness.Must(t.tables.Stats(t.env.Ctx))
 	start := time.Now()
 	durable := t.tables.StartCommit(nil)
 	enqueuing := time.Since(start)
-	times, err := t.run(batches, math.MaxInt, func() bool {
+	times := harness.Must(t.run(batches, math.MaxInt, func() bool {
 		select {
 		case <-durable.Done():
 			return true
 		default:
 			return false
 		}
-	})
-	if err = cmp.Or(err, durable.Wait(t.env.Ctx)); err != nil {
-		return err
-	}
+	}))
+	harness.Require(durable.Wait(t.env.Ctx))
 	t.figures[name+"_s"], t.figures[name+"_steps"] = time.Since(start).Seconds(), float64(len(times))
 	t.figures[name+"_longest_step_ms"] = max(enqueuing+times[0], slices.Max(times)).Seconds() * 1e3
-	after, err := t.tables.Stats(t.env.Ctx)
+	after := harness.Must(t.tables.Stats(t.env.Ctx))
 	t.figures[name+"_rows"] = float64(after.Store.Writes - before.Store.Writes - (after.Store.Reads - before.Store.Reads))
-	return err
 }
 
 // upload prepares batches off the clock.
-func (t *trainer) upload(percent, n int) ([]embedding.Batch, error) {
+func (t *trainer) upload(percent, n int) []embedding.Batch {
 	batches := make([]embedding.Batch, n)
 	for i := range batches {
 		k := i % len(t.templates)
 		ids := t.withMisses(&t.templates[k], float64(percent)/100, &t.cursor)
-		onDevice, err := acc.Alloc[int64](t.env.Acc, len(ids))
-		if err != nil {
-			return nil, err
-		}
+		onDevice := harness.Must(acc.Alloc[int64](t.env.Acc, len(ids)))
 		acc.Upload(t.env.Stream, onDevice, ids)
 		batches[i] = embedding.Batch{IDs: onDevice, Offsets: t.offsets[k]}
 	}
-	return batches, t.env.Stream.Sync(t.env.Ctx)
+	harness.Require(t.env.Stream.Sync(t.env.Ctx))
+	return batches
 }
 
 func release(batches []embedding.Batch) {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 
+	"github.com/suri/suri/bench/internal/filled"
 	"github.com/suri/suri/bench/internal/harness"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/disk"
@@ -24,17 +25,9 @@ type folder struct {
 	open opener
 }
 
-func newFolder(env *harness.Env, open opener) (*folder, error) {
-	dir, err := env.TempDir()
-	if err != nil {
-		return nil, err
-	}
-	f := &folder{dir: dir, open: open}
-	if f.Store, err = open(dir); err != nil {
-		return nil, err
-	}
-	env.Cleanup(f.discard)
-	return f, nil
+func newFolder(env *harness.Env, open opener) *folder {
+	dir := env.TempDir()
+	return harness.Closing(env, &folder{harness.Must(open(dir)), dir, open})
 }
 
 func (f *folder) discard() {
@@ -43,18 +36,10 @@ func (f *folder) discard() {
 }
 
 // reopen closes the store, calls between, and opens it again.
-func (f *folder) reopen(between func() error) error {
-	if err := f.Close(); err != nil {
-		return err
-	}
-	if err := between(); err != nil {
-		return err
-	}
-	opened, err := f.open(f.dir)
-	if err == nil {
-		f.Store = opened
-	}
-	return err
+func (f *folder) reopen(between func() error) {
+	harness.Require(f.Close())
+	harness.Require(between())
+	f.Store = harness.Must(f.open(f.dir))
 }
 
 func (f *folder) bytes() (total int64) {
@@ -65,6 +50,17 @@ func (f *folder) bytes() (total int64) {
 		}
 	}
 	return total
+}
+
+// A table is a folder that has been filled.
+type table struct {
+	*folder
+	*filled.Table
+}
+
+func newTable(env *harness.Env, open opener, rows, width int, hashed bool) table {
+	f := newFolder(env, open)
+	return table{f, filled.New(env, f, rows, width, hashed)}
 }
 
 // free is a store that costs nothing: it claims to have every row, and keeps none.

@@ -9,35 +9,24 @@ import (
 	bare "github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/sstable"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/suri/suri/bench/internal/filled"
 	"github.com/suri/suri/bench/internal/harness"
 	"github.com/suri/suri/embedding/store/pebble"
+	"github.com/suri/suri/internal/runtime/parallel"
 )
 
 const pebbleMemory = 128 << 20
 
-func openPebble(env *harness.Env) (client, error) {
-	dir, err := env.TempDir()
-	if err != nil {
-		return nil, err
-	}
-	s, err := pebble.Open(dir, pebble.WithMemory(pebbleMemory))
-	if err == nil {
-		env.Cleanup(func() { s.Close() })
-	}
-	return s, err
+func openPebble(env *harness.Env) filled.Client {
+	return harness.Closing(env, harness.Must(pebble.Open(env.TempDir(), pebble.WithMemory(pebbleMemory))))
 }
 
 // barePebble is the engine alone, tuned as the store tunes it: no log, no
 // compression, Bloom filters, the same memory, and reads on every core.
 type barePebble struct{ db *bare.DB }
 
-func openBarePebble(env *harness.Env) (client, error) {
-	dir, err := env.TempDir()
-	if err != nil {
-		return nil, err
-	}
+func openBarePebble(env *harness.Env) filled.Client {
 	const buffer = pebbleMemory / 8
 	opts := &bare.Options{
 		FormatMajorVersion:          bare.FormatTableFormatV6,
@@ -60,11 +49,7 @@ func openBarePebble(env *harness.Env) (client, error) {
 		IndexBlockSize: 16 << 10,
 		Compression:    func() *sstable.CompressionProfile { return sstable.NoCompression },
 	}
-	db, err := bare.Open(dir, opts)
-	if err == nil {
-		env.Cleanup(func() { db.Close() })
-	}
-	return barePebble{db}, err
+	return barePebble{harness.Closing(env, harness.Must(bare.Open(env.TempDir(), opts)))}
 }
 
 type quiet struct{ bare.Logger }
@@ -72,32 +57,26 @@ type quiet struct{ bare.Logger }
 func (quiet) Infof(string, ...any) {}
 
 func (b barePebble) Get(_ context.Context, keys []int64, rows []byte, found []bool) error {
-	var readers errgroup.Group
 	workers := runtime.GOMAXPROCS(0)
-	for worker := range workers {
-		readers.Go(func() error {
-			key := make([]byte, 0, 8)
-			for i := worker * len(keys) / workers; i < (worker+1)*len(keys)/workers; i++ {
-				row, held, err := b.db.Get(binary.BigEndian.AppendUint64(key, uint64(keys[i])))
-				if err != nil {
-					return err
-				}
-				found[i] = copy(rows[i*width:], row) == width
-				held.Close()
+	return parallel.Runs(len(keys), (len(keys)+workers-1)/workers, workers, func(first, end int) error {
+		key := make([]byte, 0, 8)
+		for i := first; i < end; i++ {
+			row, held, err := b.db.Get(binary.BigEndian.AppendUint64(key, uint64(keys[i])))
+			if err != nil {
+				return err
 			}
-			return nil
-		})
-	}
-	return readers.Wait()
+			found[i] = copy(rows[i*width:], row) == width
+			held.Close()
+		}
+		return nil
+	})
 }
 
 func (b barePebble) Set(_ context.Context, keys []int64, rows []byte) error {
 	batch := b.db.NewBatchWithSize(len(rows) + 16*len(keys))
 	key := make([]byte, 0, 8)
 	for i := range keys {
-		if err := batch.Set(binary.BigEndian.AppendUint64(key, uint64(keys[i])), rows[i*width:][:width], nil); err != nil {
-			return err
-		}
+		harness.Require(batch.Set(binary.BigEndian.AppendUint64(key, uint64(keys[i])), rows[i*width:][:width], nil))
 	}
 	return errors.Join(batch.Commit(bare.NoSync), batch.Close())
 }

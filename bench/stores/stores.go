@@ -1,47 +1,29 @@
 package stores
 
 import (
-	"context"
-	"encoding/binary"
-	"fmt"
-	"math/rand/v2"
 	"time"
 
+	"github.com/suri/suri/bench/internal/filled"
 	"github.com/suri/suri/bench/internal/harness"
 	"github.com/suri/suri/embedding/store/disk"
 )
 
-const (
-	width     = 512 // bytes in a row
-	batchRows = 4096
-)
+const width = 512 // bytes in a row
 
-// client is what a store and a bare client have in common.
-type client interface {
-	Get(ctx context.Context, keys []int64, rows []byte, found []bool) error
-	Set(ctx context.Context, keys []int64, rows []byte) error
-	Commit(ctx context.Context, metadata []byte) error
-}
+// An opener opens a new, empty client that lasts as long as the workload.
+type opener func(*harness.Env) filled.Client
 
-// An engine opens new, empty clients that last as long as the workload.
+// An engine is a kind of store, and its bare client.
 type engine struct {
 	name       string
-	ours, bare func(*harness.Env) (client, error)
+	ours, bare opener
 	bareName   string
 	// buffers says that writes cost little until they are committed.
 	buffers bool
 }
 
-func openDisk(env *harness.Env) (client, error) {
-	dir, err := env.TempDir()
-	if err != nil {
-		return nil, err
-	}
-	s, err := disk.Open(dir)
-	if err == nil {
-		env.Cleanup(func() { s.Close() })
-	}
-	return s, err
+func openDisk(env *harness.Env) filled.Client {
+	return harness.Closing(env, harness.Must(disk.Open(env.TempDir())))
 }
 
 func init() {
@@ -60,138 +42,40 @@ func init() {
 
 // get reads random rows from a table in which some have changed since the commit.
 func (e engine) get(env *harness.Env) (harness.Case, error) {
-	return e.besideBare(env, func(t *table) error { return t.get(env.Size(8, 1)) })
+	return e.besideBare(env, func(_ filled.Client, t *filled.Table) error { return harness.Repeat(env.Size(8, 1), t.GetBatch) })
 }
 
 // set writes random rows, and commits them if only that makes the engine work.
 func (e engine) set(env *harness.Env) (harness.Case, error) {
-	return e.besideBare(env, func(t *table) error {
-		if err := t.set(env.Size(8, 1)); err != nil || !e.buffers {
+	return e.besideBare(env, func(client filled.Client, t *filled.Table) error {
+		if err := harness.Repeat(env.Size(8, 1), t.SetBatch); err != nil || !e.buffers {
 			return err
 		}
-		return t.client.Commit(env.Ctx, nil)
+		return client.Commit(env.Ctx, nil)
 	})
 }
 
-func (e engine) besideBare(env *harness.Env, run func(*table) error) (harness.Case, error) {
-	c := harness.Case{Baseline: harness.Contender{Name: e.bareName}}
-	for _, side := range []struct {
-		open func(*harness.Env) (client, error)
-		*harness.Contender
-	}{{e.ours, &c.Ours}, {e.bare, &c.Baseline}} {
-		t, err := newTable(env, side.open, env.Size(500_000, 500))
-		if err == nil {
-			err = t.set(env.Size(4, 1))
-		}
-		if err != nil {
-			return c, err
-		}
-		side.Run, side.Check = harness.WallTime(func() error { return run(t) }), t.check
-		c.Bytes = int64(env.Size(8, 1) * len(t.rows))
+func (e engine) besideBare(env *harness.Env, run func(filled.Client, *filled.Table) error) (c harness.Case, _ error) {
+	side := func(name string, client filled.Client) harness.Contender {
+		t := filled.New(env, client, env.Size(500_000, 500), width, false)
+		harness.Require(harness.Repeat(env.Size(4, 1), t.SetBatch))
+		c.Bytes = int64(env.Size(8, 1) * t.Batch() * width)
+		return harness.Contender{Name: name, Run: harness.WallTime(func() error { return run(client, t) }), Check: t.Check}
 	}
+	c.Ours, c.Baseline = side("", e.ours(env)), side(e.bareName, e.bare(env))
 	return c, nil
 }
 
 // commit times the commit of as many changed rows in two sizes of table.
 func (e engine) commit(env *harness.Env) (harness.Case, error) {
-	c := harness.Case{Baseline: harness.Contender{Name: "a tenth of the rows"}}
+	side := func(name string, rows int) harness.Contender {
+		client := e.ours(env)
+		t := filled.New(env, client, rows, width, false)
+		return harness.Contender{Name: name, Check: t.Check, Run: func() (time.Duration, error) {
+			harness.Require(harness.Repeat(env.Size(2, 1), t.SetBatch))
+			return harness.WallTime(func() error { return client.Commit(env.Ctx, nil) })()
+		}}
+	}
 	small := env.Size(150_000, 100)
-	for size, side := range map[int]*harness.Contender{10 * small: &c.Ours, small: &c.Baseline} {
-		t, err := newTable(env, e.ours, size)
-		if err != nil {
-			return c, err
-		}
-		side.Check = t.check
-		side.Run = func() (time.Duration, error) {
-			if err := t.set(env.Size(2, 1)); err != nil {
-				return 0, err
-			}
-			return harness.WallTime(func() error { return t.client.Commit(env.Ctx, nil) })()
-		}
-	}
-	return c, nil
-}
-
-// table is a client and the version that each of its rows should have. Tables
-// of one size draw the same batches.
-type table struct {
-	ctx      context.Context
-	client   client
-	random   *rand.Rand
-	versions []uint32
-
-	keys  []int64
-	rows  []byte
-	found []bool
-}
-
-func newTable(env *harness.Env, open func(*harness.Env) (client, error), size int) (*table, error) {
-	c, err := open(env)
-	if err != nil {
-		return nil, err
-	}
-	batch := env.Size(batchRows, 100)
-	t := &table{
-		ctx: env.Ctx, client: c, random: rand.New(rand.NewPCG(1, 2)), versions: make([]uint32, size),
-		keys: make([]int64, batch), rows: make([]byte, batch*width), found: make([]bool, batch),
-	}
-	_, _ = rand.NewChaCha8([32]byte{}).Read(t.rows) // never fails
-	for first := 0; first < size; first += batch {
-		for i := range t.keys {
-			t.keys[i] = int64(min(first+i, size-1))
-		}
-		if err := t.write(); err != nil {
-			return nil, err
-		}
-	}
-	return t, c.Commit(env.Ctx, nil)
-}
-
-func (t *table) draw() {
-	for i := range t.keys {
-		t.keys[i] = t.random.Int64N(int64(len(t.versions)))
-	}
-}
-
-// mark is what a row begins with.
-func (t *table) mark(key int64) uint64 { return uint64(key)<<32 | uint64(t.versions[key]) }
-
-func (t *table) write() error {
-	for i, key := range t.keys {
-		t.versions[key]++
-		binary.LittleEndian.PutUint64(t.rows[i*width:], t.mark(key))
-	}
-	return t.client.Set(t.ctx, t.keys, t.rows)
-}
-
-func (t *table) set(batches int) error {
-	for range batches {
-		t.draw()
-		if err := t.write(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *table) get(batches int) error {
-	for range batches {
-		t.draw()
-		if err := t.client.Get(t.ctx, t.keys, t.rows, t.found); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (t *table) check() error {
-	if err := t.get(1); err != nil {
-		return err
-	}
-	for i, key := range t.keys {
-		if got := binary.LittleEndian.Uint64(t.rows[i*width:]); !t.found[i] || got != t.mark(key) {
-			return fmt.Errorf("row %d begins %#x, want %#x", key, got, t.mark(key))
-		}
-	}
-	return nil
+	return harness.Case{Ours: side("", 10*small), Baseline: side("a tenth of the rows", small)}, nil
 }

@@ -10,41 +10,30 @@ import (
 
 	bare "github.com/valkey-io/valkey-go"
 
+	"github.com/suri/suri/bench/internal/filled"
 	"github.com/suri/suri/bench/internal/harness"
 	"github.com/suri/suri/embedding/store/valkey"
 	"github.com/suri/suri/internal/testing/valkeytest"
 )
 
 // A starter starts servers for one client, and returns the address of one.
-type starter func(*harness.Env) (string, error)
+type starter func(*harness.Env) string
 
-func startServer(env *harness.Env) (string, error) {
-	dir, err := env.TempDir()
-	if err != nil {
-		return "", err
-	}
-	server, err := valkeytest.Start(dir)
-	if err != nil {
-		return "", markMissing(err)
-	}
+func startServer(env *harness.Env) string {
+	server, err := valkeytest.Start(env.TempDir())
+	harness.Require(markMissing(err))
 	env.Cleanup(server.Kill)
-	return server.Address, nil
+	return server.Address
 }
 
-func startCluster(env *harness.Env) (string, error) {
+func startCluster(env *harness.Env) string {
 	if env.Quick {
 		return startServer(env) // a cluster takes seconds to start
 	}
-	dir, err := env.TempDir()
-	if err != nil {
-		return "", err
-	}
-	cluster, err := valkeytest.StartCluster(dir)
-	if err != nil {
-		return "", markMissing(err)
-	}
+	cluster, err := valkeytest.StartCluster(env.TempDir())
+	harness.Require(markMissing(err))
 	env.Cleanup(cluster.Kill)
-	return cluster[0].Address, nil
+	return cluster[0].Address
 }
 
 func markMissing(err error) error {
@@ -54,17 +43,9 @@ func markMissing(err error) error {
 	return err
 }
 
-func openValkey(start starter) func(*harness.Env) (client, error) {
-	return func(env *harness.Env) (client, error) {
-		address, err := start(env)
-		if err != nil {
-			return nil, err
-		}
-		s, err := valkey.Open(env.Ctx, "valkey://"+address)
-		if err == nil {
-			env.Cleanup(func() { s.Close() })
-		}
-		return s, err
+func openValkey(start starter) opener {
+	return func(env *harness.Env) filled.Client {
+		return harness.Closing(env, harness.Must(valkey.Open(env.Ctx, "valkey://"+start(env))))
 	}
 }
 
@@ -75,25 +56,18 @@ type bareValkey struct {
 	tags []string
 }
 
-func openBareValkey(start starter) func(*harness.Env) (client, error) {
-	return func(env *harness.Env) (client, error) {
-		address, err := start(env)
-		if err != nil {
-			return nil, err
-		}
-		c, err := bare.NewClient(bare.ClientOption{InitAddress: []string{address}, DisableCache: true})
-		if err != nil {
-			return nil, err
-		}
+func openBareValkey(start starter) opener {
+	return func(env *harness.Env) filled.Client {
+		c := harness.Must(bare.NewClient(bare.ClientOption{InitAddress: []string{start(env)}, DisableCache: true}))
 		env.Cleanup(c.Close)
 		if c.Mode() != bare.ClientModeCluster {
-			return bareValkey{c, []string{""}}, nil
+			return bareValkey{c, []string{""}}
 		}
 		tags := make([]string, 24) // as many as the store has
 		for i := range tags {
 			tags[i] = "{" + strconv.Itoa(i) + "}"
 		}
-		return bareValkey{c, tags}, nil
+		return bareValkey{c, tags}
 	}
 }
 
@@ -123,10 +97,7 @@ func (b bareValkey) Get(ctx context.Context, keys []int64, rows []byte, found []
 		commands[r] = command.Build()
 	}
 	for r, reply := range b.DoMulti(ctx, commands...) {
-		values, err := reply.ToArray()
-		if err != nil {
-			return err
-		}
+		values := harness.Must(reply.ToArray())
 		for n, i := range requests[r] {
 			row, err := values[n].ToString()
 			found[i] = err == nil
@@ -147,9 +118,7 @@ func (b bareValkey) Set(ctx context.Context, keys []int64, rows []byte) error {
 		commands[r] = command.Build()
 	}
 	for _, reply := range b.DoMulti(ctx, commands...) {
-		if err := reply.Error(); err != nil {
-			return err
-		}
+		harness.Require(reply.Error())
 	}
 	return nil
 }

@@ -41,11 +41,7 @@ func agree(env *harness.Env) (harness.Case, error) {
 		ours = nil
 		for _, pooling := range []embedding.Pooling{embedding.Sum, embedding.Mean, embedding.None} {
 			for _, o := range []embedding.Optimizer{{Method: embedding.SGD}, {Method: embedding.Adam, WeightDecay: trialDecay}} {
-				results, err := tr.run(env, pooling, o)
-				if err != nil {
-					return err
-				}
-				ours = append(ours, results...)
+				ours = append(ours, tr.run(env, pooling, o)...)
 			}
 		}
 		return nil
@@ -65,12 +61,9 @@ func agree(env *harness.Env) (harness.Case, error) {
 }
 
 // run returns the last output, the last gradient of the weights (zeros unless they are summed), and the rows.
-func (tr trial) run(env *harness.Env, pooling embedding.Pooling, o embedding.Optimizer) ([]float32, error) {
+func (tr trial) run(env *harness.Env, pooling embedding.Pooling, o embedding.Optimizer) []float32 {
 	o.LearningRate = learningRate
-	t, err := embedding.Open(env.Ctx, env.Acc, embedding.Config{Tables: []embedding.Table{{Rows: trialRows, Width: trialWidth}}, Pooling: pooling, Optimizer: o})
-	if err != nil {
-		return nil, err
-	}
+	t := harness.Must(embedding.Open(env.Ctx, env.Acc, embedding.Config{Tables: []embedding.Table{{Rows: trialRows, Width: trialWidth}}, Pooling: pooling, Optimizer: o}))
 	defer t.Close()
 	s, n := env.Stream, trialBags*trialWidth
 	b := embedding.Batch{IDs: harness.Upload(env, tr.ids), Offsets: harness.Upload(env, tr.offsets)}
@@ -89,8 +82,7 @@ func (tr trial) run(env *harness.Env, pooling embedding.Pooling, o embedding.Opt
 		}
 		s.Fail(t.Backward(s, grad))
 	}
-	results, err := harness.Download(env, both)
-	rows := make([]float32, len(tr.start))
-	err = errors.Join(err, t.ReadRows(env.Ctx, 0, 0, rows, nil))
-	return append(results, rows...), err
+	results, rows := harness.Must(harness.Download(env, both)), make([]float32, len(tr.start))
+	harness.Require(t.ReadRows(env.Ctx, 0, 0, rows, nil))
+	return append(results, rows...)
 }

@@ -1,8 +1,8 @@
 package tables
 
 import (
-	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/suri/suri/acc"
@@ -42,23 +42,14 @@ func hashedStep(env *harness.Env) (harness.Case, error) {
 	for i, table := range []embedding.Table{{Rows: rows}, {Hashed: true}} {
 		cfg := embedding.Config{Optimizer: embedding.Optimizer{Method: embedding.RowwiseAdagrad}, L1Rows: 2 * features * int(rows), Store: store.NewMemory()}
 		table.Width, table.Init.Zeros = width, width // initial values follow the id
-		for range features {
-			cfg.Tables = append(cfg.Tables, table)
-		}
-		t, err := open(env, cfg)
-		if err != nil {
-			return harness.Case{}, err
-		}
+		cfg.Tables = slices.Repeat([]embedding.Table{table}, features)
+		t := harness.Must(open(env, cfg))
 		outs[i] = harness.Alloc[float32](env, grad.Len())
 		runs[i] = cycle(env, t, batches[i], outs[i], grad)
-		if _, err := runs[i](); err != nil { // fills L1
-			return harness.Case{}, err
-		}
+		harness.Must(runs[i]()) // fills L1
 	}
 	check := func() error {
-		want, errWant := harness.Download(env, outs[0])
-		got, errGot := harness.Download(env, outs[1])
-		return errors.Join(errWant, errGot, harness.Equal(got, want))
+		return harness.Holds(env, outs[1], harness.Must(harness.Download(env, outs[0])))
 	}
 	return harness.Case{
 		Ours:     harness.Contender{Run: runs[1], Check: check},

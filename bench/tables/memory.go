@@ -40,26 +40,12 @@ func memory(env *harness.Env, gap int64) (harness.Case, error) {
 	const rows, storeMemory, commitEvery = 1 << 40, 64 << 20, 8
 	l1Rows, l2Rows, n := env.Size(1<<17, 64), env.Size(1<<19, 256), env.Size(4096, 64)
 	debug.FreeOSMemory()
-	start, err := residentBytes()
-	if err != nil {
-		return harness.Case{}, err
-	}
-	dir, err := env.TempDir()
-	if err != nil {
-		return harness.Case{}, err
-	}
-	disk, err := pebble.Open(dir, pebble.WithMemory(storeMemory))
-	if err != nil {
-		return harness.Case{}, err
-	}
-	env.Cleanup(func() { disk.Close() })
-	t, err := open(env, embedding.Config{
+	start := harness.Must(residentBytes())
+	disk := harness.Closing(env, harness.Must(pebble.Open(env.TempDir(), pebble.WithMemory(storeMemory))))
+	t := harness.Must(open(env, embedding.Config{
 		Tables:  []embedding.Table{{Rows: rows, Width: width, Init: embedding.Init{Zeros: width}}},
 		Pooling: embedding.None, Optimizer: embedding.Optimizer{LearningRate: 1}, L1Rows: l1Rows, L2Rows: l2Rows, Store: disk,
-	})
-	if err != nil {
-		return harness.Case{}, err
-	}
+	}))
 
 	ids, b := make([]int64, n), embedding.Batch{IDs: harness.Alloc[int64](env, n)}
 	out, grad := harness.Alloc[float32](env, n*width), harness.Alloc[float32](env, n*width)
@@ -78,14 +64,8 @@ func memory(env *harness.Env, gap int64) (harness.Case, error) {
 			}
 			acc.Upload(env.Stream, b.IDs, ids)
 			step(env, t, b, out, grad)
-			if err := env.Stream.Sync(env.Ctx); err != nil {
-				return err
-			}
-			now, err := residentBytes()
-			if err != nil {
-				return err
-			}
-			peak = max(peak, now)
+			harness.Require(env.Stream.Sync(env.Ctx))
+			peak = max(peak, harness.Must(residentBytes()))
 		}
 		if peaks = append(peaks, peak); len(peaks)%commitEvery == 0 {
 			return t.Commit(env.Ctx, nil)
@@ -93,10 +73,7 @@ func memory(env *harness.Env, gap int64) (harness.Case, error) {
 		return nil
 	}
 	check := func() error {
-		first, err := readRows(env, t, 0, []int64{firstID})
-		if err != nil {
-			return err
-		}
+		first := harness.Must(readRows(env, t, 0, []int64{firstID}))
 		return harness.Equal(first[:1], []float32{1})
 	}
 	return harness.Case{Ours: harness.Contender{Run: harness.WallTime(run), Check: check}, Figures: func() map[string]float64 {

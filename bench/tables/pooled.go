@@ -68,7 +68,7 @@ func pooledAgainst(library string, train bool) func(*harness.Env) (harness.Case,
 		for i := range p.ids {
 			p.ids[i] = env.Rand.Int64N(int64(p.rows))
 		}
-		ours, err := p.ours(env, train)
+		ours := p.ours(env, train)
 		theirs := newSample()
 		peer := env.Peer(harness.Peer{
 			Name: library, Source: "embedding_pooled.py",
@@ -85,17 +85,14 @@ func pooledAgainst(library string, train bool) func(*harness.Env) (harness.Case,
 		if !train {
 			c.Bytes = int64(len(p.ids)+p.bags) * width * 4
 		}
-		return c, err
+		return c, nil
 	}
 }
 
-func (p pooled) ours(env *harness.Env, train bool) (harness.Contender, error) {
-	t, err := open(env, embedding.Config{
+func (p pooled) ours(env *harness.Env, train bool) harness.Contender {
+	t := harness.Must(open(env, embedding.Config{
 		Tables: []embedding.Table{{Rows: int64(p.rows), Width: width}}, Optimizer: embedding.Optimizer{LearningRate: learningRate},
-	})
-	if err != nil {
-		return harness.Contender{}, err
-	}
+	}))
 	offsets := make([]int32, p.bags+1)
 	for i := range offsets {
 		offsets[i] = int32(i * bagLength)
@@ -109,16 +106,12 @@ func (p pooled) ours(env *harness.Env, train bool) (harness.Contender, error) {
 	}
 
 	s, sampled := newSample(), p.ids[:sampledBags*bagLength]
-	s.before, err = readRows(env, t, 0, sampled)
+	s.before = harness.Must(readRows(env, t, 0, sampled))
 	return harness.Contender{Run: env.Timed(run), Check: func() error {
 		forward()
-		var errs [2]error
-		s.out, errs[0] = harness.Download(env, out.Slice(0, len(s.out)))
-		s.after, errs[1] = readRows(env, t, 0, sampled)
-		if err := errors.Join(errs[:]...); err != nil {
-			return err
-		}
+		s.out = harness.Must(harness.Download(env, out.Slice(0, len(s.out))))
+		s.after = harness.Must(readRows(env, t, 0, sampled))
 		s.steps[0] = t.Step()
 		return p.check(s)
-	}}, err
+	}}
 }

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/suri/suri/bench/internal/harness"
 	"github.com/suri/suri/embedding"
@@ -25,10 +26,7 @@ const (
 // makes as many. A request is a bag of 4 hashed ids for each of 8 tables, and all are in the cache.
 func serve(env *harness.Env) (harness.Case, error) {
 	rows := env.Size(20_000, 50)
-	reader, err := filledReader(env, rows)
-	if err != nil {
-		return harness.Case{}, err
-	}
+	reader := filledReader(env, rows)
 	zipf := rand.NewZipf(env.Rand, 1.05, 1, uint64(rows-1))
 	requests := make([]embedding.Request, env.Size(4096, 8))
 	sums := make([]float32, len(requests)) // of the first bag
@@ -62,13 +60,12 @@ func serve(env *harness.Env) (harness.Case, error) {
 	}
 	run := func(goroutines int) func() (time.Duration, error) {
 		return harness.WallTime(func() error {
-			var all sync.WaitGroup
-			errs, each := make([]error, goroutines), len(latencies)/goroutines
+			var all errgroup.Group
+			each := len(latencies) / goroutines
 			for g := range goroutines {
-				all.Go(func() { errs[g] = ask(g*each, (g+1)*each) })
+				all.Go(func() error { return ask(g*each, (g+1)*each) })
 			}
-			all.Wait()
-			return errors.Join(errs...)
+			return all.Wait()
 		})
 	}
 	var elapsed time.Duration
@@ -94,26 +91,17 @@ func serve(env *harness.Env) (harness.Case, error) {
 }
 
 // filledReader serves tables in which every weight of a row is the rank of its id.
-func filledReader(env *harness.Env, rows int) (*embedding.Reader, error) {
+func filledReader(env *harness.Env, rows int) *embedding.Reader {
 	cfg := embedding.Config{Tables: slices.Repeat([]embedding.Table{{Hashed: true, Width: servedWidth}}, servedTables), L1Rows: 1, Store: store.NewMemory()}
-	t, err := open(env, cfg)
-	if err != nil {
-		return nil, err
-	}
+	t := harness.Must(open(env, cfg))
 	var ids []int64
 	var weights []float32
 	for rank := range int64(rows) {
 		ids, weights = append(ids, hash(rank)), append(weights, slices.Repeat([]float32{float32(rank)}, servedWidth)...)
 	}
 	for table := range servedTables {
-		err = errors.Join(err, t.WriteKeys(env.Ctx, table, ids, weights, nil))
+		harness.Require(t.WriteKeys(env.Ctx, table, ids, weights, nil))
 	}
-	if err = errors.Join(err, t.Commit(env.Ctx, nil)); err != nil {
-		return nil, err
-	}
-	reader, err := embedding.OpenReader(env.Ctx, embedding.ReaderConfig{Store: cfg.Store, CacheRows: 4 * servedTables * rows})
-	if err == nil {
-		env.Cleanup(func() { reader.Close() })
-	}
-	return reader, err
+	harness.Require(t.Commit(env.Ctx, nil))
+	return harness.Closing(env, harness.Must(embedding.OpenReader(env.Ctx, embedding.ReaderConfig{Store: cfg.Store, CacheRows: 4 * servedTables * rows})))
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -40,13 +41,17 @@ func (e *Env) Size(full, quick int) int {
 // Cleanup registers f to be called after the workload, last registered first.
 func (e *Env) Cleanup(f func()) { e.cleanups = append(e.cleanups, f) }
 
+// Closing returns c, which is closed after the workload.
+func Closing[T io.Closer](e *Env, c T) T {
+	e.Cleanup(func() { c.Close() })
+	return c
+}
+
 // TempDir returns a new folder that is removed after the workload.
-func (e *Env) TempDir() (string, error) {
-	dir, err := os.MkdirTemp(e.dir, "")
-	if err == nil {
-		e.Cleanup(func() { os.RemoveAll(dir) })
-	}
-	return dir, err
+func (e *Env) TempDir() string {
+	dir := Must(os.MkdirTemp(e.dir, ""))
+	e.Cleanup(func() { os.RemoveAll(dir) })
+	return dir
 }
 
 func (e *Env) release() {
@@ -112,6 +117,11 @@ func Download[T any](e *Env, b acc.Buffer[T]) ([]T, error) {
 	xs := make([]T, b.Len())
 	acc.Download(e.Stream, xs, b)
 	return xs, e.Stream.Sync(e.Ctx)
+}
+
+// Holds is [Equal] for what b holds after the work on e.Stream.
+func Holds[T comparable](e *Env, b acc.Buffer[T], want []T) error {
+	return Equal(Must(Download(e, b)), want)
 }
 
 // Uniform returns n random numbers in [0, 1).

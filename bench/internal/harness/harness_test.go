@@ -84,6 +84,22 @@ func runPeer(t *testing.T, tool, name, source string) (Result, error) {
 	return results[0], nil
 }
 
+func TestAFailedSetupEndsOnlyItsWorkload(t *testing.T) {
+	released := 0
+	failing := func(name string, err error) Workload {
+		return Workload{Name: name, Setup: func(env *Env) (Case, error) {
+			env.Cleanup(func() { released++ })
+			return Must(Case{}, err), nil
+		}}
+	}
+	workloads := []Workload{failing("broken", io.ErrShortWrite), failing("absent", ErrMissing)}
+	results, err := Run(t.Context(), workloads, Options{Quick: true, Report: Table(io.Discard)})
+	require.EqualError(t, err, "broken: short write")
+	require.Len(t, results, 1)
+	assert.Equal(t, "missing", results[0].Missing)
+	assert.Equal(t, 2, released)
+}
+
 const scaleInC = `#include "peer.h"
 static int *x, y[2];
 static void run(void) { for (int i = 0; i < 2; i++) y[i] = x[i] * peer_int("by"); }

@@ -31,7 +31,7 @@ func measure(ctx context.Context, c Case, rounds int, budget time.Duration) (m m
 	c.Ours.Name = "suri"
 	contenders := []Contender{c.Ours}
 	if c.Baseline.Run != nil {
-		switch _, err := c.Baseline.Run(); {
+		switch _, err := attempt(c.Baseline.Run); {
 		case errors.Is(err, ErrMissing):
 			m.missing = err
 		case err != nil:
@@ -40,7 +40,7 @@ func measure(ctx context.Context, c Case, rounds int, budget time.Duration) (m m
 			contenders = append(contenders, c.Baseline)
 		}
 	}
-	if _, err := c.Ours.Run(); err != nil { // compiles the kernels, so its time says nothing
+	if _, err := attempt(c.Ours.Run); err != nil { // compiles the kernels, so its time says nothing
 		return m, err
 	}
 
@@ -69,7 +69,7 @@ func measure(ctx context.Context, c Case, rounds int, budget time.Duration) (m m
 		if contender.Check == nil {
 			return m, fmt.Errorf("%s has no Check", contender.Name)
 		}
-		if err := contender.Check(); err != nil {
+		if _, err := attempt(func() (any, error) { return nil, contender.Check() }); err != nil {
 			return m, fmt.Errorf("%s gave a wrong result: %w", contender.Name, err)
 		}
 	}
@@ -85,7 +85,7 @@ func turn(c Contender, warm, counted int) ([]time.Duration, error) {
 	times := make([]time.Duration, warm+counted)
 	for i := range times {
 		var err error
-		if times[i], err = c.Run(); err != nil {
+		if times[i], err = attempt(c.Run); err != nil {
 			return nil, err
 		}
 	}

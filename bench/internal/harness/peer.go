@@ -45,16 +45,11 @@ type Peer struct {
 // and, unless it holds many kernels, ends with the workload.
 func (e *Env) Peer(p Peer) Contender {
 	var proc *process
-	run := func() (_ time.Duration, err error) {
+	run := func() (time.Duration, error) {
 		if proc == nil {
-			if proc, err = e.start(p); err != nil {
-				return 0, err
-			}
+			proc = e.start(p)
 		}
-		reply, err := proc.ask("run")
-		if err != nil {
-			return 0, err
-		}
+		reply := Must(proc.ask("run"))
 		ms, err := strconv.ParseFloat(reply, 64)
 		if err != nil {
 			return 0, fmt.Errorf("%s answered %q, want a time in milliseconds", p.Source, reply)
@@ -62,8 +57,11 @@ func (e *Env) Peer(p Peer) Contender {
 		return time.Duration(ms * float64(time.Millisecond)), nil
 	}
 	check := func() error {
-		if err := proc.collect(p.Outputs); err != nil {
-			return err
+		Must(proc.ask("save"))
+		for name, slice := range p.Outputs {
+			if err := readOutput(filepath.Join(proc.cmd.Dir, name+".out"), rawBytes(slice)); err != nil {
+				return fmt.Errorf("output %s: %w", name, err)
+			}
 		}
 		return p.Check()
 	}
@@ -83,39 +81,23 @@ type process struct {
 }
 
 // start returns a process that is ready to run p.
-func (e *Env) start(p Peer) (*process, error) {
-	argv, err := e.peers.command(e.Ctx, Build{p.Source, p.Flags})
-	if err != nil {
-		return nil, err
-	}
+func (e *Env) start(p Peer) *process {
+	argv := Must(e.peers.command(e.Ctx, Build{p.Source, p.Flags}))
 	if p.Kernel != "" {
 		return e.open(p, argv)
 	}
-	dir, err := e.TempDir()
-	if err != nil {
-		return nil, err
-	}
-	if err := writeInputs(dir, p.Inputs); err != nil {
-		return nil, err
-	}
-	proc, err := e.spawn(argv, dir, p.Params)
-	if err == nil {
-		e.Cleanup(func() { _ = proc.end() }) // a failure that matters has already shown in ask
-	}
-	return proc, err
+	dir := e.TempDir()
+	Require(writeInputs(dir, p.Inputs))
+	proc := e.spawn(argv, dir, p.Params)
+	e.Cleanup(func() { _ = proc.end() }) // a failure that matters has already shown in ask
+	return proc
 }
 
 // open turns the lasting process of p's program to p.Kernel, and starts one if there is none.
-func (e *Env) open(p Peer, argv []string) (*process, error) {
+func (e *Env) open(p Peer, argv []string) *process {
 	proc := e.peers.lasting[argv[0]]
 	if proc == nil || proc.cmd.ProcessState != nil {
-		dir, err := os.MkdirTemp(e.dir, "")
-		if err != nil {
-			return nil, err
-		}
-		if proc, err = e.spawn(argv, dir, nil); err != nil {
-			return nil, err
-		}
+		proc = e.spawn(argv, Must(os.MkdirTemp(e.dir, "")), nil)
 		e.peers.lasting[argv[0]] = proc
 	}
 	e.Cleanup(func() {
@@ -127,15 +109,13 @@ func (e *Env) open(p Peer, argv []string) (*process, error) {
 			os.Remove(filepath.Join(proc.cmd.Dir, name+".out"))
 		}
 	})
-	if err := writeInputs(proc.cmd.Dir, p.Inputs); err != nil {
-		return nil, err
-	}
+	Require(writeInputs(proc.cmd.Dir, p.Inputs))
 	request := "open " + p.Kernel
 	for name, value := range p.Params {
 		request += fmt.Sprintf(" %s=%v", name, value)
 	}
-	_, err := proc.ask(request)
-	return proc, err
+	Must(proc.ask(request))
+	return proc
 }
 
 func writeInputs(dir string, inputs map[string]any) error {
@@ -146,7 +126,7 @@ func writeInputs(dir string, inputs map[string]any) error {
 	return group.Wait()
 }
 
-func (e *Env) spawn(argv []string, dir string, params map[string]any) (_ *process, err error) {
+func (e *Env) spawn(argv []string, dir string, params map[string]any) *process {
 	proc := &process{cmd: exec.CommandContext(e.Ctx, argv[0], argv[1:]...), freeze: !e.CUDA()}
 	proc.cmd.Dir, proc.cmd.Stderr = dir, &proc.stderr
 	proc.cmd.Env = append(os.Environ(), "PYTHONPATH="+e.peers.pythonPath(),
@@ -154,18 +134,9 @@ func (e *Env) spawn(argv []string, dir string, params map[string]any) (_ *proces
 	for name, value := range params {
 		proc.cmd.Env = append(proc.cmd.Env, fmt.Sprintf("PEER_%s=%v", name, value))
 	}
-	if proc.stdin, err = proc.cmd.StdinPipe(); err != nil {
-		return nil, err
-	}
-	stdout, err := proc.cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	proc.replies = bufio.NewScanner(stdout)
-	if err := proc.cmd.Start(); err != nil {
-		return nil, err
-	}
-	return proc, nil
+	proc.stdin, proc.replies = Must(proc.cmd.StdinPipe()), bufio.NewScanner(Must(proc.cmd.StdoutPipe()))
+	Require(proc.cmd.Start())
+	return proc
 }
 
 func (p *process) ask(request string) (string, error) {
@@ -184,33 +155,12 @@ func (p *process) ask(request string) (string, error) {
 	return p.replies.Text(), nil
 }
 
-// collect has the peer save its outputs, and reads them into the slices.
-func (p *process) collect(outputs map[string]any) error {
-	if _, err := p.ask("save"); err != nil {
-		return err
-	}
-	for name, slice := range outputs {
-		if err := readOutput(filepath.Join(p.cmd.Dir, name+".out"), rawBytes(slice)); err != nil {
-			return fmt.Errorf("output %s: %w", name, err)
-		}
-	}
-	return nil
-}
-
 func readOutput(name string, dst []byte) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
+	data, err := os.ReadFile(name)
+	if err == nil && len(data) != len(dst) {
+		return fmt.Errorf("got %d bytes, want %d", len(data), len(dst))
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if info.Size() != int64(len(dst)) {
-		return fmt.Errorf("got %d bytes, want %d", info.Size(), len(dst))
-	}
-	_, err = io.ReadFull(file, dst)
+	copy(dst, data)
 	return err
 }
 

@@ -115,7 +115,7 @@ func runWorkload(env *Env, w Workload, budget time.Duration) (r Result, err erro
 
 	info := env.Acc.Info()
 	r = Result{Name: w.Name, Backend: info.Backend, Device: info.Device, Set: w.Set}
-	c, err := w.Setup(env)
+	c, err := attempt(func() (Case, error) { return w.Setup(env) })
 	if errors.Is(err, ErrMissing) {
 		r.Missing = err.Error()
 		return r, nil

@@ -4,13 +4,7 @@ import "github.com/suri/suri/acc"
 
 // Kernel returns the contender that enqueue launches, whose result is in out.
 func Kernel[T any](e *Env, enqueue func(), out acc.Buffer[T], check func(got []T) error) Contender {
-	return Contender{Run: e.Timed(enqueue), Check: func() error {
-		got, err := Download(e, out)
-		if err != nil {
-			return err
-		}
-		return check(got)
-	}}
+	return Contender{Run: e.Timed(enqueue), Check: func() error { return check(Must(Download(e, out))) }}
 }
 
 // BusyKernel is [Kernel], timed by [Env.TimedBusy].

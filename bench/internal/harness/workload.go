@@ -33,6 +33,36 @@ type Workload struct {
 	Setup func(env *Env) (Case, error)
 }
 
+// Require ends a Setup, Run or Check as if it had returned err, unless that is nil. Like a test's
+// Fatal, it is for the goroutine that was called.
+func Require(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+// Must is [Require] for a call that also gives a value, which it returns.
+func Must[T any](v T, err error) T {
+	Require(err)
+	return v
+}
+
+type failure struct{ err error }
+
+// attempt returns what f returns, or the error with which Require has ended it.
+func attempt[T any](f func() (T, error)) (_ T, err error) {
+	defer func() {
+		switch p := recover().(type) {
+		case nil:
+		case failure:
+			err = p.err
+		default:
+			panic(p)
+		}
+	}()
+	return f()
+}
+
 // A Case is a workload that is ready to run.
 type Case struct {
 	Ours     Contender
@@ -90,6 +120,14 @@ func WallTime(f func() error) func() (time.Duration, error) {
 		err := f()
 		return time.Since(start), err
 	}
+}
+
+// Repeat calls f n times, or until it fails.
+func Repeat(n int, f func() error) (err error) {
+	for i := 0; i < n && err == nil; i++ {
+		err = f()
+	}
+	return err
 }
 
 // IsReference is the Check of a baseline whose result is the one that Suri's is
