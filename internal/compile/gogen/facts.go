@@ -28,11 +28,11 @@ func (w *writer) facts(k *Kernel, inst Instance) (list []string) {
 	imports := false
 	for _, d := range inst.Uses {
 		imports = imports || w.foreign(d)
-		ast.Inspect(d.Syntax, func(n ast.Node) bool {
+		for n := range ast.Preorder(d.Syntax) {
 			id, _ := n.(*ast.Ident)
 			obj := w.prog.Info.Uses[id]
 			if obj == nil || obj.Pkg() == nil || obj.Parent() != obj.Pkg().Scope() || !lower.Nameable(obj, w.unit.Package) || !w.foreign(w.prog.DeclAt(obj.Pos())) {
-				return true
+				continue
 			}
 			switch subject := obj.Pkg().Name() + "." + obj.Name(); obj := obj.(type) {
 			case *types.Const:
@@ -44,8 +44,7 @@ func (w *writer) facts(k *Kernel, inst Instance) (list []string) {
 					layout(subject, w.objectName(obj), obj.Type())
 				}
 			}
-			return true
-		})
+		}
 	}
 	if name, block := w.argumentBlock(k, inst); imports || holdsImported(block, k.Func.Pkg()) {
 		layout("the layout of its arguments", name, block)

@@ -70,7 +70,7 @@ func (p *Program) reach(d *Decl) {
 }
 
 func (p *Program) reachFrom(f *File, root ast.Node) {
-	ast.Inspect(root, func(n ast.Node) bool {
+	for n := range ast.Preorder(root) {
 		switch n := n.(type) {
 		case *ast.Ident:
 			p.reachName(f.Package, n.Name)
@@ -80,8 +80,7 @@ func (p *Program) reachFrom(f *File, root ast.Node) {
 				p.reachImported(f, id.Name, n.Sel.Name)
 			}
 		}
-		return true
-	})
+	}
 }
 
 func (p *Program) reachName(pkg *Package, name string) {

@@ -6,6 +6,7 @@ import (
 	"go/parser"
 	"go/token"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -53,11 +54,7 @@ func mentionsDirective(path string) bool {
 func (p *Program) kernelsIn(f *File) (kernels []*Decl) {
 	attached := make(map[token.Pos]bool)
 	for _, d := range f.Decls {
-		isKernel := false
-		for _, directive := range d.Directives() {
-			isKernel = isKernel || directive.Name == "kernel"
-		}
-		if !isKernel {
+		if !slices.ContainsFunc(d.Directives(), func(directive Directive) bool { return directive.Name == "kernel" }) {
 			continue
 		}
 		for _, directive := range d.Directives() {

@@ -67,12 +67,11 @@ func (d *Decl) Names() (names []string) {
 		if syntax.Recv == nil {
 			return []string{syntax.Name.Name}
 		}
-		ast.Inspect(syntax.Recv, func(n ast.Node) bool {
+		for n := range ast.Preorder(syntax.Recv) {
 			if id, ok := n.(*ast.Ident); ok && names == nil && id.Pos() >= syntax.Recv.List[0].Type.Pos() {
 				names = []string{id.Name}
 			}
-			return true
-		})
+		}
 	case *ast.GenDecl:
 		for _, spec := range syntax.Specs {
 			switch spec := spec.(type) {

@@ -179,14 +179,13 @@ func (p *Program) Uses(d *Decl, found []*Decl) []*Decl {
 		return found
 	}
 	found = append(found, d)
-	ast.Inspect(d.Syntax, func(n ast.Node) bool {
+	for n := range ast.Preorder(d.Syntax) {
 		if id, ok := n.(*ast.Ident); ok {
 			if obj := p.Info.Uses[id]; obj != nil && !isErrorVariable(obj) {
 				found = p.Uses(p.DeclAt(obj.Pos()), found)
 			}
 		}
-		return true
-	})
+	}
 	return found
 }
 

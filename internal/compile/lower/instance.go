@@ -50,12 +50,11 @@ func (l *lowerer) listedInstance(k *Kernel, d load.Directive) {
 		info := &types.Info{Types: make(map[ast.Expr]types.TypeAndValue), Uses: make(map[*ast.Ident]types.Object)}
 		err := types.CheckExpr(l.prog.Fset, k.Func.Pkg(), d.Pos, arg, info)
 		found := info.Types[arg]
-		ast.Inspect(arg, func(n ast.Node) bool {
+		for n := range ast.Preorder(arg) {
 			if id, ok := n.(*ast.Ident); ok && info.Uses[id] != nil {
 				inst.decls = append(inst.decls, l.prog.DeclAt(info.Uses[id].Pos()))
 			}
-			return true
-		})
+		}
 		if err != nil || !found.IsType() {
 			l.refuse(at(d.Pos), "%s is not a type that this file can name", types.ExprString(arg))
 		}

@@ -24,7 +24,7 @@ func findMutations(info *types.Info, root ast.Node) mutations {
 			found[obj] |= how
 		}
 	}
-	ast.Inspect(root, func(n ast.Node) bool {
+	for n := range ast.Preorder(root) {
 		for _, e := range assignedBy(n) {
 			mark(e, assigned)
 		}
@@ -48,8 +48,7 @@ func findMutations(info *types.Info, root ast.Node) mutations {
 				mark(n.X, aliased)
 			}
 		}
-		return true
-	})
+	}
 	return found
 }
 

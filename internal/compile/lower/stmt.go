@@ -165,11 +165,10 @@ func (l *lowerer) switchStmt(s *ast.SwitchStmt, label string) {
 			clauses, falls = append(clauses, clause), falls || fallsThrough(clause)
 		}
 	}
-	ast.Inspect(s.Body, func(n ast.Node) bool {
+	for n := range ast.Preorder(s.Body) {
 		branch, ok := n.(*ast.BranchStmt)
 		breaks = breaks || ok && branch.Tok == token.BREAK
-		return true
-	})
+	}
 
 	cases := func() { l.choose(s, tag, clauses, 0, func(i int) { l.stmts(clauses[i].Body) }) }
 	if falls {

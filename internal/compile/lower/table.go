@@ -83,14 +83,13 @@ func initialiser(d *load.Decl, v *types.Var) (literal *ast.CompositeLit) {
 // reference to v go elsewhere. It returns no position if none does.
 func (l *lowerer) firstWrite(v *types.Var, pkgs ...*load.Package) (pos token.Pos, verb string) {
 	find := func(root ast.Node, places func(ast.Node) []ast.Expr) bool {
-		ast.Inspect(root, func(n ast.Node) bool {
+		for n := range ast.Preorder(root) {
 			for _, place := range places(n) {
 				if !pos.IsValid() && owner(l.info, place, true) == v {
 					pos = place.Pos()
 				}
 			}
-			return true
-		})
+		}
 		return pos.IsValid()
 	}
 	var startup []*load.Decl

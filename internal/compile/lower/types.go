@@ -89,11 +89,8 @@ func (l *lowerer) translate(t types.Type, within []types.Type) (result *ir.Type,
 	if len(within) > 64 || slices.ContainsFunc(within, func(outer types.Type) bool { return types.Identical(outer, t) }) {
 		return nil, selfReference
 	}
-	part := func(inner types.Type) *ir.Type {
-		var form *ir.Type
-		if form, why = l.translate(l.frame.substitute(inner), append(within, t)); form == nil {
-			return nil
-		}
+	part := func(inner types.Type) (form *ir.Type) {
+		form, why = l.translate(l.frame.substitute(inner), append(within, t))
 		return form
 	}
 	switch u := t.Underlying().(type) {

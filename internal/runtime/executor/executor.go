@@ -48,6 +48,12 @@ type Run struct {
 	grid   *thread.Grid
 }
 
+type nativeRun struct {
+	entry   unsafe.Pointer
+	control kernel.Control
+	errno   uint32 // why some blocks could not be given a stack
+}
+
 // Start prepares r to run l, which must stay unchanged until the run is over. For Native, the
 // memory of l's buffers must be pinned.
 func (r *Run) Start(target Target, l *kernel.Launch) error {

@@ -40,12 +40,6 @@ const HasNative = true
 // BestLevel returns the highest level that this processor runs.
 var BestLevel = sync.OnceValue(func() Level { return Level(C.suri_level()) })
 
-type nativeRun struct {
-	entry   unsafe.Pointer
-	control kernel.Control
-	errno   uint32 // why some blocks could not be given a stack
-}
-
 var scratchPool = sync.Pool{New: func() any { return new([]uint64) }}
 
 func (n *nativeRun) exec(args unsafe.Pointer, shape kernel.Shape, lo, hi int) {

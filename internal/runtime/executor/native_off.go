@@ -14,11 +14,5 @@ const HasNative = false
 // BestLevel returns the highest level that this processor runs.
 func BestLevel() Level { return Baseline }
 
-type nativeRun struct {
-	entry   unsafe.Pointer
-	control kernel.Control
-	errno   uint32 // why some blocks could not be given a stack
-}
-
 // exec is never reached: without cgo no kernel has an entry point, so Start fails.
 func (*nativeRun) exec(unsafe.Pointer, kernel.Shape, int, int) {}

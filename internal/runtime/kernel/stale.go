@@ -45,9 +45,9 @@ func (p *Package) line(i int) int {
 			switch beside := filepath.Join(filepath.Dir(p.Generated), d.Path); {
 			case d.Hash == 0, d.Import != "" && d.Path == "":
 			case !strings.HasPrefix(d.Path, "../"):
-				d.Line = embedded.find(cmp.Or(d.Path, d.File), d.Hash)
+				d.Line = embedded(cmp.Or(d.Path, d.File), d.Hash)
 			case p.builtFrom(beside, d.Hash):
-				d.Line = disk.find(beside, d.Hash)
+				d.Line = disk(beside, d.Hash)
 			}
 			p.lines = append(p.lines, d.Line)
 		}
@@ -75,7 +75,7 @@ func (p *Package) builtFrom(file string, hash uint64) bool {
 // CheckImported compares every kernel in the program with the source of the helpers that it
 // takes from other packages. It passes over source that it cannot find, as on a machine without Go.
 var CheckImported = sync.OnceValue(func() error {
-	sources := make(map[string]*finder)
+	sources := make(map[string]finder)
 	for _, k := range registry {
 		for _, i := range k.Decls {
 			d := k.pkg.Decls[i]
@@ -87,7 +87,7 @@ var CheckImported = sync.OnceValue(func() error {
 				source = findPackage(d.Import)
 				sources[d.Import] = source
 			}
-			if source != nil && source.find(d.File, d.Hash) == 0 {
+			if source != nil && source(d.File, d.Hash) == 0 {
 				return k.stale(d.String())
 			}
 		}
@@ -95,7 +95,7 @@ var CheckImported = sync.OnceValue(func() error {
 	return nil
 })
 
-func findPackage(path string) *finder {
+func findPackage(path string) finder {
 	dir, err := exec.Command("go", "list", "-find", "-f", "{{.Dir}}", path).Output()
 	if err != nil {
 		return nil
@@ -105,28 +105,22 @@ func findPackage(path string) *finder {
 	})
 }
 
-// A finder looks for declarations in files, scanning each once.
-type finder struct {
-	read  func(name string) ([]byte, error)
-	files map[string][]fingerprint.Decl
-}
+// A finder returns the line of the declaration with a hash, or 0 if the file no longer holds it.
+type finder func(file string, hash uint64) int
 
-func newFinder(read func(name string) ([]byte, error)) *finder {
-	return &finder{read, make(map[string][]fingerprint.Decl)}
-}
-
-// find returns the line of the declaration with a hash, or 0 if the file no longer holds it.
-func (f *finder) find(file string, hash uint64) int {
-	decls, known := f.files[file]
-	if !known {
-		src, _ := f.read(file) // a missing file holds nothing
-		decls = fingerprint.Decls(src)
-		f.files[file] = decls
-	}
-	for _, have := range decls {
-		if have.Hash == hash {
-			return have.Line
+// newFinder returns a finder that scans each file once.
+func newFinder(read func(name string) ([]byte, error)) finder {
+	files := make(map[string][]fingerprint.Decl)
+	return func(file string, hash uint64) int {
+		if _, known := files[file]; !known {
+			src, _ := read(file) // a missing file holds nothing
+			files[file] = fingerprint.Decls(src)
 		}
+		for _, have := range files[file] {
+			if have.Hash == hash {
+				return have.Line
+			}
+		}
+		return 0
 	}
-	return 0
 }
