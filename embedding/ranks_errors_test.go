@@ -112,6 +112,48 @@ func TestARankThatLeavesDoesNotHangTheOthers(t *testing.T) {
 	})
 }
 
+// The rank closes its stream and its tables before it returns, and both wait for what it has enqueued.
+func TestARankMayFailBetweenAnyTwoCalls(t *testing.T) {
+	a, ctx, broken := anyTarget(t), t.Context(), errors.New("the loader has given up")
+	const calls = 8
+	for point := range 2 * calls {
+		err := comm.Run(ctx, 3, func(c *comm.Comm) error {
+			cfg := smallTable()
+			cfg.Ranks, cfg.Store, cfg.L1Rows = c, store.NewMemory(), 8
+			tables, err := embedding.Open(ctx, a, cfg)
+			require.NoError(t, err)
+			defer tables.Close()
+			s, err := a.NewStream()
+			require.NoError(t, err)
+			defer s.Close()
+			in, out := plainBatch(2, int64(c.Rank())).upload(t, s), acctest.Alloc[float32](t, a, 2)
+			for i, call := range [calls]func() error{
+				func() error { return tables.Prefetch(s, in) },
+				func() error { return tables.Prefetch(s, in) },
+				func() error { return tables.Forward(s, out) },
+				func() error { comm.Barrier(s, c); return nil },
+				func() error { return tables.Backward(s, out) },
+				func() error { tables.StartCommit(nil); return nil },
+				func() error { return tables.Release(s) },
+				func() error { return tables.Commit(ctx, nil) },
+			} {
+				switch {
+				case c.Rank() != point%3:
+				case point == i:
+					return broken
+				case point == calls+i:
+					s.HostFunc(func(context.Context) error { return broken })
+				}
+				if err := call(); err != nil {
+					return err
+				}
+			}
+			return s.Sync(ctx)
+		})
+		assert.ErrorContains(t, err, broken.Error(), "point %d", point)
+	}
+}
+
 func TestRanksThatDisagreeAreToldAndGoOn(t *testing.T) {
 	a, ctx := anyTarget(t), t.Context()
 	onRanks(t, a, smallTable(), memoryStores(2), func(rank int, tables *embedding.Tables) {

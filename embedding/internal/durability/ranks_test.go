@@ -312,6 +312,19 @@ func TestRanksKilledAtEveryPointOfARecovery(t *testing.T) {
 	require.GreaterOrEqual(t, kills, 4)
 }
 
+// The first job leaves a store that it had yet to empty, and the second needs it again.
+func TestRanksKilledTwiceInARow(t *testing.T) {
+	if race.Enabled {
+		t.Skip("the other tests show the race detector the same code")
+	}
+	w := newWitness(t)
+	var kills int
+	atEveryPoint(t, w.a, w.trained(3), &job{ranks: 2, last: 2}, true, func(c cluster) {
+		kills += atEveryPoint(t, w.a, c, &job{ranks: 3, last: 2}, true, func(c cluster) { require.EqualValues(t, 2, w.check(c, nil)) })
+	})
+	require.GreaterOrEqual(t, kills, 20)
+}
+
 func TestTrainingGoesOnWithAnyNumberOfRanks(t *testing.T) {
 	w := newWitness(t)
 	c := w.undecided()
