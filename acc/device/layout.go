@@ -40,14 +40,19 @@ func stridedOf[T any](data []T, rank, n0, n1, n2, n3 int, strides []int) strided
 	d3, d2, d1, d0 := axis(3, n3, 1), axis(2, n2, n3), axis(1, n1, n2*n3), axis(0, n0, n1*n2*n3)
 	span := (d0.reach() + d1.reach() + d2.reach() + d3.reach() + 1) * min(n0, n1, n2, n3, 1)
 	atMost(kernel.SiteFit, 0, span, len(data))
+	// With more cells Len could wrap round, and so could the row-major strides, from which span came.
+	below(kernel.SiteCount, 0, times(times(times(n0, n1), n2), n3), far)
 	return strided[T]{data[:len(data):len(data)], d0, d1, d2, d3}
 }
 
-// reach returns how far the last index of d lies from the first, or more than any slice holds.
-func (d dim) reach() int {
-	const far = math.MaxInt / 8
-	return min(min(max(d.n-1, 0), far/max(d.stride, 1)+1)*d.stride, far)
-}
+// far is more elements than any memory holds, yet a few times it fits in an int.
+const far = math.MaxInt / 8
+
+// times returns the product of two numbers that are not negative, or far if that is less.
+func times(a, b int) int { return min(min(a, far/max(b, 1)+1)*b, far) }
+
+// reach returns how far the last index of d lies from the first.
+func (d dim) reach() int { return times(max(d.n-1, 0), d.stride) }
 
 // offset checks the index i of an axis, and returns how many elements it skips.
 func (d dim) offset(axis, i int) int {
@@ -101,6 +106,15 @@ func (v strided[T]) trim(axis, halo int) strided[T] {
 	d := v.dim(4, axis)
 	atMost(kernel.SiteCut, axis, halo, d.n>>1)
 	return v.with(halo*d.stride, axis, dim{d.n - 2*halo, d.stride})
+}
+
+// rim returns how many indices of an axis lie in the halo at its two ends. Unlike trim, it takes a
+// halo that leaves no cells.
+func (v strided[T]) rim(halo int) int {
+	if halo < 0 {
+		atMost(kernel.SiteCut, 0, halo, v.d0.n>>1)
+	}
+	return 2 * min(halo, math.MaxInt/2)
 }
 
 // at drops an axis, and keeps the cells that have the index i on it.

@@ -40,7 +40,8 @@ func (v View2[T]) Each(t *Thread, visit func(j, i int)) { v.EachInterior(t, 0, v
 // EachInterior is Each without the first and last halo indices of every axis. The indices are still v's.
 func (v View2[T]) EachInterior(t *Thread, halo int, visit func(j, i int)) {
 	rows, cols := v.Dims()
-	for j, i := range t.Grid2(rows-2*halo, cols-2*halo) {
+	rim := v.rank2.rim(halo)
+	for j, i := range t.Grid2(rows-rim, cols-rim) {
 		visit(j+halo, i+halo)
 	}
 }

@@ -33,7 +33,8 @@ func (v View3[T]) Each(t *Thread, visit func(k, j, i int)) { v.EachInterior(t, 0
 // EachInterior is Each without the first and last halo indices of every axis. The indices are still v's.
 func (v View3[T]) EachInterior(t *Thread, halo int, visit func(k, j, i int)) {
 	planes, rows, cols := v.Dims()
-	for c := range t.Grid3(planes-2*halo, rows-2*halo, cols-2*halo) {
+	rim := v.rank3.rim(halo)
+	for c := range t.Grid3(planes-rim, rows-rim, cols-rim) {
 		visit(c.Plane+halo, c.Row+halo, c.Col+halo)
 	}
 }

@@ -36,8 +36,9 @@ func (v View4[T]) Each(t *Thread, visit func(l, k, j, i int)) { v.EachInterior(t
 // EachInterior is Each without the first and last halo indices of every axis. The indices are still v's.
 func (v View4[T]) EachInterior(t *Thread, halo int, visit func(l, k, j, i int)) {
 	boxes, planes, rows, cols := v.Dims()
-	divisor := max(planes-2*halo, 1)
-	for c := range t.Grid3(max(boxes-2*halo, 0)*max(planes-2*halo, 0), rows-2*halo, cols-2*halo) {
+	rim := v.rank4.rim(halo)
+	divisor := max(planes-rim, 1)
+	for c := range t.Grid3(max(boxes-rim, 0)*max(planes-rim, 0), rows-rim, cols-rim) {
 		visit(c.Plane/divisor+halo, c.Plane%divisor+halo, c.Row+halo, c.Col+halo)
 	}
 }

@@ -200,8 +200,10 @@ func misuse(u device.View4[int32], mistake int, n index) int {
 		return u.Step(n[0], n[1]).Len()
 	case 4:
 		return u.Interior(n[0]).Len()
-	default:
+	case 5:
 		return device.View2Of(data, n[0], n[1], n[2], n[3]).Len()
+	default:
+		return device.View4Of(data, n[0], n[1], n[2], n[3]).Len()
 	}
 }
 
@@ -211,6 +213,8 @@ func misuseOnce(t *device.Thread, out []int, u device.View4[int32], mistake int,
 		out[i] = misuse(u, mistake, n)
 	}
 }
+
+const tooManyCells = "the view has too many cells: it must have fewer than 1152921504606846975"
 
 var mistakes = []struct {
 	mistake int
@@ -232,6 +236,9 @@ var mistakes = []struct {
 	{5, index{11, 11, 11, 1}, "the view spans at least 121 elements, but there are 120"},
 	{5, index{1<<32 + 1, 1, 1 << 32, 1}, "the view spans at least 1152921504606846976 elements, but there are 120"},
 	{5, index{3, 1, math.MaxInt, 1}, "the view spans at least 1152921504606846976 elements, but there are 120"},
+	{5, index{1 << 32, 1 << 32, 0, 0}, tooManyCells},
+	{6, index{2, 1<<63 - 1<<59, 2, 1}, tooManyCells}, // the first stride wraps round to minus the others' reach
+	{6, index{1, 2, 1<<63 - 1<<59, 2}, tooManyCells},
 }
 
 func TestFaultsNameTheAxis(t *testing.T) {
@@ -261,5 +268,26 @@ func TestStencilFaultsThoughItsFlatIndexIsInRange(t *testing.T) {
 		out, in := acc.View2Of(acctest.Alloc[int32](t, a, 4*70), 4, 70), acc.View2Of(acctest.Alloc[int32](t, a, 9*69), 9, 69)
 		launchBlend2(s, acc.Over(out.Len()).Threads(32), out, in)
 		require.ErrorContains(t, s.Close(), "index 69 is out of range for axis 1, of length 69")
+	})
+}
+
+//suri:kernel
+func countInterior(t *device.Thread, count []int32, u device.View4[int32], halo int) {
+	visit := func() { device.AtomicAdd(&count[0], 1) }
+	u.EachInterior(t, halo, func(_, _, _, _ int) { visit() })
+	u.Select(0, 0).EachInterior(t, halo, func(_, _, _ int) { visit() })
+	u.Select(0, 0).Select(0, 0).EachInterior(t, halo, func(_, _ int) { visit() })
+}
+
+func TestHaloOfAnySize(t *testing.T) {
+	hostcuda.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s, u := acctest.Stream(t, a), acc.View4Of(acctest.Alloc[int32](t, a, 360), 3, 4, 5, 6)
+		count := acctest.Alloc[int32](t, a, 1)
+		for _, halo := range []int{1, 3, 1<<62 + 30, math.MaxInt} {
+			launchCountInterior(s, acc.Over(1).Threads(32), count, u, halo)
+			require.Equal(t, []int32{1*2*3*4 + 2*3*4 + 3*4}, acctest.Download(t, s, count), "only a halo of 1 leaves cells, and not %d", halo)
+		}
+		launchCountInterior(s, acc.Over(1).Threads(32), count, u, -1)
+		require.ErrorContains(t, s.Close(), "bound -1 is out of range for axis 0")
 	})
 }

@@ -48,6 +48,7 @@ const (
 	SiteShape                              // a length, stride or step
 	SiteAxis                               // the number of an axis
 	SiteFit                                // more elements than there are
+	SiteCount                              // more cells than can be counted
 )
 
 // MaxRank is the most axes that a view has.
@@ -109,6 +110,8 @@ func (f *Fault) ofView() string {
 		return fmt.Sprintf("%d is out of range for axis %d: a length or stride is at least 0, and a step at least 1", f.Index, axis)
 	case SiteAxis:
 		return fmt.Sprintf("axis %d is out of range for a view of %d axes", f.Index, f.Length)
+	case SiteCount:
+		return fmt.Sprintf("the view has too many cells: it must have fewer than %d", f.Length)
 	default:
 		return fmt.Sprintf("the view spans at least %d elements, but there are %d", f.Index, f.Length)
 	}

@@ -190,6 +190,8 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i64 out_; struct88_e011d4fe u_; i64 mistake_; array4_i64 n_; } struct152_47bc19c1;
 SURI_ASSERT(sizeof(struct152_47bc19c1) == 152);
+typedef struct { slice_i32 count_; struct88_e011d4fe u_; i64 halo_; } struct120_3fe1dc4a;
+SURI_ASSERT(sizeof(struct120_3fe1dc4a) == 120);
 
 // Kernel views_test.relax
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct176_2a18fa1b> suri_launch) {
@@ -567,16 +569,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const __g
 	if (!suri_assumed(4)) CHECK_LE(args.c_.whole_.at[1ll], 9223372036854775807ll, 2);
 	ix stride_2 = MUL(ix, MUL(ix, (ix)args.c_.whole_.at[1ll], (ix)args.c_.whole_.at[2ll]), (ix)args.c_.whole_.at[3ll]);
 	if (!suri_assumed(5)) CHECK_LE(args.c_.whole_.at[0ll], 9223372036854775807ll, 3);
+	ix a_1 = suri_max_ix(SUB(ix, (ix)args.c_.whole_.at[0ll], 1), 0);
 	ix divisor_1 = suri_max_ix(stride_2, 1);
-	ix result_1 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.c_.whole_.at[0ll], 1), 0), ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+	ix result_1 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)a_1, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+	ix a_2 = suri_max_ix(SUB(ix, (ix)args.c_.whole_.at[1ll], 1), 0);
 	ix divisor_2 = suri_max_ix(stride_1, 1);
-	ix result_2 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.c_.whole_.at[1ll], 1), 0), ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+	ix result_2 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)a_2, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+	ix a_3 = suri_max_ix(SUB(ix, (ix)args.c_.whole_.at[2ll], 1), 0);
 	ix divisor_3 = suri_max_ix((ix)args.c_.whole_.at[3ll], 1);
-	ix result_3 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.c_.whole_.at[2ll], 1), 0), ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_3), 1ll)), (ix)args.c_.whole_.at[3ll]), 1152921504606846975ll);
-	ix result_4 = (ix)suri_min_i64(suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.c_.whole_.at[3ll], 1), 0), 1152921504606846976ll), 1152921504606846975ll);
-	ix span_1 = MUL(ix, ADD(ix, ADD(ix, ADD(ix, ADD(ix, result_1, result_2), result_3), result_4), 1), suri_min_ix(suri_min_ix(suri_min_ix(suri_min_ix((ix)args.c_.whole_.at[0ll], (ix)args.c_.whole_.at[1ll]), (ix)args.c_.whole_.at[2ll]), (ix)args.c_.whole_.at[3ll]), 1));
+	ix result_3 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)a_3, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_3), 1ll)), (ix)args.c_.whole_.at[3ll]), 1152921504606846975ll);
+	ix a_4 = suri_max_ix(SUB(ix, (ix)args.c_.whole_.at[3ll], 1), 0);
+	ix span_1 = MUL(ix, ADD(ix, ADD(ix, ADD(ix, ADD(ix, result_1, result_2), result_3), (ix)suri_min_i64(suri_min_i64((i64)a_4, 1152921504606846976ll), 1152921504606846975ll)), 1), suri_min_ix(suri_min_ix(suri_min_ix(suri_min_ix((ix)args.c_.whole_.at[0ll], (ix)args.c_.whole_.at[1ll]), (ix)args.c_.whole_.at[2ll]), (ix)args.c_.whole_.at[3ll]), 1));
 	if (!suri_assumed(6)) CHECK_LE((i64)span_1, (i64)((ix)args.x_.len), 5);
-	if (!suri_assumed(7)) CHECK_LE((i64)((ix)args.x_.len), (i64)((ix)args.x_.cap), 6);
+	ix divisor_4 = suri_max_ix((ix)args.c_.whole_.at[1ll], 1);
+	ix result_4 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64(args.c_.whole_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_4), 1ll)), (ix)args.c_.whole_.at[1ll]), 1152921504606846975ll);
+	ix divisor_5 = suri_max_ix((ix)args.c_.whole_.at[2ll], 1);
+	ix result_5 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)result_4, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_5), 1ll)), (ix)args.c_.whole_.at[2ll]), 1152921504606846975ll);
+	ix divisor_6 = suri_max_ix((ix)args.c_.whole_.at[3ll], 1);
+	ix result_6 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)result_5, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_6), 1ll)), (ix)args.c_.whole_.at[3ll]), 1152921504606846975ll);
+	if (!suri_assumed(7)) CHECK_LT((i64)result_6, 1152921504606846975ll, 6);
+	if (!suri_assumed(8)) CHECK_LE((i64)((ix)args.x_.len), (i64)((ix)args.x_.cap), 7);
 	struct88_e011d4fe v_1 = MAKE(struct88_e011d4fe, {{buffer_2, args.x_.len, args.x_.len}, {args.c_.whole_.at[0ll], (i64)stride_2}, {args.c_.whole_.at[1ll], (i64)stride_1}, {args.c_.whole_.at[2ll], args.c_.whole_.at[3ll]}, {args.c_.whole_.at[3ll], 1ll}});
 	if (args.c_.transpose_) {
 		struct88_e011d4fe v_2 = v_1;
@@ -586,429 +598,439 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const __g
 		struct88_e011d4fe v_2 = v_1;
 		i64 lo_1 = args.c_.lo_.at[k_1];
 		i64 hi_1 = ADD(i64, args.c_.lo_.at[k_1], MUL(i64, args.c_.dims_.at[k_1], args.c_.step_.at[k_1]));
-		struct16_f41bb484 result_5 = ZERO(struct16_f41bb484);
+		struct16_f41bb484 result_7 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)k_1) == 0) {
-				result_5 = v_2.rank4_.d0_;
+				result_7 = v_2.rank4_.d0_;
 				goto apply_done_1;
 			}
 			if (((ix)k_1) == 1) {
-				result_5 = v_2.rank4_.d1_;
+				result_7 = v_2.rank4_.d1_;
 				goto apply_done_1;
 			}
 			if (((ix)k_1) == 2) {
-				result_5 = v_2.rank4_.d2_;
+				result_7 = v_2.rank4_.d2_;
 				goto apply_done_1;
 			}
-			result_5 = v_2.rank4_.d3_;
+			result_7 = v_2.rank4_.d3_;
 		} apply_done_1:;
-		struct16_f41bb484 result_6 = result_5;
-		if (((ix)k_1) == 0) { CHECK_LE(hi_1, result_6.n_, 7); }
-		if (((ix)k_1) == 1) { CHECK_LE(hi_1, result_6.n_, 8); }
-		if (((ix)k_1) == 2) { CHECK_LE(hi_1, result_6.n_, 9); }
-		if (((ix)k_1) == 3) { CHECK_LE(hi_1, result_6.n_, 10); }
-		if (((ix)k_1) == 0) { CHECK_LE(lo_1, hi_1, 7); }
-		if (((ix)k_1) == 1) { CHECK_LE(lo_1, hi_1, 8); }
-		if (((ix)k_1) == 2) { CHECK_LE(lo_1, hi_1, 9); }
-		if (((ix)k_1) == 3) { CHECK_LE(lo_1, hi_1, 10); }
-		i64 first_1 = MUL(i64, lo_1, result_6.stride_);
+		struct16_f41bb484 result_8 = result_7;
+		if (((ix)k_1) == 0) { CHECK_LE(hi_1, result_8.n_, 8); }
+		if (((ix)k_1) == 1) { CHECK_LE(hi_1, result_8.n_, 9); }
+		if (((ix)k_1) == 2) { CHECK_LE(hi_1, result_8.n_, 10); }
+		if (((ix)k_1) == 3) { CHECK_LE(hi_1, result_8.n_, 11); }
+		if (((ix)k_1) == 0) { CHECK_LE(lo_1, hi_1, 8); }
+		if (((ix)k_1) == 1) { CHECK_LE(lo_1, hi_1, 9); }
+		if (((ix)k_1) == 2) { CHECK_LE(lo_1, hi_1, 10); }
+		if (((ix)k_1) == 3) { CHECK_LE(lo_1, hi_1, 11); }
+		i64 first_1 = MUL(i64, lo_1, result_8.stride_);
 		i64 d_n_1 = SUB(i64, hi_1, lo_1);
 		ptr_i32 result_data_1 = v_2.rank4_.data_.data + first_1;
 		i64 result_len_1 = SUB(i64, v_2.rank4_.data_.len, (i64)suri_min_u64((u64)first_1, (u64)v_2.rank4_.data_.len));
 		i64 result_cap_1 = SUB(i64, v_2.rank4_.data_.len, (i64)suri_min_u64((u64)first_1, (u64)v_2.rank4_.data_.len));
-		struct16_f41bb484 result_7 = ZERO(struct16_f41bb484);
-		{
-			if (((ix)k_1) == 0) {
-				result_7 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
-				goto apply_done_2;
-			}
-			if (((ix)k_1) == 1) {
-				result_7 = v_2.rank4_.d0_;
-				goto apply_done_2;
-			}
-			if (((ix)k_1) == 2) {
-				result_7 = v_2.rank4_.d0_;
-				goto apply_done_2;
-			}
-			result_7 = v_2.rank4_.d0_;
-		} apply_done_2:;
-		struct16_f41bb484 result_8 = result_7;
 		struct16_f41bb484 result_9 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)k_1) == 0) {
-				result_9 = v_2.rank4_.d1_;
-				goto apply_done_3;
+				result_9 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
+				goto apply_done_2;
 			}
 			if (((ix)k_1) == 1) {
-				result_9 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
-				goto apply_done_3;
+				result_9 = v_2.rank4_.d0_;
+				goto apply_done_2;
 			}
 			if (((ix)k_1) == 2) {
-				result_9 = v_2.rank4_.d1_;
-				goto apply_done_3;
+				result_9 = v_2.rank4_.d0_;
+				goto apply_done_2;
 			}
-			result_9 = v_2.rank4_.d1_;
-		} apply_done_3:;
+			result_9 = v_2.rank4_.d0_;
+		} apply_done_2:;
 		struct16_f41bb484 result_10 = result_9;
 		struct16_f41bb484 result_11 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)k_1) == 0) {
-				result_11 = v_2.rank4_.d2_;
-				goto apply_done_4;
+				result_11 = v_2.rank4_.d1_;
+				goto apply_done_3;
 			}
 			if (((ix)k_1) == 1) {
-				result_11 = v_2.rank4_.d2_;
-				goto apply_done_4;
+				result_11 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
+				goto apply_done_3;
 			}
 			if (((ix)k_1) == 2) {
-				result_11 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
-				goto apply_done_4;
+				result_11 = v_2.rank4_.d1_;
+				goto apply_done_3;
 			}
-			result_11 = v_2.rank4_.d2_;
-		} apply_done_4:;
+			result_11 = v_2.rank4_.d1_;
+		} apply_done_3:;
 		struct16_f41bb484 result_12 = result_11;
 		struct16_f41bb484 result_13 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)k_1) == 0) {
-				result_13 = v_2.rank4_.d3_;
-				goto apply_done_5;
+				result_13 = v_2.rank4_.d2_;
+				goto apply_done_4;
 			}
 			if (((ix)k_1) == 1) {
-				result_13 = v_2.rank4_.d3_;
-				goto apply_done_5;
+				result_13 = v_2.rank4_.d2_;
+				goto apply_done_4;
 			}
 			if (((ix)k_1) == 2) {
-				result_13 = v_2.rank4_.d3_;
-				goto apply_done_5;
+				result_13 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
+				goto apply_done_4;
 			}
-			result_13 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
-		} apply_done_5:;
+			result_13 = v_2.rank4_.d2_;
+		} apply_done_4:;
 		struct16_f41bb484 result_14 = result_13;
-		i64 step_1 = args.c_.step_.at[k_1];
 		struct16_f41bb484 result_15 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)k_1) == 0) {
-				result_15 = result_8;
-				goto apply_done_6;
+				result_15 = v_2.rank4_.d3_;
+				goto apply_done_5;
 			}
 			if (((ix)k_1) == 1) {
-				result_15 = result_10;
-				goto apply_done_6;
+				result_15 = v_2.rank4_.d3_;
+				goto apply_done_5;
 			}
 			if (((ix)k_1) == 2) {
-				result_15 = result_12;
-				goto apply_done_6;
+				result_15 = v_2.rank4_.d3_;
+				goto apply_done_5;
 			}
-			result_15 = result_14;
-		} apply_done_6:;
+			result_15 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
+		} apply_done_5:;
 		struct16_f41bb484 result_16 = result_15;
-		if (((ix)k_1) == 0) { CHECK_LE(step_1, 9223372036854775807ll, 11); }
-		if (((ix)k_1) == 1) { CHECK_LE(step_1, 9223372036854775807ll, 12); }
-		if (((ix)k_1) == 2) { CHECK_LE(step_1, 9223372036854775807ll, 13); }
-		if (((ix)k_1) == 3) { CHECK_LE(step_1, 9223372036854775807ll, 14); }
-		if (((ix)k_1) == 0) { CHECK_LT(0ll, step_1, 11); }
-		if (((ix)k_1) == 1) { CHECK_LT(0ll, step_1, 12); }
-		if (((ix)k_1) == 2) { CHECK_LT(0ll, step_1, 13); }
-		if (((ix)k_1) == 3) { CHECK_LT(0ll, step_1, 14); }
-		u64 divisor_4 = (u64)step_1;
-		CHECK_NE((i64)divisor_4, 0ll, 15);
-		i64 d_n_2 = (i64)suri_div_u64((((u64)result_16.n_) + ((u64)step_1)) - 1ull, divisor_4);
-		i64 d_stride_1 = MUL(i64, result_16.stride_, suri_min_i64(step_1, suri_max_i64(result_16.n_, 1ll)));
+		i64 step_1 = args.c_.step_.at[k_1];
 		struct16_f41bb484 result_17 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)k_1) == 0) {
-				result_17 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
-				goto apply_done_7;
+				result_17 = result_10;
+				goto apply_done_6;
 			}
 			if (((ix)k_1) == 1) {
-				result_17 = result_8;
-				goto apply_done_7;
+				result_17 = result_12;
+				goto apply_done_6;
 			}
 			if (((ix)k_1) == 2) {
-				result_17 = result_8;
-				goto apply_done_7;
+				result_17 = result_14;
+				goto apply_done_6;
 			}
-			result_17 = result_8;
-		} apply_done_7:;
+			result_17 = result_16;
+		} apply_done_6:;
 		struct16_f41bb484 result_18 = result_17;
+		if (((ix)k_1) == 0) { CHECK_LE(step_1, 9223372036854775807ll, 12); }
+		if (((ix)k_1) == 1) { CHECK_LE(step_1, 9223372036854775807ll, 13); }
+		if (((ix)k_1) == 2) { CHECK_LE(step_1, 9223372036854775807ll, 14); }
+		if (((ix)k_1) == 3) { CHECK_LE(step_1, 9223372036854775807ll, 15); }
+		if (((ix)k_1) == 0) { CHECK_LT(0ll, step_1, 12); }
+		if (((ix)k_1) == 1) { CHECK_LT(0ll, step_1, 13); }
+		if (((ix)k_1) == 2) { CHECK_LT(0ll, step_1, 14); }
+		if (((ix)k_1) == 3) { CHECK_LT(0ll, step_1, 15); }
+		u64 divisor_7 = (u64)step_1;
+		CHECK_NE((i64)divisor_7, 0ll, 16);
+		i64 d_n_2 = (i64)suri_div_u64((((u64)result_18.n_) + ((u64)step_1)) - 1ull, divisor_7);
+		i64 d_stride_1 = MUL(i64, result_18.stride_, suri_min_i64(step_1, suri_max_i64(result_18.n_, 1ll)));
 		struct16_f41bb484 result_19 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)k_1) == 0) {
-				result_19 = result_10;
-				goto apply_done_8;
+				result_19 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+				goto apply_done_7;
 			}
 			if (((ix)k_1) == 1) {
-				result_19 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
-				goto apply_done_8;
+				result_19 = result_10;
+				goto apply_done_7;
 			}
 			if (((ix)k_1) == 2) {
 				result_19 = result_10;
-				goto apply_done_8;
+				goto apply_done_7;
 			}
 			result_19 = result_10;
-		} apply_done_8:;
+		} apply_done_7:;
 		struct16_f41bb484 result_20 = result_19;
 		struct16_f41bb484 result_21 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)k_1) == 0) {
 				result_21 = result_12;
-				goto apply_done_9;
+				goto apply_done_8;
 			}
 			if (((ix)k_1) == 1) {
-				result_21 = result_12;
-				goto apply_done_9;
+				result_21 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+				goto apply_done_8;
 			}
 			if (((ix)k_1) == 2) {
-				result_21 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
-				goto apply_done_9;
+				result_21 = result_12;
+				goto apply_done_8;
 			}
 			result_21 = result_12;
-		} apply_done_9:;
+		} apply_done_8:;
 		struct16_f41bb484 result_22 = result_21;
 		struct16_f41bb484 result_23 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)k_1) == 0) {
 				result_23 = result_14;
-				goto apply_done_10;
+				goto apply_done_9;
 			}
 			if (((ix)k_1) == 1) {
 				result_23 = result_14;
+				goto apply_done_9;
+			}
+			if (((ix)k_1) == 2) {
+				result_23 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+				goto apply_done_9;
+			}
+			result_23 = result_14;
+		} apply_done_9:;
+		struct16_f41bb484 result_24 = result_23;
+		struct16_f41bb484 result_25 = ZERO(struct16_f41bb484);
+		{
+			if (((ix)k_1) == 0) {
+				result_25 = result_16;
+				goto apply_done_10;
+			}
+			if (((ix)k_1) == 1) {
+				result_25 = result_16;
 				goto apply_done_10;
 			}
 			if (((ix)k_1) == 2) {
-				result_23 = result_14;
+				result_25 = result_16;
 				goto apply_done_10;
 			}
-			result_23 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+			result_25 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
 		} apply_done_10:;
-		struct16_f41bb484 result_24 = result_23;
-		v_1 = MAKE(struct88_e011d4fe, {{result_data_1, result_len_1, result_cap_1}, result_18, result_20, result_22, result_24});
+		struct16_f41bb484 result_26 = result_25;
+		v_1 = MAKE(struct88_e011d4fe, {{result_data_1, result_len_1, result_cap_1}, result_20, result_22, result_24, result_26});
 	}
-	struct88_e011d4fe result_5 = v_1;
-	if (!suri_assumed(8)) CHECK_LE(args.c_.dims_.at[3ll], 9223372036854775807ll, 16);
-	if (!suri_assumed(9)) CHECK_LE(args.c_.dims_.at[2ll], 9223372036854775807ll, 17);
+	struct88_e011d4fe result_7 = v_1;
+	if (!suri_assumed(9)) CHECK_LE(args.c_.dims_.at[3ll], 9223372036854775807ll, 17);
+	if (!suri_assumed(10)) CHECK_LE(args.c_.dims_.at[2ll], 9223372036854775807ll, 18);
 	ix stride_3 = MUL(ix, (ix)args.c_.dims_.at[2ll], (ix)args.c_.dims_.at[3ll]);
-	if (!suri_assumed(10)) CHECK_LE(args.c_.dims_.at[1ll], 9223372036854775807ll, 18);
+	if (!suri_assumed(11)) CHECK_LE(args.c_.dims_.at[1ll], 9223372036854775807ll, 19);
 	ix stride_4 = MUL(ix, MUL(ix, (ix)args.c_.dims_.at[1ll], (ix)args.c_.dims_.at[2ll]), (ix)args.c_.dims_.at[3ll]);
-	if (!suri_assumed(11)) CHECK_LE(args.c_.dims_.at[0ll], 9223372036854775807ll, 19);
-	ix divisor_4 = suri_max_ix(stride_4, 1);
-	ix result_6 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.c_.dims_.at[0ll], 1), 0), ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_4), 1ll)), stride_4), 1152921504606846975ll);
-	ix divisor_5 = suri_max_ix(stride_3, 1);
-	ix result_7 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.c_.dims_.at[1ll], 1), 0), ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_5), 1ll)), stride_3), 1152921504606846975ll);
-	ix divisor_6 = suri_max_ix((ix)args.c_.dims_.at[3ll], 1);
-	ix result_8 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.c_.dims_.at[2ll], 1), 0), ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_6), 1ll)), (ix)args.c_.dims_.at[3ll]), 1152921504606846975ll);
-	ix result_9 = (ix)suri_min_i64(suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.c_.dims_.at[3ll], 1), 0), 1152921504606846976ll), 1152921504606846975ll);
-	ix span_2 = MUL(ix, ADD(ix, ADD(ix, ADD(ix, ADD(ix, result_6, result_7), result_8), result_9), 1), suri_min_ix(suri_min_ix(suri_min_ix(suri_min_ix((ix)args.c_.dims_.at[0ll], (ix)args.c_.dims_.at[1ll]), (ix)args.c_.dims_.at[2ll]), (ix)args.c_.dims_.at[3ll]), 1));
-	if (!suri_assumed(12)) CHECK_LE((i64)span_2, (i64)((ix)args.out_.len), 21);
-	if (!suri_assumed(13)) CHECK_LE((i64)((ix)args.out_.len), (i64)((ix)args.out_.cap), 22);
-	if (!suri_assumed(14)) CHECK_LT((i64)((ix)args.axis_), 4ll, 23);
+	if (!suri_assumed(12)) CHECK_LE(args.c_.dims_.at[0ll], 9223372036854775807ll, 20);
+	ix a_5 = suri_max_ix(SUB(ix, (ix)args.c_.dims_.at[0ll], 1), 0);
+	ix divisor_7 = suri_max_ix(stride_4, 1);
+	ix result_8 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)a_5, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_7), 1ll)), stride_4), 1152921504606846975ll);
+	ix a_6 = suri_max_ix(SUB(ix, (ix)args.c_.dims_.at[1ll], 1), 0);
+	ix divisor_8 = suri_max_ix(stride_3, 1);
+	ix result_9 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)a_6, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_8), 1ll)), stride_3), 1152921504606846975ll);
+	ix a_7 = suri_max_ix(SUB(ix, (ix)args.c_.dims_.at[2ll], 1), 0);
+	ix divisor_9 = suri_max_ix((ix)args.c_.dims_.at[3ll], 1);
+	ix result_10 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)a_7, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_9), 1ll)), (ix)args.c_.dims_.at[3ll]), 1152921504606846975ll);
+	ix a_8 = suri_max_ix(SUB(ix, (ix)args.c_.dims_.at[3ll], 1), 0);
+	ix span_2 = MUL(ix, ADD(ix, ADD(ix, ADD(ix, ADD(ix, result_8, result_9), result_10), (ix)suri_min_i64(suri_min_i64((i64)a_8, 1152921504606846976ll), 1152921504606846975ll)), 1), suri_min_ix(suri_min_ix(suri_min_ix(suri_min_ix((ix)args.c_.dims_.at[0ll], (ix)args.c_.dims_.at[1ll]), (ix)args.c_.dims_.at[2ll]), (ix)args.c_.dims_.at[3ll]), 1));
+	if (!suri_assumed(13)) CHECK_LE((i64)span_2, (i64)((ix)args.out_.len), 22);
+	ix divisor_10 = suri_max_ix((ix)args.c_.dims_.at[1ll], 1);
+	ix result_11 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64(args.c_.dims_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_10), 1ll)), (ix)args.c_.dims_.at[1ll]), 1152921504606846975ll);
+	ix divisor_11 = suri_max_ix((ix)args.c_.dims_.at[2ll], 1);
+	ix result_12 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)result_11, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_11), 1ll)), (ix)args.c_.dims_.at[2ll]), 1152921504606846975ll);
+	ix divisor_12 = suri_max_ix((ix)args.c_.dims_.at[3ll], 1);
+	ix result_13 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)result_12, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_12), 1ll)), (ix)args.c_.dims_.at[3ll]), 1152921504606846975ll);
+	if (!suri_assumed(14)) CHECK_LT((i64)result_13, 1152921504606846975ll, 23);
+	if (!suri_assumed(15)) CHECK_LE((i64)((ix)args.out_.len), (i64)((ix)args.out_.cap), 24);
+	if (!suri_assumed(16)) CHECK_LT((i64)((ix)args.axis_), 4ll, 25);
 	i64 n_1 = args.c_.dims_.at[args.axis_];
 	for (i64 n_2 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); n_2 < n_1; n_2 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-		struct16_f41bb484 result_10 = ZERO(struct16_f41bb484);
-		{
-			if (((ix)args.axis_) == 0) {
-				result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], (i64)stride_4);
-				goto gatherCut_done_1;
-			}
-			if (((ix)args.axis_) == 1) {
-				result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], (i64)stride_3);
-				goto gatherCut_done_1;
-			}
-			if (((ix)args.axis_) == 2) {
-				result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-				goto gatherCut_done_1;
-			}
-			result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-		} gatherCut_done_1:;
-		struct16_f41bb484 result_11 = result_10;
-		if (((ix)args.axis_) == 0) { CHECK_LT(n_2, result_11.n_, 25); }
-		if (((ix)args.axis_) == 1) { CHECK_LT(n_2, result_11.n_, 26); }
-		if (((ix)args.axis_) == 2) { CHECK_LT(n_2, result_11.n_, 27); }
-		if (((ix)args.axis_) == 3) { CHECK_LT(n_2, result_11.n_, 28); }
-		ptr_i32 result_data_1 = buffer_1 + MUL(i64, n_2, result_11.stride_);
-		struct16_f41bb484 result_12 = ZERO(struct16_f41bb484);
-		{
-			if (((ix)args.axis_) == 0) {
-				result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], (i64)stride_3);
-				goto gatherCut_done_2;
-			}
-			if (((ix)args.axis_) == 1) {
-				result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], (i64)stride_4);
-				goto gatherCut_done_2;
-			}
-			if (((ix)args.axis_) == 2) {
-				result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], (i64)stride_4);
-				goto gatherCut_done_2;
-			}
-			result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], (i64)stride_4);
-		} gatherCut_done_2:;
-		struct16_f41bb484 result_13 = result_12;
 		struct16_f41bb484 result_14 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)args.axis_) == 0) {
-				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-				goto gatherCut_done_3;
+				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], (i64)stride_4);
+				goto gatherCut_done_1;
 			}
 			if (((ix)args.axis_) == 1) {
-				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-				goto gatherCut_done_3;
+				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], (i64)stride_3);
+				goto gatherCut_done_1;
 			}
 			if (((ix)args.axis_) == 2) {
-				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], (i64)stride_3);
-				goto gatherCut_done_3;
+				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+				goto gatherCut_done_1;
 			}
-			result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], (i64)stride_3);
-		} gatherCut_done_3:;
+			result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+		} gatherCut_done_1:;
 		struct16_f41bb484 result_15 = result_14;
+		if (((ix)args.axis_) == 0) { CHECK_LT(n_2, result_15.n_, 27); }
+		if (((ix)args.axis_) == 1) { CHECK_LT(n_2, result_15.n_, 28); }
+		if (((ix)args.axis_) == 2) { CHECK_LT(n_2, result_15.n_, 29); }
+		if (((ix)args.axis_) == 3) { CHECK_LT(n_2, result_15.n_, 30); }
+		ptr_i32 result_data_1 = buffer_1 + MUL(i64, n_2, result_15.stride_);
 		struct16_f41bb484 result_16 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)args.axis_) == 0) {
-				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-				goto gatherCut_done_4;
+				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], (i64)stride_3);
+				goto gatherCut_done_2;
 			}
 			if (((ix)args.axis_) == 1) {
-				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-				goto gatherCut_done_4;
+				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], (i64)stride_4);
+				goto gatherCut_done_2;
 			}
 			if (((ix)args.axis_) == 2) {
-				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-				goto gatherCut_done_4;
+				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], (i64)stride_4);
+				goto gatherCut_done_2;
 			}
-			result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-		} gatherCut_done_4:;
+			result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], (i64)stride_4);
+		} gatherCut_done_2:;
 		struct16_f41bb484 result_17 = result_16;
 		struct16_f41bb484 result_18 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)args.axis_) == 0) {
-				result_18 = result_5.rank4_.d0_;
-				goto gatherCut_done_5;
+				result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+				goto gatherCut_done_3;
 			}
 			if (((ix)args.axis_) == 1) {
-				result_18 = result_5.rank4_.d1_;
-				goto gatherCut_done_5;
+				result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+				goto gatherCut_done_3;
 			}
 			if (((ix)args.axis_) == 2) {
-				result_18 = result_5.rank4_.d2_;
-				goto gatherCut_done_5;
+				result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], (i64)stride_3);
+				goto gatherCut_done_3;
 			}
-			result_18 = result_5.rank4_.d3_;
-		} gatherCut_done_5:;
+			result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], (i64)stride_3);
+		} gatherCut_done_3:;
 		struct16_f41bb484 result_19 = result_18;
-		if (((ix)args.axis_) == 0) { CHECK_LT(n_2, result_19.n_, 30); }
-		if (((ix)args.axis_) == 1) { CHECK_LT(n_2, result_19.n_, 31); }
-		if (((ix)args.axis_) == 2) { CHECK_LT(n_2, result_19.n_, 32); }
-		if (((ix)args.axis_) == 3) { CHECK_LT(n_2, result_19.n_, 33); }
-		ptr_i32 result_data_2 = result_5.rank4_.data_.data + MUL(i64, n_2, result_19.stride_);
 		struct16_f41bb484 result_20 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)args.axis_) == 0) {
-				result_20 = result_5.rank4_.d1_;
-				goto gatherCut_done_6;
+				result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+				goto gatherCut_done_4;
 			}
 			if (((ix)args.axis_) == 1) {
-				result_20 = result_5.rank4_.d0_;
-				goto gatherCut_done_6;
+				result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+				goto gatherCut_done_4;
 			}
 			if (((ix)args.axis_) == 2) {
-				result_20 = result_5.rank4_.d0_;
-				goto gatherCut_done_6;
+				result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+				goto gatherCut_done_4;
 			}
-			result_20 = result_5.rank4_.d0_;
-		} gatherCut_done_6:;
+			result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+		} gatherCut_done_4:;
 		struct16_f41bb484 result_21 = result_20;
 		struct16_f41bb484 result_22 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)args.axis_) == 0) {
-				result_22 = result_5.rank4_.d2_;
-				goto gatherCut_done_7;
+				result_22 = result_7.rank4_.d0_;
+				goto gatherCut_done_5;
 			}
 			if (((ix)args.axis_) == 1) {
-				result_22 = result_5.rank4_.d2_;
-				goto gatherCut_done_7;
+				result_22 = result_7.rank4_.d1_;
+				goto gatherCut_done_5;
 			}
 			if (((ix)args.axis_) == 2) {
-				result_22 = result_5.rank4_.d1_;
-				goto gatherCut_done_7;
+				result_22 = result_7.rank4_.d2_;
+				goto gatherCut_done_5;
 			}
-			result_22 = result_5.rank4_.d1_;
-		} gatherCut_done_7:;
+			result_22 = result_7.rank4_.d3_;
+		} gatherCut_done_5:;
 		struct16_f41bb484 result_23 = result_22;
+		if (((ix)args.axis_) == 0) { CHECK_LT(n_2, result_23.n_, 32); }
+		if (((ix)args.axis_) == 1) { CHECK_LT(n_2, result_23.n_, 33); }
+		if (((ix)args.axis_) == 2) { CHECK_LT(n_2, result_23.n_, 34); }
+		if (((ix)args.axis_) == 3) { CHECK_LT(n_2, result_23.n_, 35); }
+		ptr_i32 result_data_2 = result_7.rank4_.data_.data + MUL(i64, n_2, result_23.stride_);
 		struct16_f41bb484 result_24 = ZERO(struct16_f41bb484);
 		{
 			if (((ix)args.axis_) == 0) {
-				result_24 = result_5.rank4_.d3_;
+				result_24 = result_7.rank4_.d1_;
+				goto gatherCut_done_6;
+			}
+			if (((ix)args.axis_) == 1) {
+				result_24 = result_7.rank4_.d0_;
+				goto gatherCut_done_6;
+			}
+			if (((ix)args.axis_) == 2) {
+				result_24 = result_7.rank4_.d0_;
+				goto gatherCut_done_6;
+			}
+			result_24 = result_7.rank4_.d0_;
+		} gatherCut_done_6:;
+		struct16_f41bb484 result_25 = result_24;
+		struct16_f41bb484 result_26 = ZERO(struct16_f41bb484);
+		{
+			if (((ix)args.axis_) == 0) {
+				result_26 = result_7.rank4_.d2_;
+				goto gatherCut_done_7;
+			}
+			if (((ix)args.axis_) == 1) {
+				result_26 = result_7.rank4_.d2_;
+				goto gatherCut_done_7;
+			}
+			if (((ix)args.axis_) == 2) {
+				result_26 = result_7.rank4_.d1_;
+				goto gatherCut_done_7;
+			}
+			result_26 = result_7.rank4_.d1_;
+		} gatherCut_done_7:;
+		struct16_f41bb484 result_27 = result_26;
+		struct16_f41bb484 result_28 = ZERO(struct16_f41bb484);
+		{
+			if (((ix)args.axis_) == 0) {
+				result_28 = result_7.rank4_.d3_;
 				goto gatherCut_done_8;
 			}
 			if (((ix)args.axis_) == 1) {
-				result_24 = result_5.rank4_.d3_;
+				result_28 = result_7.rank4_.d3_;
 				goto gatherCut_done_8;
 			}
 			if (((ix)args.axis_) == 2) {
-				result_24 = result_5.rank4_.d3_;
+				result_28 = result_7.rank4_.d3_;
 				goto gatherCut_done_8;
 			}
-			result_24 = result_5.rank4_.d2_;
+			result_28 = result_7.rank4_.d2_;
 		} gatherCut_done_8:;
-		struct16_f41bb484 result_25 = result_24;
-		for (ix k_1 = 0; k_1 < ((ix)result_13.n_); k_1++) {
-			CHECK_LT((i64)k_1, result_21.n_, 34);
-			ptr_i32 result_data_3 = result_data_2 + MUL(i64, (i64)k_1, result_21.stride_);
-			ix end_1 = MUL(ix, (ix)result_15.n_, (ix)result_17.n_);
+		struct16_f41bb484 result_29 = result_28;
+		for (ix k_1 = 0; k_1 < ((ix)result_17.n_); k_1++) {
+			CHECK_LT((i64)k_1, result_25.n_, 36);
+			ptr_i32 result_data_3 = result_data_2 + MUL(i64, (i64)k_1, result_25.stride_);
+			ix end_1 = MUL(ix, (ix)result_19.n_, (ix)result_21.n_);
 			ix next_1 = 0;
 			{
-				if ((0 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3)) && (suri_assumed(0) && (suri_assumed(15) || (((ix)result_17.n_) != 0)))) {
+				if ((0 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3)) && (suri_assumed(0) && (suri_assumed(17) || (((ix)result_21.n_) != 0)))) {
 					ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3); first_1 += 4) {
 						b8 passed_1 = (b8)1;
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
-							ix j_1 = suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_), suri_rem_ix(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_));
-							ix i_1 = suri_choose_ix(suri_assumed(18), suri_quotient(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_), suri_div_ix(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_));
-							passed_1 = passed_1 && (((u64)((i64)j_1)) < ((u64)result_25.n_));
-							passed_1 = passed_1 && (((u64)((i64)i_1)) < ((u64)result_23.n_));
-							ix j_2 = suri_choose_ix(suri_assumed(18), suri_quotient(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_), suri_div_ix(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_));
-							ix i_2 = suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_), suri_rem_ix(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_));
-							passed_1 = passed_1 && (suri_assumed(16) || (((u64)j_2) < ((u64)((ix)result_15.n_))));
-							passed_1 = passed_1 && (suri_assumed(17) || (((u64)i_2) < ((u64)((ix)result_17.n_))));
+							ix j_1 = suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_), suri_rem_ix(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_));
+							ix i_1 = suri_choose_ix(suri_assumed(20), suri_quotient(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_), suri_div_ix(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_));
+							passed_1 = passed_1 && (((u64)((i64)j_1)) < ((u64)result_29.n_));
+							passed_1 = passed_1 && (((u64)((i64)i_1)) < ((u64)result_27.n_));
+							ix j_2 = suri_choose_ix(suri_assumed(20), suri_quotient(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_), suri_div_ix(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_));
+							ix i_2 = suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_), suri_rem_ix(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_));
+							passed_1 = passed_1 && (suri_assumed(18) || (((u64)j_2) < ((u64)((ix)result_19.n_))));
+							passed_1 = passed_1 && (suri_assumed(19) || (((u64)i_2) < ((u64)((ix)result_21.n_))));
 						}
 						if (!passed_1) { goto gatherCut_done_9; }
 						array4_i32 loaded_1 = ZERO(array4_i32);
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
-							ix j_1 = suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_), suri_rem_ix(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_));
-							ix i_1 = suri_choose_ix(suri_assumed(18), suri_quotient(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_), suri_div_ix(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_));
-							loaded_1.at[round_1] = result_data_3[(i64)((ix)((((ux)((i64)j_1)) * ((ux)result_25.stride_)) + (((ux)((i64)i_1)) * ((ux)result_23.stride_))))];
+							ix j_1 = suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_), suri_rem_ix(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_));
+							ix i_1 = suri_choose_ix(suri_assumed(20), suri_quotient(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_), suri_div_ix(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_));
+							loaded_1.at[round_1] = result_data_3[(i64)((ix)((((ux)((i64)j_1)) * ((ux)result_29.stride_)) + (((ux)((i64)i_1)) * ((ux)result_27.stride_))))];
 						}
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
 							i32 loaded_2 = loaded_1.at[round_1];
-							ix j_1 = suri_choose_ix(suri_assumed(18), suri_quotient(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_), suri_div_ix(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_));
-							ix i_1 = suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_), suri_rem_ix(ADD(ix, first_1, (ix)round_1), (ix)result_17.n_));
-							ix result_26 = MUL(ix, k_1, (ix)result_13.stride_);
-							ix result_27 = MUL(ix, j_1, (ix)result_15.stride_);
-							result_data_1[ADD(ix, ADD(ix, result_26, result_27), MUL(ix, i_1, (ix)result_17.stride_))] = loaded_2;
+							ix j_1 = suri_choose_ix(suri_assumed(20), suri_quotient(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_), suri_div_ix(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_));
+							ix i_1 = suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_), suri_rem_ix(ADD(ix, first_1, (ix)round_1), (ix)result_21.n_));
+							ix result_30 = MUL(ix, k_1, (ix)result_17.stride_);
+							ix result_31 = MUL(ix, j_1, (ix)result_19.stride_);
+							result_data_1[ADD(ix, ADD(ix, result_30, result_31), MUL(ix, i_1, (ix)result_21.stride_))] = loaded_2;
 						}
 						next_1 = ADD(ix, first_1, 4);
 					}
 				}
 			} gatherCut_done_9:;
 			ROLLED for (ix j_1 = next_1; j_1 < end_1; j_1++) {
-				ix j_2 = suri_choose_ix(suri_assumed(18), suri_remainder(j_1, (ix)result_17.n_), suri_rem_ix(j_1, (ix)result_17.n_));
-				ix i_1 = suri_choose_ix(suri_assumed(18), suri_quotient(j_1, (ix)result_17.n_), suri_div_ix(j_1, (ix)result_17.n_));
-				ix j_3 = suri_choose_ix(suri_assumed(18), suri_quotient(j_1, (ix)result_17.n_), suri_div_ix(j_1, (ix)result_17.n_));
-				ix i_2 = suri_choose_ix(suri_assumed(18), suri_remainder(j_1, (ix)result_17.n_), suri_rem_ix(j_1, (ix)result_17.n_));
-				ix result_26 = MUL(ix, k_1, (ix)result_13.stride_);
-				ix result_27 = MUL(ix, j_3, (ix)result_15.stride_);
-				if (!(((((suri_assumed(15) || (((u64)((ix)result_17.n_)) != 0ull)) && (((u64)((i64)j_2)) < ((u64)result_25.n_))) && (((u64)((i64)i_1)) < ((u64)result_23.n_))) && (suri_assumed(16) || (((u64)j_3) < ((u64)((ix)result_15.n_))))) && (suri_assumed(17) || (((u64)i_2) < ((u64)((ix)result_17.n_)))))) {
-					if (!suri_assumed(15)) CHECK_NE((i64)((ix)result_17.n_), 0ll, 35);
-					CHECK_LT((i64)j_2, result_25.n_, 37);
-					CHECK_LT((i64)i_1, result_23.n_, 38);
-					if (!suri_assumed(16)) CHECK_LT((i64)j_3, (i64)((ix)result_15.n_), 41);
-					FAULT(42, (i64)i_2, result_17.n_);
+				ix j_2 = suri_choose_ix(suri_assumed(20), suri_remainder(j_1, (ix)result_21.n_), suri_rem_ix(j_1, (ix)result_21.n_));
+				ix i_1 = suri_choose_ix(suri_assumed(20), suri_quotient(j_1, (ix)result_21.n_), suri_div_ix(j_1, (ix)result_21.n_));
+				ix j_3 = suri_choose_ix(suri_assumed(20), suri_quotient(j_1, (ix)result_21.n_), suri_div_ix(j_1, (ix)result_21.n_));
+				ix i_2 = suri_choose_ix(suri_assumed(20), suri_remainder(j_1, (ix)result_21.n_), suri_rem_ix(j_1, (ix)result_21.n_));
+				ix result_30 = MUL(ix, k_1, (ix)result_17.stride_);
+				ix result_31 = MUL(ix, j_3, (ix)result_19.stride_);
+				if (!(((((suri_assumed(17) || (((u64)((ix)result_21.n_)) != 0ull)) && (((u64)((i64)j_2)) < ((u64)result_29.n_))) && (((u64)((i64)i_1)) < ((u64)result_27.n_))) && (suri_assumed(18) || (((u64)j_3) < ((u64)((ix)result_19.n_))))) && (suri_assumed(19) || (((u64)i_2) < ((u64)((ix)result_21.n_)))))) {
+					if (!suri_assumed(17)) CHECK_NE((i64)((ix)result_21.n_), 0ll, 37);
+					CHECK_LT((i64)j_2, result_29.n_, 39);
+					CHECK_LT((i64)i_1, result_27.n_, 40);
+					if (!suri_assumed(18)) CHECK_LT((i64)j_3, (i64)((ix)result_19.n_), 43);
+					FAULT(44, (i64)i_2, result_21.n_);
 				}
-				i32 result_28 = result_data_3[(i64)((ix)((((ux)((i64)j_2)) * ((ux)result_25.stride_)) + (((ux)((i64)i_1)) * ((ux)result_23.stride_))))];
-				result_data_1[ADD(ix, ADD(ix, result_26, result_27), MUL(ix, i_2, (ix)result_17.stride_))] = result_28;
+				i32 result_32 = result_data_3[(i64)((ix)((((ux)((i64)j_2)) * ((ux)result_29.stride_)) + (((ux)((i64)i_1)) * ((ux)result_27.stride_))))];
+				result_data_1[ADD(ix, ADD(ix, result_30, result_31), MUL(ix, i_2, (ix)result_21.stride_))] = result_32;
 			}
 		}
 	}
 }
-// Lines: gatherCut 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 apply 4 5 6 6 6 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 11 gatherCut 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 6 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 9 9 9 9 9 9 9 9 9 9 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 9 9 9 9 0
+// Lines: gatherCut 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 apply 4 5 6 6 6 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 11 gatherCut 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 6 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 9 9 9 9 9 9 9 9 9 9 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 9 9 9 9 0
 
 // Kernel views_test.transposeTiles
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct176_a99550bc> suri_launch) {
@@ -1086,7 +1108,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (!suri_assumed(4)) CHECK_LT((i64)((ix)args.n_.at[2ll]), (i64)((ix)args.u_.rank4_.d2_.n_), 2);
 					ix result_4 = MUL(ix, (ix)args.n_.at[2ll], (ix)args.u_.rank4_.d2_.stride_);
 					if (!suri_assumed(5)) CHECK_LT((i64)((ix)args.n_.at[3ll]), (i64)((ix)args.u_.rank4_.d3_.n_), 3);
-					ix result_5 = MUL(ix, (ix)args.n_.at[3ll], (ix)suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+					ix result_5 = MUL(ix, (ix)args.n_.at[3ll], (ix)suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 					i32 result_6 = buffer_2[ADD(ix, ADD(ix, ADD(ix, result_2, result_3), result_4), result_5)];
 					result_1 = (i64)((ix)result_6);
 					goto misuse_done_1;
@@ -1107,7 +1129,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								result_2 = args.u_.rank4_.d2_;
 								goto misuse_done_2;
 							}
-							result_2 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+							result_2 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 						} misuse_done_2:;
 						struct16_f41bb484 result_3 = result_2;
 						if (((ix)args.n_.at[0ll]) == 0) { CHECK_LE(args.n_.at[2ll], result_3.n_, 5); }
@@ -1173,15 +1195,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						struct16_f41bb484 result_10 = ZERO(struct16_f41bb484);
 						{
 							if (((ix)args.n_.at[0ll]) == 0) {
-								result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+								result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 								goto misuse_done_6;
 							}
 							if (((ix)args.n_.at[0ll]) == 1) {
-								result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+								result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 								goto misuse_done_6;
 							}
 							if (((ix)args.n_.at[0ll]) == 2) {
-								result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+								result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 								goto misuse_done_6;
 							}
 							result_10 = MAKE(struct16_f41bb484, (i64)d_n_1, result_3.stride_);
@@ -1206,7 +1228,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									result_2 = args.u_.rank4_.d2_;
 									goto misuse_done_7;
 								}
-								result_2 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+								result_2 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 							} misuse_done_7:;
 							struct16_f41bb484 result_3 = result_2;
 							if (((ix)args.n_.at[0ll]) == 0) { CHECK_LT(args.n_.at[1ll], result_3.n_, 10); }
@@ -1250,15 +1272,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							struct16_f41bb484 result_8 = ZERO(struct16_f41bb484);
 							{
 								if (((ix)args.n_.at[0ll]) == 0) {
-									result_8 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+									result_8 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 									goto misuse_done_10;
 								}
 								if (((ix)args.n_.at[0ll]) == 1) {
-									result_8 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+									result_8 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 									goto misuse_done_10;
 								}
 								if (((ix)args.n_.at[0ll]) == 2) {
-									result_8 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+									result_8 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 									goto misuse_done_10;
 								}
 								result_8 = args.u_.rank4_.d2_;
@@ -1283,7 +1305,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										result_2 = args.u_.rank4_.d2_;
 										goto misuse_done_11;
 									}
-									result_2 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+									result_2 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 								} misuse_done_11:;
 								struct16_f41bb484 result_3 = result_2;
 								if (((ix)args.n_.at[0ll]) == 0) { if (!suri_assumed(8)) CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 15); }
@@ -1352,15 +1374,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								struct16_f41bb484 result_10 = ZERO(struct16_f41bb484);
 								{
 									if (((ix)args.n_.at[0ll]) == 0) {
-										result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+										result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 										goto misuse_done_15;
 									}
 									if (((ix)args.n_.at[0ll]) == 1) {
-										result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+										result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 										goto misuse_done_15;
 									}
 									if (((ix)args.n_.at[0ll]) == 2) {
-										result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(18), 1ll, args.u_.rank4_.d3_.stride_));
+										result_10 = MAKE(struct16_f41bb484, args.u_.rank4_.d3_.n_, suri_choose_i64(suri_assumed(23), 1ll, args.u_.rank4_.d3_.stride_));
 										goto misuse_done_15;
 									}
 									result_10 = MAKE(struct16_f41bb484, d_n_1, d_stride_1);
@@ -1385,26 +1407,63 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									result_1 = (i64)MUL(ix, MUL(ix, MUL(ix, d_n_1, d_n_2), d_n_3), d_n_4);
 									goto misuse_done_1;
 								} else {
-									array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
-									if (!suri_assumed(8)) CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 24);
-									i64 i_2 = (&literal_1.at[0ll])[1ll];
-									if (!((((u64)i_2) <= 9223372036854775807ull) && (suri_assumed(15) || (((u64)args.n_.at[0ll]) <= 9223372036854775807ull)))) {
-										CHECK_LE(i_2, 9223372036854775807ll, 24);
-										FAULT(25, args.n_.at[0ll], 9223372036854775807ll);
+									if (((ix)args.mistake_) == 5) {
+										array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
+										if (!suri_assumed(8)) CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 24);
+										i64 i_2 = (&literal_1.at[0ll])[1ll];
+										if (!((((u64)i_2) <= 9223372036854775807ull) && (suri_assumed(15) || (((u64)args.n_.at[0ll]) <= 9223372036854775807ull)))) {
+											CHECK_LE(i_2, 9223372036854775807ll, 24);
+											FAULT(25, args.n_.at[0ll], 9223372036854775807ll);
+										}
+										i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
+										CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
+										i64 result_stride_2 = literal_1.at[0ll];
+										ix a_1 = suri_max_ix(SUB(ix, (ix)args.n_.at[0ll], 1), 0);
+										i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+										i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64((i64)a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+										ix a_2 = suri_max_ix(SUB(ix, (ix)args.n_.at[1ll], 1), 0);
+										i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, suri_min_i64(MUL(i64, suri_min_i64((i64)a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll)), 1ll), (i64)suri_min_ix(suri_min_ix(suri_min_ix(suri_min_ix((ix)args.n_.at[0ll], (ix)args.n_.at[1ll]), 1), 1), 1));
+										CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
+										ix divisor_3 = suri_max_ix((ix)args.n_.at[1ll], 1);
+										ix result_3 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_3), 1ll)), (ix)args.n_.at[1ll]), 1152921504606846975ll);
+										ix result_4 = (ix)suri_min_i64(suri_min_i64((i64)((ix)suri_min_i64(suri_min_i64((i64)result_3, 1152921504606846976ll), 1152921504606846975ll)), 1152921504606846976ll), 1152921504606846975ll);
+										if (!suri_assumed(16)) CHECK_LT((i64)result_4, 1152921504606846975ll, 28);
+										if (!suri_assumed(17)) CHECK_LE((i64)((ix)args.u_.rank4_.data_.len), (i64)((ix)args.u_.rank4_.data_.cap), 29);
+										ix result_5 = MUL(ix, (ix)args.n_.at[0ll], (ix)args.n_.at[1ll]);
+										result_1 = (i64)result_5;
+										goto misuse_done_1;
+									} else {
+										if (!suri_assumed(18)) CHECK_LE(args.n_.at[3ll], 9223372036854775807ll, 30);
+										if (!suri_assumed(19)) CHECK_LE(args.n_.at[2ll], 9223372036854775807ll, 31);
+										ix stride_1 = MUL(ix, (ix)args.n_.at[2ll], (ix)args.n_.at[3ll]);
+										if (!suri_assumed(8)) CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 32);
+										ix stride_2 = MUL(ix, MUL(ix, (ix)args.n_.at[1ll], (ix)args.n_.at[2ll]), (ix)args.n_.at[3ll]);
+										if (!suri_assumed(15)) CHECK_LE(args.n_.at[0ll], 9223372036854775807ll, 33);
+										ix a_1 = suri_max_ix(SUB(ix, (ix)args.n_.at[0ll], 1), 0);
+										ix divisor_1 = suri_max_ix(stride_2, 1);
+										ix result_2 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)a_1, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+										ix a_2 = suri_max_ix(SUB(ix, (ix)args.n_.at[1ll], 1), 0);
+										ix divisor_2 = suri_max_ix(stride_1, 1);
+										ix result_3 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)a_2, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+										ix a_3 = suri_max_ix(SUB(ix, (ix)args.n_.at[2ll], 1), 0);
+										ix divisor_3 = suri_max_ix((ix)args.n_.at[3ll], 1);
+										ix result_4 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)a_3, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_3), 1ll)), (ix)args.n_.at[3ll]), 1152921504606846975ll);
+										ix a_4 = suri_max_ix(SUB(ix, (ix)args.n_.at[3ll], 1), 0);
+										ix span_1 = MUL(ix, ADD(ix, ADD(ix, ADD(ix, ADD(ix, result_2, result_3), result_4), (ix)suri_min_i64(suri_min_i64((i64)a_4, 1152921504606846976ll), 1152921504606846975ll)), 1), suri_min_ix(suri_min_ix(suri_min_ix(suri_min_ix((ix)args.n_.at[0ll], (ix)args.n_.at[1ll]), (ix)args.n_.at[2ll]), (ix)args.n_.at[3ll]), 1));
+										if (!suri_assumed(20)) CHECK_LE((i64)span_1, (i64)((ix)args.u_.rank4_.data_.len), 35);
+										ix divisor_4 = suri_max_ix((ix)args.n_.at[1ll], 1);
+										ix result_5 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_4), 1ll)), (ix)args.n_.at[1ll]), 1152921504606846975ll);
+										ix divisor_5 = suri_max_ix((ix)args.n_.at[2ll], 1);
+										ix result_6 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)result_5, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_5), 1ll)), (ix)args.n_.at[2ll]), 1152921504606846975ll);
+										ix divisor_6 = suri_max_ix((ix)args.n_.at[3ll], 1);
+										ix result_7 = (ix)suri_min_i64((i64)MUL(ix, (ix)suri_min_i64((i64)result_6, ADD(i64, suri_div_i64(1152921504606846975ll, (i64)divisor_6), 1ll)), (ix)args.n_.at[3ll]), 1152921504606846975ll);
+										if (!suri_assumed(21)) CHECK_LT((i64)result_7, 1152921504606846975ll, 36);
+										if (!suri_assumed(17)) CHECK_LE((i64)((ix)args.u_.rank4_.data_.len), (i64)((ix)args.u_.rank4_.data_.cap), 37);
+										ix result_8 = MUL(ix, MUL(ix, MUL(ix, (ix)args.n_.at[0ll], (ix)args.n_.at[1ll]), (ix)args.n_.at[2ll]), (ix)args.n_.at[3ll]);
+										result_1 = (i64)result_8;
+										goto misuse_done_1;
 									}
-									i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
-									CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
-									i64 result_stride_2 = literal_1.at[0ll];
-									i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
-									i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.n_.at[0ll], 1), 0), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
-									i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
-									i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64((i64)suri_max_ix(SUB(ix, (ix)args.n_.at[1ll], 1), 0), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll);
-									i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, result_3), 1ll), (i64)suri_min_ix(suri_min_ix(suri_min_ix(suri_min_ix((ix)args.n_.at[0ll], (ix)args.n_.at[1ll]), 1), 1), 1));
-									CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
-									if (!suri_assumed(16)) CHECK_LE((i64)((ix)args.u_.rank4_.data_.len), (i64)((ix)args.u_.rank4_.data_.cap), 28);
-									ix result_4 = MUL(ix, (ix)args.n_.at[0ll], (ix)args.n_.at[1ll]);
-									result_1 = (i64)result_4;
-									goto misuse_done_1;
 								}
 							}
 						}
@@ -1412,8 +1471,75 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			} misuse_done_1:;
 			buffer_1[i_1] = result_1;
-			if (suri_assumed(17)) { goto misuseOnce_done_1; }
+			if (suri_assumed(22)) { goto misuseOnce_done_1; }
 		}
 	} misuseOnce_done_1:;
 }
-// Lines: misuseOnce 0 0 0 0 0 1 misuse 0 0 2 4 4 4 4 4 4 4 4 4 4 4 4 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 2 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 2 2 12 12 12 12 12 12 12 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 misuseOnce 2 2 2 2 0
+// Lines: misuseOnce 0 0 0 0 0 1 misuse 0 0 2 4 4 4 4 4 4 4 4 4 4 4 4 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 2 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 2 2 12 12 12 12 12 12 12 12 12 12 12 12 12 12 2 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 16 misuseOnce 2 2 2 2 0
+
+// Kernel views_test.countInterior
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_3fe1dc4a> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.count_.data;
+	if (((ix)args.halo_) < 0) {
+		ix n_1 = ((ix)args.u_.rank4_.d0_.n_) >> 1ull;
+		if (!suri_assumed(2)) CHECK_LE((i64)((ix)args.halo_), (i64)n_1, 0);
+	}
+	ix result_1 = MUL(ix, 2, (ix)suri_min_i64(args.halo_, 4611686018427387903ll));
+	ix n_1 = MUL(ix, suri_max_ix(SUB(ix, (ix)args.u_.rank4_.d0_.n_, result_1), 0), suri_max_ix(SUB(ix, (ix)args.u_.rank4_.d1_.n_, result_1), 0));
+	ix n_2 = SUB(ix, (ix)args.u_.rank4_.d2_.n_, result_1);
+	ix n_3 = SUB(ix, (ix)args.u_.rank4_.d3_.n_, result_1);
+	ix planes_1 = suri_max_ix(n_1, 0);
+	ix rows_1 = suri_max_ix(n_2, 0);
+	ix cols_1 = suri_max_ix(n_3, 0);
+	ix cells_1 = MUL(ix, MUL(ix, planes_1, rows_1), cols_1);
+	{
+		for (ix c_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); c_1 < cells_1; c_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 2);
+			ptr_i32 p_1 = buffer_1 + 0ll;
+			suri_atomic_add_i32(p_1, 1);
+			if (suri_assumed(8)) { goto countInterior_done_1; }
+		}
+	} countInterior_done_1:;
+	if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.u_.rank4_.d0_.n_), 3);
+	if (((ix)args.halo_) < 0) {
+		ix n_4 = ((ix)args.u_.rank4_.d1_.n_) >> 1ull;
+		if (!suri_assumed(5)) CHECK_LE((i64)((ix)args.halo_), (i64)n_4, 4);
+	}
+	ix result_2 = MUL(ix, 2, (ix)suri_min_i64(args.halo_, 4611686018427387903ll));
+	ix n_4 = SUB(ix, (ix)args.u_.rank4_.d1_.n_, result_2);
+	ix n_5 = SUB(ix, (ix)args.u_.rank4_.d2_.n_, result_2);
+	ix n_6 = SUB(ix, (ix)args.u_.rank4_.d3_.n_, result_2);
+	ix planes_2 = suri_max_ix(n_4, 0);
+	ix rows_2 = suri_max_ix(n_5, 0);
+	ix cols_2 = suri_max_ix(n_6, 0);
+	ix cells_2 = MUL(ix, MUL(ix, planes_2, rows_2), cols_2);
+	{
+		for (ix c_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); c_1 < cells_2; c_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 2);
+			ptr_i32 p_1 = buffer_1 + 0ll;
+			suri_atomic_add_i32(p_1, 1);
+			if (suri_assumed(9)) { goto countInterior_done_2; }
+		}
+	} countInterior_done_2:;
+	if (!suri_assumed(6)) CHECK_LT(0ll, (i64)((ix)args.u_.rank4_.d1_.n_), 5);
+	if (((ix)args.halo_) < 0) {
+		ix n_7 = ((ix)args.u_.rank4_.d2_.n_) >> 1ull;
+		if (!suri_assumed(7)) CHECK_LE((i64)((ix)args.halo_), (i64)n_7, 6);
+	}
+	ix result_3 = MUL(ix, 2, (ix)suri_min_i64(args.halo_, 4611686018427387903ll));
+	ix n_7 = SUB(ix, (ix)args.u_.rank4_.d2_.n_, result_3);
+	ix n_8 = SUB(ix, (ix)args.u_.rank4_.d3_.n_, result_3);
+	ix rows_3 = suri_max_ix(n_7, 0);
+	ix cols_3 = suri_max_ix(n_8, 0);
+	ix cells_3 = MUL(ix, rows_3, cols_3);
+	{
+		for (ix j_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); j_1 < cells_3; j_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 2);
+			ptr_i32 p_1 = buffer_1 + 0ll;
+			suri_atomic_add_i32(p_1, 1);
+			if (suri_assumed(10)) { goto countInterior_done_3; }
+		}
+	} countInterior_done_3:;
+}
+// Lines: countInterior 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 1 1 1 1 1 1 4 4 4 4 4 4 4 4 4 4 4 4 4 1 1 1 1 1 1 0

@@ -37,6 +37,8 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i64 out_; struct88_e011d4fe u_; i64 mistake_; array4_i64 n_; } struct152_47bc19c1;
 SURI_ASSERT(sizeof(struct152_47bc19c1) == 152);
+typedef struct { slice_i32 count_; struct88_e011d4fe u_; i64 halo_; } struct120_3fe1dc4a;
+SURI_ASSERT(sizeof(struct120_3fe1dc4a) == 120);
 
 #define BY_LEVEL(baseline, avx2, avx512) baseline
 #include "kernel_test_lanes.h"
@@ -491,16 +493,26 @@ SURI_KERNEL(views_test__gatherCut, struct192_819db411) {
 	CHECK_LE(args.c_.whole_.at[1ll], 9223372036854775807ll, 2);
 	i64 stride_2 = MUL(i64, MUL(i64, args.c_.whole_.at[1ll], args.c_.whole_.at[2ll]), args.c_.whole_.at[3ll]);
 	CHECK_LE(args.c_.whole_.at[0ll], 9223372036854775807ll, 3);
+	i64 a_1 = suri_max_i64(SUB(i64, args.c_.whole_.at[0ll], 1ll), 0ll);
 	i64 divisor_1 = suri_max_i64(stride_2, 1ll);
-	i64 result_1 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.whole_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+	i64 result_1 = suri_min_i64(MUL(i64, suri_min_i64(a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+	i64 a_2 = suri_max_i64(SUB(i64, args.c_.whole_.at[1ll], 1ll), 0ll);
 	i64 divisor_2 = suri_max_i64(stride_1, 1ll);
-	i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.whole_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+	i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+	i64 a_3 = suri_max_i64(SUB(i64, args.c_.whole_.at[2ll], 1ll), 0ll);
 	i64 divisor_3 = suri_max_i64(args.c_.whole_.at[3ll], 1ll);
-	i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.whole_.at[2ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.c_.whole_.at[3ll]), 1152921504606846975ll);
-	i64 result_4 = suri_min_i64(suri_min_i64(suri_max_i64(SUB(i64, args.c_.whole_.at[3ll], 1ll), 0ll), 1152921504606846976ll), 1152921504606846975ll);
-	i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_1, result_2), result_3), result_4), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.c_.whole_.at[0ll], args.c_.whole_.at[1ll]), args.c_.whole_.at[2ll]), args.c_.whole_.at[3ll]), 1ll));
+	i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(a_3, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.c_.whole_.at[3ll]), 1152921504606846975ll);
+	i64 a_4 = suri_max_i64(SUB(i64, args.c_.whole_.at[3ll], 1ll), 0ll);
+	i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_1, result_2), result_3), suri_min_i64(suri_min_i64(a_4, 1152921504606846976ll), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.c_.whole_.at[0ll], args.c_.whole_.at[1ll]), args.c_.whole_.at[2ll]), args.c_.whole_.at[3ll]), 1ll));
 	CHECK_LE(span_1, args.x_.len, 5);
-	CHECK_LE(args.x_.len, args.x_.cap, 6);
+	i64 divisor_4 = suri_max_i64(args.c_.whole_.at[1ll], 1ll);
+	i64 result_4 = suri_min_i64(MUL(i64, suri_min_i64(args.c_.whole_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_4), 1ll)), args.c_.whole_.at[1ll]), 1152921504606846975ll);
+	i64 divisor_5 = suri_max_i64(args.c_.whole_.at[2ll], 1ll);
+	i64 result_5 = suri_min_i64(MUL(i64, suri_min_i64(result_4, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_5), 1ll)), args.c_.whole_.at[2ll]), 1152921504606846975ll);
+	i64 divisor_6 = suri_max_i64(args.c_.whole_.at[3ll], 1ll);
+	i64 result_6 = suri_min_i64(MUL(i64, suri_min_i64(result_5, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_6), 1ll)), args.c_.whole_.at[3ll]), 1152921504606846975ll);
+	CHECK_LT(result_6, 1152921504606846975ll, 6);
+	CHECK_LE(args.x_.len, args.x_.cap, 7);
 	struct88_e011d4fe v_1 = MAKE(struct88_e011d4fe, {{args.x_.data, args.x_.len, args.x_.len}, {args.c_.whole_.at[0ll], stride_2}, {args.c_.whole_.at[1ll], stride_1}, {args.c_.whole_.at[2ll], args.c_.whole_.at[3ll]}, {args.c_.whole_.at[3ll], 1ll}});
 	if (args.c_.transpose_) {
 		struct88_e011d4fe v_2 = v_1;
@@ -510,408 +522,418 @@ SURI_KERNEL(views_test__gatherCut, struct192_819db411) {
 		struct88_e011d4fe v_2 = v_1;
 		i64 lo_1 = args.c_.lo_.at[k_1];
 		i64 hi_1 = ADD(i64, args.c_.lo_.at[k_1], MUL(i64, args.c_.dims_.at[k_1], args.c_.step_.at[k_1]));
-		struct16_f41bb484 result_5 = ZERO(struct16_f41bb484);
+		struct16_f41bb484 result_7 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_5 = v_2.rank4_.d0_;
+				result_7 = v_2.rank4_.d0_;
 				goto apply_done_1;
 			}
 			if (k_1 == 1ll) {
-				result_5 = v_2.rank4_.d1_;
+				result_7 = v_2.rank4_.d1_;
 				goto apply_done_1;
 			}
 			if (k_1 == 2ll) {
-				result_5 = v_2.rank4_.d2_;
+				result_7 = v_2.rank4_.d2_;
 				goto apply_done_1;
 			}
-			result_5 = v_2.rank4_.d3_;
+			result_7 = v_2.rank4_.d3_;
 		} apply_done_1:;
-		struct16_f41bb484 result_6 = result_5;
-		if (k_1 == 0ll) { CHECK_LE(hi_1, result_6.n_, 7); }
-		if (k_1 == 1ll) { CHECK_LE(hi_1, result_6.n_, 8); }
-		if (k_1 == 2ll) { CHECK_LE(hi_1, result_6.n_, 9); }
-		if (k_1 == 3ll) { CHECK_LE(hi_1, result_6.n_, 10); }
-		if (k_1 == 0ll) { CHECK_LE(lo_1, hi_1, 7); }
-		if (k_1 == 1ll) { CHECK_LE(lo_1, hi_1, 8); }
-		if (k_1 == 2ll) { CHECK_LE(lo_1, hi_1, 9); }
-		if (k_1 == 3ll) { CHECK_LE(lo_1, hi_1, 10); }
-		i64 first_1 = MUL(i64, lo_1, result_6.stride_);
+		struct16_f41bb484 result_8 = result_7;
+		if (k_1 == 0ll) { CHECK_LE(hi_1, result_8.n_, 8); }
+		if (k_1 == 1ll) { CHECK_LE(hi_1, result_8.n_, 9); }
+		if (k_1 == 2ll) { CHECK_LE(hi_1, result_8.n_, 10); }
+		if (k_1 == 3ll) { CHECK_LE(hi_1, result_8.n_, 11); }
+		if (k_1 == 0ll) { CHECK_LE(lo_1, hi_1, 8); }
+		if (k_1 == 1ll) { CHECK_LE(lo_1, hi_1, 9); }
+		if (k_1 == 2ll) { CHECK_LE(lo_1, hi_1, 10); }
+		if (k_1 == 3ll) { CHECK_LE(lo_1, hi_1, 11); }
+		i64 first_1 = MUL(i64, lo_1, result_8.stride_);
 		i64 d_n_1 = SUB(i64, hi_1, lo_1);
 		ptr_i32 result_data_1 = v_2.rank4_.data_.data + first_1;
 		i64 result_len_1 = SUB(i64, v_2.rank4_.data_.len, (i64)suri_min_u64((u64)first_1, (u64)v_2.rank4_.data_.len));
 		i64 result_cap_1 = SUB(i64, v_2.rank4_.data_.len, (i64)suri_min_u64((u64)first_1, (u64)v_2.rank4_.data_.len));
-		struct16_f41bb484 result_7 = ZERO(struct16_f41bb484);
-		{
-			if (k_1 == 0ll) {
-				result_7 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
-				goto apply_done_2;
-			}
-			if (k_1 == 1ll) {
-				result_7 = v_2.rank4_.d0_;
-				goto apply_done_2;
-			}
-			if (k_1 == 2ll) {
-				result_7 = v_2.rank4_.d0_;
-				goto apply_done_2;
-			}
-			result_7 = v_2.rank4_.d0_;
-		} apply_done_2:;
-		struct16_f41bb484 result_8 = result_7;
 		struct16_f41bb484 result_9 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_9 = v_2.rank4_.d1_;
-				goto apply_done_3;
+				result_9 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
+				goto apply_done_2;
 			}
 			if (k_1 == 1ll) {
-				result_9 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
-				goto apply_done_3;
+				result_9 = v_2.rank4_.d0_;
+				goto apply_done_2;
 			}
 			if (k_1 == 2ll) {
-				result_9 = v_2.rank4_.d1_;
-				goto apply_done_3;
+				result_9 = v_2.rank4_.d0_;
+				goto apply_done_2;
 			}
-			result_9 = v_2.rank4_.d1_;
-		} apply_done_3:;
+			result_9 = v_2.rank4_.d0_;
+		} apply_done_2:;
 		struct16_f41bb484 result_10 = result_9;
 		struct16_f41bb484 result_11 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_11 = v_2.rank4_.d2_;
-				goto apply_done_4;
+				result_11 = v_2.rank4_.d1_;
+				goto apply_done_3;
 			}
 			if (k_1 == 1ll) {
-				result_11 = v_2.rank4_.d2_;
-				goto apply_done_4;
+				result_11 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
+				goto apply_done_3;
 			}
 			if (k_1 == 2ll) {
-				result_11 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
-				goto apply_done_4;
+				result_11 = v_2.rank4_.d1_;
+				goto apply_done_3;
 			}
-			result_11 = v_2.rank4_.d2_;
-		} apply_done_4:;
+			result_11 = v_2.rank4_.d1_;
+		} apply_done_3:;
 		struct16_f41bb484 result_12 = result_11;
 		struct16_f41bb484 result_13 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_13 = v_2.rank4_.d3_;
-				goto apply_done_5;
+				result_13 = v_2.rank4_.d2_;
+				goto apply_done_4;
 			}
 			if (k_1 == 1ll) {
-				result_13 = v_2.rank4_.d3_;
-				goto apply_done_5;
+				result_13 = v_2.rank4_.d2_;
+				goto apply_done_4;
 			}
 			if (k_1 == 2ll) {
-				result_13 = v_2.rank4_.d3_;
-				goto apply_done_5;
+				result_13 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
+				goto apply_done_4;
 			}
-			result_13 = MAKE(struct16_f41bb484, d_n_1, result_6.stride_);
-		} apply_done_5:;
+			result_13 = v_2.rank4_.d2_;
+		} apply_done_4:;
 		struct16_f41bb484 result_14 = result_13;
-		i64 step_1 = args.c_.step_.at[k_1];
 		struct16_f41bb484 result_15 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_15 = result_8;
-				goto apply_done_6;
+				result_15 = v_2.rank4_.d3_;
+				goto apply_done_5;
 			}
 			if (k_1 == 1ll) {
-				result_15 = result_10;
-				goto apply_done_6;
+				result_15 = v_2.rank4_.d3_;
+				goto apply_done_5;
 			}
 			if (k_1 == 2ll) {
-				result_15 = result_12;
-				goto apply_done_6;
+				result_15 = v_2.rank4_.d3_;
+				goto apply_done_5;
 			}
-			result_15 = result_14;
-		} apply_done_6:;
+			result_15 = MAKE(struct16_f41bb484, d_n_1, result_8.stride_);
+		} apply_done_5:;
 		struct16_f41bb484 result_16 = result_15;
-		if (k_1 == 0ll) { CHECK_LE(step_1, 9223372036854775807ll, 11); }
-		if (k_1 == 1ll) { CHECK_LE(step_1, 9223372036854775807ll, 12); }
-		if (k_1 == 2ll) { CHECK_LE(step_1, 9223372036854775807ll, 13); }
-		if (k_1 == 3ll) { CHECK_LE(step_1, 9223372036854775807ll, 14); }
-		if (k_1 == 0ll) { CHECK_LT(0ll, step_1, 11); }
-		if (k_1 == 1ll) { CHECK_LT(0ll, step_1, 12); }
-		if (k_1 == 2ll) { CHECK_LT(0ll, step_1, 13); }
-		if (k_1 == 3ll) { CHECK_LT(0ll, step_1, 14); }
-		u64 divisor_4 = (u64)step_1;
-		CHECK_NE((i64)divisor_4, 0ll, 15);
-		i64 d_n_2 = (i64)suri_div_u64((((u64)result_16.n_) + ((u64)step_1)) - 1ull, divisor_4);
-		i64 d_stride_1 = MUL(i64, result_16.stride_, suri_min_i64(step_1, suri_max_i64(result_16.n_, 1ll)));
+		i64 step_1 = args.c_.step_.at[k_1];
 		struct16_f41bb484 result_17 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_17 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
-				goto apply_done_7;
+				result_17 = result_10;
+				goto apply_done_6;
 			}
 			if (k_1 == 1ll) {
-				result_17 = result_8;
-				goto apply_done_7;
+				result_17 = result_12;
+				goto apply_done_6;
 			}
 			if (k_1 == 2ll) {
-				result_17 = result_8;
-				goto apply_done_7;
+				result_17 = result_14;
+				goto apply_done_6;
 			}
-			result_17 = result_8;
-		} apply_done_7:;
+			result_17 = result_16;
+		} apply_done_6:;
 		struct16_f41bb484 result_18 = result_17;
+		if (k_1 == 0ll) { CHECK_LE(step_1, 9223372036854775807ll, 12); }
+		if (k_1 == 1ll) { CHECK_LE(step_1, 9223372036854775807ll, 13); }
+		if (k_1 == 2ll) { CHECK_LE(step_1, 9223372036854775807ll, 14); }
+		if (k_1 == 3ll) { CHECK_LE(step_1, 9223372036854775807ll, 15); }
+		if (k_1 == 0ll) { CHECK_LT(0ll, step_1, 12); }
+		if (k_1 == 1ll) { CHECK_LT(0ll, step_1, 13); }
+		if (k_1 == 2ll) { CHECK_LT(0ll, step_1, 14); }
+		if (k_1 == 3ll) { CHECK_LT(0ll, step_1, 15); }
+		u64 divisor_7 = (u64)step_1;
+		CHECK_NE((i64)divisor_7, 0ll, 16);
+		i64 d_n_2 = (i64)suri_div_u64((((u64)result_18.n_) + ((u64)step_1)) - 1ull, divisor_7);
+		i64 d_stride_1 = MUL(i64, result_18.stride_, suri_min_i64(step_1, suri_max_i64(result_18.n_, 1ll)));
 		struct16_f41bb484 result_19 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
-				result_19 = result_10;
-				goto apply_done_8;
+				result_19 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+				goto apply_done_7;
 			}
 			if (k_1 == 1ll) {
-				result_19 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
-				goto apply_done_8;
+				result_19 = result_10;
+				goto apply_done_7;
 			}
 			if (k_1 == 2ll) {
 				result_19 = result_10;
-				goto apply_done_8;
+				goto apply_done_7;
 			}
 			result_19 = result_10;
-		} apply_done_8:;
+		} apply_done_7:;
 		struct16_f41bb484 result_20 = result_19;
 		struct16_f41bb484 result_21 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
 				result_21 = result_12;
-				goto apply_done_9;
+				goto apply_done_8;
 			}
 			if (k_1 == 1ll) {
-				result_21 = result_12;
-				goto apply_done_9;
+				result_21 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+				goto apply_done_8;
 			}
 			if (k_1 == 2ll) {
-				result_21 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
-				goto apply_done_9;
+				result_21 = result_12;
+				goto apply_done_8;
 			}
 			result_21 = result_12;
-		} apply_done_9:;
+		} apply_done_8:;
 		struct16_f41bb484 result_22 = result_21;
 		struct16_f41bb484 result_23 = ZERO(struct16_f41bb484);
 		{
 			if (k_1 == 0ll) {
 				result_23 = result_14;
-				goto apply_done_10;
+				goto apply_done_9;
 			}
 			if (k_1 == 1ll) {
 				result_23 = result_14;
+				goto apply_done_9;
+			}
+			if (k_1 == 2ll) {
+				result_23 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+				goto apply_done_9;
+			}
+			result_23 = result_14;
+		} apply_done_9:;
+		struct16_f41bb484 result_24 = result_23;
+		struct16_f41bb484 result_25 = ZERO(struct16_f41bb484);
+		{
+			if (k_1 == 0ll) {
+				result_25 = result_16;
+				goto apply_done_10;
+			}
+			if (k_1 == 1ll) {
+				result_25 = result_16;
 				goto apply_done_10;
 			}
 			if (k_1 == 2ll) {
-				result_23 = result_14;
+				result_25 = result_16;
 				goto apply_done_10;
 			}
-			result_23 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
+			result_25 = MAKE(struct16_f41bb484, d_n_2, d_stride_1);
 		} apply_done_10:;
-		struct16_f41bb484 result_24 = result_23;
-		v_1 = MAKE(struct88_e011d4fe, {{result_data_1, result_len_1, result_cap_1}, result_18, result_20, result_22, result_24});
+		struct16_f41bb484 result_26 = result_25;
+		v_1 = MAKE(struct88_e011d4fe, {{result_data_1, result_len_1, result_cap_1}, result_20, result_22, result_24, result_26});
 	}
-	struct88_e011d4fe result_5 = v_1;
-	CHECK_LE(args.c_.dims_.at[3ll], 9223372036854775807ll, 16);
-	CHECK_LE(args.c_.dims_.at[2ll], 9223372036854775807ll, 17);
+	struct88_e011d4fe result_7 = v_1;
+	CHECK_LE(args.c_.dims_.at[3ll], 9223372036854775807ll, 17);
+	CHECK_LE(args.c_.dims_.at[2ll], 9223372036854775807ll, 18);
 	i64 stride_3 = MUL(i64, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-	CHECK_LE(args.c_.dims_.at[1ll], 9223372036854775807ll, 18);
+	CHECK_LE(args.c_.dims_.at[1ll], 9223372036854775807ll, 19);
 	i64 stride_4 = MUL(i64, MUL(i64, args.c_.dims_.at[1ll], args.c_.dims_.at[2ll]), args.c_.dims_.at[3ll]);
-	CHECK_LE(args.c_.dims_.at[0ll], 9223372036854775807ll, 19);
-	i64 divisor_4 = suri_max_i64(stride_4, 1ll);
-	i64 result_6 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.dims_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_4), 1ll)), stride_4), 1152921504606846975ll);
-	i64 divisor_5 = suri_max_i64(stride_3, 1ll);
-	i64 result_7 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.dims_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_5), 1ll)), stride_3), 1152921504606846975ll);
-	i64 divisor_6 = suri_max_i64(args.c_.dims_.at[3ll], 1ll);
-	i64 result_8 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.c_.dims_.at[2ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_6), 1ll)), args.c_.dims_.at[3ll]), 1152921504606846975ll);
-	i64 result_9 = suri_min_i64(suri_min_i64(suri_max_i64(SUB(i64, args.c_.dims_.at[3ll], 1ll), 0ll), 1152921504606846976ll), 1152921504606846975ll);
-	i64 span_2 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_6, result_7), result_8), result_9), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.c_.dims_.at[0ll], args.c_.dims_.at[1ll]), args.c_.dims_.at[2ll]), args.c_.dims_.at[3ll]), 1ll));
-	CHECK_LE(span_2, args.out_.len, 21);
-	CHECK_LE(args.out_.len, args.out_.cap, 22);
-	CHECK_LT(args.axis_, 4ll, 23);
+	CHECK_LE(args.c_.dims_.at[0ll], 9223372036854775807ll, 20);
+	i64 a_5 = suri_max_i64(SUB(i64, args.c_.dims_.at[0ll], 1ll), 0ll);
+	i64 divisor_7 = suri_max_i64(stride_4, 1ll);
+	i64 result_8 = suri_min_i64(MUL(i64, suri_min_i64(a_5, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_7), 1ll)), stride_4), 1152921504606846975ll);
+	i64 a_6 = suri_max_i64(SUB(i64, args.c_.dims_.at[1ll], 1ll), 0ll);
+	i64 divisor_8 = suri_max_i64(stride_3, 1ll);
+	i64 result_9 = suri_min_i64(MUL(i64, suri_min_i64(a_6, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_8), 1ll)), stride_3), 1152921504606846975ll);
+	i64 a_7 = suri_max_i64(SUB(i64, args.c_.dims_.at[2ll], 1ll), 0ll);
+	i64 divisor_9 = suri_max_i64(args.c_.dims_.at[3ll], 1ll);
+	i64 result_10 = suri_min_i64(MUL(i64, suri_min_i64(a_7, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_9), 1ll)), args.c_.dims_.at[3ll]), 1152921504606846975ll);
+	i64 a_8 = suri_max_i64(SUB(i64, args.c_.dims_.at[3ll], 1ll), 0ll);
+	i64 span_2 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_8, result_9), result_10), suri_min_i64(suri_min_i64(a_8, 1152921504606846976ll), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.c_.dims_.at[0ll], args.c_.dims_.at[1ll]), args.c_.dims_.at[2ll]), args.c_.dims_.at[3ll]), 1ll));
+	CHECK_LE(span_2, args.out_.len, 22);
+	i64 divisor_10 = suri_max_i64(args.c_.dims_.at[1ll], 1ll);
+	i64 result_11 = suri_min_i64(MUL(i64, suri_min_i64(args.c_.dims_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_10), 1ll)), args.c_.dims_.at[1ll]), 1152921504606846975ll);
+	i64 divisor_11 = suri_max_i64(args.c_.dims_.at[2ll], 1ll);
+	i64 result_12 = suri_min_i64(MUL(i64, suri_min_i64(result_11, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_11), 1ll)), args.c_.dims_.at[2ll]), 1152921504606846975ll);
+	i64 divisor_12 = suri_max_i64(args.c_.dims_.at[3ll], 1ll);
+	i64 result_13 = suri_min_i64(MUL(i64, suri_min_i64(result_12, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_12), 1ll)), args.c_.dims_.at[3ll]), 1152921504606846975ll);
+	CHECK_LT(result_13, 1152921504606846975ll, 23);
+	CHECK_LE(args.out_.len, args.out_.cap, 24);
+	CHECK_LT(args.axis_, 4ll, 25);
 	i64 n_1 = args.c_.dims_.at[args.axis_];
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 n_2 = first_1; n_2 < end_1; n_2++) {
-		struct16_f41bb484 result_10 = ZERO(struct16_f41bb484);
-		{
-			if (args.axis_ == 0ll) {
-				result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
-				goto gatherCut_done_1;
-			}
-			if (args.axis_ == 1ll) {
-				result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
-				goto gatherCut_done_1;
-			}
-			if (args.axis_ == 2ll) {
-				result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-				goto gatherCut_done_1;
-			}
-			result_10 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-		} gatherCut_done_1:;
-		struct16_f41bb484 result_11 = result_10;
-		if (args.axis_ == 0ll) { CHECK_LT(n_2, result_11.n_, 25); }
-		if (args.axis_ == 1ll) { CHECK_LT(n_2, result_11.n_, 26); }
-		if (args.axis_ == 2ll) { CHECK_LT(n_2, result_11.n_, 27); }
-		if (args.axis_ == 3ll) { CHECK_LT(n_2, result_11.n_, 28); }
-		ptr_i32 result_data_1 = args.out_.data + MUL(i64, n_2, result_11.stride_);
-		struct16_f41bb484 result_12 = ZERO(struct16_f41bb484);
-		{
-			if (args.axis_ == 0ll) {
-				result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
-				goto gatherCut_done_2;
-			}
-			if (args.axis_ == 1ll) {
-				result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
-				goto gatherCut_done_2;
-			}
-			if (args.axis_ == 2ll) {
-				result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
-				goto gatherCut_done_2;
-			}
-			result_12 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
-		} gatherCut_done_2:;
-		struct16_f41bb484 result_13 = result_12;
 		struct16_f41bb484 result_14 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-				goto gatherCut_done_3;
+				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
+				goto gatherCut_done_1;
 			}
 			if (args.axis_ == 1ll) {
-				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-				goto gatherCut_done_3;
+				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
+				goto gatherCut_done_1;
 			}
 			if (args.axis_ == 2ll) {
-				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
-				goto gatherCut_done_3;
+				result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+				goto gatherCut_done_1;
 			}
-			result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
-		} gatherCut_done_3:;
+			result_14 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+		} gatherCut_done_1:;
 		struct16_f41bb484 result_15 = result_14;
+		if (args.axis_ == 0ll) { CHECK_LT(n_2, result_15.n_, 27); }
+		if (args.axis_ == 1ll) { CHECK_LT(n_2, result_15.n_, 28); }
+		if (args.axis_ == 2ll) { CHECK_LT(n_2, result_15.n_, 29); }
+		if (args.axis_ == 3ll) { CHECK_LT(n_2, result_15.n_, 30); }
+		ptr_i32 result_data_1 = args.out_.data + MUL(i64, n_2, result_15.stride_);
 		struct16_f41bb484 result_16 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-				goto gatherCut_done_4;
+				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
+				goto gatherCut_done_2;
 			}
 			if (args.axis_ == 1ll) {
-				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-				goto gatherCut_done_4;
+				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
+				goto gatherCut_done_2;
 			}
 			if (args.axis_ == 2ll) {
-				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
-				goto gatherCut_done_4;
+				result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
+				goto gatherCut_done_2;
 			}
-			result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
-		} gatherCut_done_4:;
+			result_16 = MAKE(struct16_f41bb484, args.c_.dims_.at[0ll], stride_4);
+		} gatherCut_done_2:;
 		struct16_f41bb484 result_17 = result_16;
 		struct16_f41bb484 result_18 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_18 = result_5.rank4_.d0_;
-				goto gatherCut_done_5;
+				result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+				goto gatherCut_done_3;
 			}
 			if (args.axis_ == 1ll) {
-				result_18 = result_5.rank4_.d1_;
-				goto gatherCut_done_5;
+				result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+				goto gatherCut_done_3;
 			}
 			if (args.axis_ == 2ll) {
-				result_18 = result_5.rank4_.d2_;
-				goto gatherCut_done_5;
+				result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
+				goto gatherCut_done_3;
 			}
-			result_18 = result_5.rank4_.d3_;
-		} gatherCut_done_5:;
+			result_18 = MAKE(struct16_f41bb484, args.c_.dims_.at[1ll], stride_3);
+		} gatherCut_done_3:;
 		struct16_f41bb484 result_19 = result_18;
-		if (args.axis_ == 0ll) { CHECK_LT(n_2, result_19.n_, 30); }
-		if (args.axis_ == 1ll) { CHECK_LT(n_2, result_19.n_, 31); }
-		if (args.axis_ == 2ll) { CHECK_LT(n_2, result_19.n_, 32); }
-		if (args.axis_ == 3ll) { CHECK_LT(n_2, result_19.n_, 33); }
-		ptr_i32 result_data_2 = result_5.rank4_.data_.data + MUL(i64, n_2, result_19.stride_);
 		struct16_f41bb484 result_20 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_20 = result_5.rank4_.d1_;
-				goto gatherCut_done_6;
+				result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+				goto gatherCut_done_4;
 			}
 			if (args.axis_ == 1ll) {
-				result_20 = result_5.rank4_.d0_;
-				goto gatherCut_done_6;
+				result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+				goto gatherCut_done_4;
 			}
 			if (args.axis_ == 2ll) {
-				result_20 = result_5.rank4_.d0_;
-				goto gatherCut_done_6;
+				result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[3ll], 1ll);
+				goto gatherCut_done_4;
 			}
-			result_20 = result_5.rank4_.d0_;
-		} gatherCut_done_6:;
+			result_20 = MAKE(struct16_f41bb484, args.c_.dims_.at[2ll], args.c_.dims_.at[3ll]);
+		} gatherCut_done_4:;
 		struct16_f41bb484 result_21 = result_20;
 		struct16_f41bb484 result_22 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_22 = result_5.rank4_.d2_;
-				goto gatherCut_done_7;
+				result_22 = result_7.rank4_.d0_;
+				goto gatherCut_done_5;
 			}
 			if (args.axis_ == 1ll) {
-				result_22 = result_5.rank4_.d2_;
-				goto gatherCut_done_7;
+				result_22 = result_7.rank4_.d1_;
+				goto gatherCut_done_5;
 			}
 			if (args.axis_ == 2ll) {
-				result_22 = result_5.rank4_.d1_;
-				goto gatherCut_done_7;
+				result_22 = result_7.rank4_.d2_;
+				goto gatherCut_done_5;
 			}
-			result_22 = result_5.rank4_.d1_;
-		} gatherCut_done_7:;
+			result_22 = result_7.rank4_.d3_;
+		} gatherCut_done_5:;
 		struct16_f41bb484 result_23 = result_22;
+		if (args.axis_ == 0ll) { CHECK_LT(n_2, result_23.n_, 32); }
+		if (args.axis_ == 1ll) { CHECK_LT(n_2, result_23.n_, 33); }
+		if (args.axis_ == 2ll) { CHECK_LT(n_2, result_23.n_, 34); }
+		if (args.axis_ == 3ll) { CHECK_LT(n_2, result_23.n_, 35); }
+		ptr_i32 result_data_2 = result_7.rank4_.data_.data + MUL(i64, n_2, result_23.stride_);
 		struct16_f41bb484 result_24 = ZERO(struct16_f41bb484);
 		{
 			if (args.axis_ == 0ll) {
-				result_24 = result_5.rank4_.d3_;
+				result_24 = result_7.rank4_.d1_;
+				goto gatherCut_done_6;
+			}
+			if (args.axis_ == 1ll) {
+				result_24 = result_7.rank4_.d0_;
+				goto gatherCut_done_6;
+			}
+			if (args.axis_ == 2ll) {
+				result_24 = result_7.rank4_.d0_;
+				goto gatherCut_done_6;
+			}
+			result_24 = result_7.rank4_.d0_;
+		} gatherCut_done_6:;
+		struct16_f41bb484 result_25 = result_24;
+		struct16_f41bb484 result_26 = ZERO(struct16_f41bb484);
+		{
+			if (args.axis_ == 0ll) {
+				result_26 = result_7.rank4_.d2_;
+				goto gatherCut_done_7;
+			}
+			if (args.axis_ == 1ll) {
+				result_26 = result_7.rank4_.d2_;
+				goto gatherCut_done_7;
+			}
+			if (args.axis_ == 2ll) {
+				result_26 = result_7.rank4_.d1_;
+				goto gatherCut_done_7;
+			}
+			result_26 = result_7.rank4_.d1_;
+		} gatherCut_done_7:;
+		struct16_f41bb484 result_27 = result_26;
+		struct16_f41bb484 result_28 = ZERO(struct16_f41bb484);
+		{
+			if (args.axis_ == 0ll) {
+				result_28 = result_7.rank4_.d3_;
 				goto gatherCut_done_8;
 			}
 			if (args.axis_ == 1ll) {
-				result_24 = result_5.rank4_.d3_;
+				result_28 = result_7.rank4_.d3_;
 				goto gatherCut_done_8;
 			}
 			if (args.axis_ == 2ll) {
-				result_24 = result_5.rank4_.d3_;
+				result_28 = result_7.rank4_.d3_;
 				goto gatherCut_done_8;
 			}
-			result_24 = result_5.rank4_.d2_;
+			result_28 = result_7.rank4_.d2_;
 		} gatherCut_done_8:;
-		struct16_f41bb484 result_25 = result_24;
-		for (i64 k_1 = 0ll; k_1 < result_13.n_; k_1++) {
-			CHECK_LT(k_1, result_21.n_, 34);
-			ptr_i32 result_data_3 = result_data_2 + MUL(i64, k_1, result_21.stride_);
-			i64 end_2 = MUL(i64, result_15.n_, result_17.n_);
-			if (result_17.n_ != 0ll) {
+		struct16_f41bb484 result_29 = result_28;
+		for (i64 k_1 = 0ll; k_1 < result_17.n_; k_1++) {
+			CHECK_LT(k_1, result_25.n_, 36);
+			ptr_i32 result_data_3 = result_data_2 + MUL(i64, k_1, result_25.stride_);
+			i64 end_2 = MUL(i64, result_19.n_, result_21.n_);
+			if (result_21.n_ != 0ll) {
 				for (i64 j_1 = 0ll; j_1 < end_2; j_1++) {
-					i64 j_2 = suri_rem_i64(j_1, result_17.n_);
-					i64 i_1 = suri_div_i64(j_1, result_17.n_);
-					CHECK_LT(j_2, result_25.n_, 37);
-					i64 result_26 = MUL(i64, j_2, result_25.stride_);
-					CHECK_LT(i_1, result_23.n_, 38);
-					i32 result_27 = result_data_3[ADD(i64, result_26, MUL(i64, i_1, result_23.stride_))];
-					i64 j_3 = suri_div_i64(j_1, result_17.n_);
-					i64 i_2 = suri_rem_i64(j_1, result_17.n_);
-					i64 result_28 = MUL(i64, k_1, result_13.stride_);
-					CHECK_LT(j_3, result_15.n_, 41);
-					i64 result_29 = MUL(i64, j_3, result_15.stride_);
-					CHECK_LT(i_2, result_17.n_, 42);
-					result_data_1[ADD(i64, ADD(i64, result_28, result_29), MUL(i64, i_2, result_17.stride_))] = result_27;
+					i64 j_2 = suri_rem_i64(j_1, result_21.n_);
+					i64 i_1 = suri_div_i64(j_1, result_21.n_);
+					CHECK_LT(j_2, result_29.n_, 39);
+					i64 result_30 = MUL(i64, j_2, result_29.stride_);
+					CHECK_LT(i_1, result_27.n_, 40);
+					i32 result_31 = result_data_3[ADD(i64, result_30, MUL(i64, i_1, result_27.stride_))];
+					i64 j_3 = suri_div_i64(j_1, result_21.n_);
+					i64 i_2 = suri_rem_i64(j_1, result_21.n_);
+					i64 result_32 = MUL(i64, k_1, result_17.stride_);
+					CHECK_LT(j_3, result_19.n_, 43);
+					i64 result_33 = MUL(i64, j_3, result_19.stride_);
+					CHECK_LT(i_2, result_21.n_, 44);
+					result_data_1[ADD(i64, ADD(i64, result_32, result_33), MUL(i64, i_2, result_21.stride_))] = result_31;
 				}
 			} else {
 				ROLLED for (i64 j_1 = 0ll; j_1 < end_2; j_1++) {
-					CHECK_NE(result_17.n_, 0ll, 35);
-					i64 j_2 = suri_rem_i64(j_1, result_17.n_);
-					i64 i_1 = suri_div_i64(j_1, result_17.n_);
-					CHECK_LT(j_2, result_25.n_, 37);
-					i64 result_26 = MUL(i64, j_2, result_25.stride_);
-					CHECK_LT(i_1, result_23.n_, 38);
-					i32 result_27 = result_data_3[ADD(i64, result_26, MUL(i64, i_1, result_23.stride_))];
-					i64 j_3 = suri_div_i64(j_1, result_17.n_);
-					i64 i_2 = suri_rem_i64(j_1, result_17.n_);
-					i64 result_28 = MUL(i64, k_1, result_13.stride_);
-					CHECK_LT(j_3, result_15.n_, 41);
-					i64 result_29 = MUL(i64, j_3, result_15.stride_);
-					CHECK_LT(i_2, result_17.n_, 42);
-					result_data_1[ADD(i64, ADD(i64, result_28, result_29), MUL(i64, i_2, result_17.stride_))] = result_27;
+					CHECK_NE(result_21.n_, 0ll, 37);
+					i64 j_2 = suri_rem_i64(j_1, result_21.n_);
+					i64 i_1 = suri_div_i64(j_1, result_21.n_);
+					CHECK_LT(j_2, result_29.n_, 39);
+					i64 result_30 = MUL(i64, j_2, result_29.stride_);
+					CHECK_LT(i_1, result_27.n_, 40);
+					i32 result_31 = result_data_3[ADD(i64, result_30, MUL(i64, i_1, result_27.stride_))];
+					i64 j_3 = suri_div_i64(j_1, result_21.n_);
+					i64 i_2 = suri_rem_i64(j_1, result_21.n_);
+					i64 result_32 = MUL(i64, k_1, result_17.stride_);
+					CHECK_LT(j_3, result_19.n_, 43);
+					i64 result_33 = MUL(i64, j_3, result_19.stride_);
+					CHECK_LT(i_2, result_21.n_, 44);
+					result_data_1[ADD(i64, ADD(i64, result_32, result_33), MUL(i64, i_2, result_21.stride_))] = result_31;
 				}
 			}
 		}
@@ -1054,13 +1076,13 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 		i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 		i64 next_1 = first_1;
-		if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 6ll, suri_choose_i64(suri_level == 0ll, 6ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 8ll), suri_address(args.u_.rank4_.data_.data), MUL(i64, args.u_.rank4_.data_.cap, 4ll), (b8)0)) {
+		if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 8ll, suri_choose_i64(suri_level == 0ll, 8ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 8ll), suri_address(args.u_.rank4_.data_.data), MUL(i64, args.u_.rank4_.data_.cap, 4ll), (b8)0)) {
 			i64 reached_1 = SURI_AT_LEVEL(misuseOnce_lanes1, suri_level)(suri_state, first_1, end_1, args.mistake_, args.n_.at[0ll], args.u_.rank4_.d0_.n_, args.u_.rank4_.d0_.stride_, args.n_.at[1ll], args.u_.rank4_.d1_.n_, args.u_.rank4_.d1_.stride_, args.n_.at[2ll], args.u_.rank4_.d2_.n_, args.u_.rank4_.d2_.stride_, args.n_.at[3ll], args.u_.rank4_.d3_.n_, suri_address(args.u_.rank4_.data_.data), args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, suri_address(args.out_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
 		}
 		i64 first_2 = next_1;
-		if (!suri_unlikely(!((((((((((((((((((((((((((((!((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll))) || (args.n_.at[1ll] != 0ll)) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[0ll]) < ((u64)args.u_.rank4_.d0_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[1ll]) < ((u64)args.u_.rank4_.d1_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[2ll]) < ((u64)args.u_.rank4_.d2_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[3ll]) < ((u64)args.u_.rank4_.d3_.n_)))) && ((!((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 0ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 1ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 2ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 3ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (args.mistake_ == 2ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 0ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 1ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 2ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 3ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 0ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 1ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 2ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 3ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d0_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d1_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d2_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d3_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll)))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll)))) || (((u64)args.n_.at[0ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll)))) || (((u64)args.u_.rank4_.data_.len) <= ((u64)args.u_.rank4_.data_.cap)))))) {
+		if (!suri_unlikely(!((((((((((((((((((((((((((((((((((((!((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll))) || (args.n_.at[1ll] != 0ll)) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[0ll]) < ((u64)args.u_.rank4_.d0_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[1ll]) < ((u64)args.u_.rank4_.d1_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[2ll]) < ((u64)args.u_.rank4_.d2_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[3ll]) < ((u64)args.u_.rank4_.d3_.n_)))) && ((!((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 0ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 1ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 2ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 3ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (args.mistake_ == 2ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 0ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 1ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 2ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 3ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 0ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 1ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 2ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 3ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d0_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d1_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d2_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d3_.n_ >> 1ull))))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (args.mistake_ == 5ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (args.mistake_ == 5ll))) || (((u64)args.n_.at[0ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (args.mistake_ == 5ll))) || (((u64)suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[1ll], 1ll)), 1ll)), args.n_.at[1ll]), 1152921504606846975ll), 1152921504606846976ll), 1152921504606846975ll), 1152921504606846976ll), 1152921504606846975ll)) < 1152921504606846975ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (args.mistake_ == 5ll))) || (((u64)args.u_.rank4_.data_.len) <= ((u64)args.u_.rank4_.data_.cap)))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.n_.at[3ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.n_.at[2ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.n_.at[0ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(MUL(i64, MUL(i64, args.n_.at[1ll], args.n_.at[2ll]), args.n_.at[3ll]), 1ll)), 1ll)), MUL(i64, MUL(i64, args.n_.at[1ll], args.n_.at[2ll]), args.n_.at[3ll])), 1152921504606846975ll), suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(MUL(i64, args.n_.at[2ll], args.n_.at[3ll]), 1ll)), 1ll)), MUL(i64, args.n_.at[2ll], args.n_.at[3ll])), 1152921504606846975ll)), suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[2ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[3ll], 1ll)), 1ll)), args.n_.at[3ll]), 1152921504606846975ll)), suri_min_i64(suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[3ll], 1ll), 0ll), 1152921504606846976ll), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]), 1ll))) <= ((u64)args.u_.rank4_.data_.len)))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)suri_min_i64(MUL(i64, suri_min_i64(suri_min_i64(MUL(i64, suri_min_i64(suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[1ll], 1ll)), 1ll)), args.n_.at[1ll]), 1152921504606846975ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[2ll], 1ll)), 1ll)), args.n_.at[2ll]), 1152921504606846975ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[3ll], 1ll)), 1ll)), args.n_.at[3ll]), 1152921504606846975ll)) < 1152921504606846975ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.u_.rank4_.data_.len) <= ((u64)args.u_.rank4_.data_.cap)))))) {
 			for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 				i64 result_1 = 0ll;
 				{
@@ -1347,21 +1369,50 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 										result_1 = MUL(i64, MUL(i64, MUL(i64, d_n_1, d_n_2), d_n_3), d_n_4);
 										goto misuse_done_1;
 									} else {
-										array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
-										i64 i_2 = (&literal_1.at[0ll])[1ll];
-										CHECK_LE(i_2, 9223372036854775807ll, 24);
-										i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
-										CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
-										i64 result_stride_2 = literal_1.at[0ll];
-										i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
-										i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
-										i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
-										i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll);
-										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, result_3), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
-										CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
-										i64 result_4 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
-										result_1 = result_4;
-										goto misuse_done_1;
+										if (args.mistake_ == 5ll) {
+											array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
+											i64 i_2 = (&literal_1.at[0ll])[1ll];
+											CHECK_LE(i_2, 9223372036854775807ll, 24);
+											i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
+											CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
+											i64 result_stride_2 = literal_1.at[0ll];
+											i64 a_1 = suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
+											i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+											i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+											i64 a_2 = suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
+											i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+											i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, suri_min_i64(MUL(i64, suri_min_i64(a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
+											CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
+											i64 divisor_3 = suri_max_i64(args.n_.at[1ll], 1ll);
+											i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.n_.at[1ll]), 1152921504606846975ll);
+											i64 result_4 = suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(result_3, 1152921504606846976ll), 1152921504606846975ll), 1152921504606846976ll), 1152921504606846975ll);
+											i64 result_5 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
+											result_1 = result_5;
+											goto misuse_done_1;
+										} else {
+											i64 stride_1 = MUL(i64, args.n_.at[2ll], args.n_.at[3ll]);
+											i64 stride_2 = MUL(i64, MUL(i64, args.n_.at[1ll], args.n_.at[2ll]), args.n_.at[3ll]);
+											i64 a_1 = suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
+											i64 divisor_1 = suri_max_i64(stride_2, 1ll);
+											i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+											i64 a_2 = suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
+											i64 divisor_2 = suri_max_i64(stride_1, 1ll);
+											i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+											i64 a_3 = suri_max_i64(SUB(i64, args.n_.at[2ll], 1ll), 0ll);
+											i64 divisor_3 = suri_max_i64(args.n_.at[3ll], 1ll);
+											i64 result_4 = suri_min_i64(MUL(i64, suri_min_i64(a_3, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.n_.at[3ll]), 1152921504606846975ll);
+											i64 a_4 = suri_max_i64(SUB(i64, args.n_.at[3ll], 1ll), 0ll);
+											i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_2, result_3), result_4), suri_min_i64(suri_min_i64(a_4, 1152921504606846976ll), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]), 1ll));
+											i64 divisor_4 = suri_max_i64(args.n_.at[1ll], 1ll);
+											i64 result_5 = suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_4), 1ll)), args.n_.at[1ll]), 1152921504606846975ll);
+											i64 divisor_5 = suri_max_i64(args.n_.at[2ll], 1ll);
+											i64 result_6 = suri_min_i64(MUL(i64, suri_min_i64(result_5, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_5), 1ll)), args.n_.at[2ll]), 1152921504606846975ll);
+											i64 divisor_6 = suri_max_i64(args.n_.at[3ll], 1ll);
+											i64 result_7 = suri_min_i64(MUL(i64, suri_min_i64(result_6, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_6), 1ll)), args.n_.at[3ll]), 1152921504606846975ll);
+											i64 result_8 = MUL(i64, MUL(i64, MUL(i64, args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]);
+											result_1 = result_8;
+											goto misuse_done_1;
+										}
 									}
 								}
 							}
@@ -1681,24 +1732,61 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 										result_1 = MUL(i64, MUL(i64, MUL(i64, d_n_1, d_n_2), d_n_3), d_n_4);
 										goto misuse_done_16;
 									} else {
-										array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
-										CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 24);
-										i64 i_2 = (&literal_1.at[0ll])[1ll];
-										CHECK_LE(i_2, 9223372036854775807ll, 24);
-										i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
-										CHECK_LE(args.n_.at[0ll], 9223372036854775807ll, 25);
-										CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
-										i64 result_stride_2 = literal_1.at[0ll];
-										i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
-										i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
-										i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
-										i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll);
-										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, result_3), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
-										CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
-										CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 28);
-										i64 result_4 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
-										result_1 = result_4;
-										goto misuse_done_16;
+										if (args.mistake_ == 5ll) {
+											array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
+											CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 24);
+											i64 i_2 = (&literal_1.at[0ll])[1ll];
+											CHECK_LE(i_2, 9223372036854775807ll, 24);
+											i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
+											CHECK_LE(args.n_.at[0ll], 9223372036854775807ll, 25);
+											CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
+											i64 result_stride_2 = literal_1.at[0ll];
+											i64 a_1 = suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
+											i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+											i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+											i64 a_2 = suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
+											i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+											i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, suri_min_i64(MUL(i64, suri_min_i64(a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
+											CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
+											i64 divisor_3 = suri_max_i64(args.n_.at[1ll], 1ll);
+											i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.n_.at[1ll]), 1152921504606846975ll);
+											i64 result_4 = suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(result_3, 1152921504606846976ll), 1152921504606846975ll), 1152921504606846976ll), 1152921504606846975ll);
+											CHECK_LT(result_4, 1152921504606846975ll, 28);
+											CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 29);
+											i64 result_5 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
+											result_1 = result_5;
+											goto misuse_done_16;
+										} else {
+											CHECK_LE(args.n_.at[3ll], 9223372036854775807ll, 30);
+											CHECK_LE(args.n_.at[2ll], 9223372036854775807ll, 31);
+											i64 stride_1 = MUL(i64, args.n_.at[2ll], args.n_.at[3ll]);
+											CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 32);
+											i64 stride_2 = MUL(i64, MUL(i64, args.n_.at[1ll], args.n_.at[2ll]), args.n_.at[3ll]);
+											CHECK_LE(args.n_.at[0ll], 9223372036854775807ll, 33);
+											i64 a_1 = suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
+											i64 divisor_1 = suri_max_i64(stride_2, 1ll);
+											i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+											i64 a_2 = suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
+											i64 divisor_2 = suri_max_i64(stride_1, 1ll);
+											i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+											i64 a_3 = suri_max_i64(SUB(i64, args.n_.at[2ll], 1ll), 0ll);
+											i64 divisor_3 = suri_max_i64(args.n_.at[3ll], 1ll);
+											i64 result_4 = suri_min_i64(MUL(i64, suri_min_i64(a_3, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.n_.at[3ll]), 1152921504606846975ll);
+											i64 a_4 = suri_max_i64(SUB(i64, args.n_.at[3ll], 1ll), 0ll);
+											i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_2, result_3), result_4), suri_min_i64(suri_min_i64(a_4, 1152921504606846976ll), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]), 1ll));
+											CHECK_LE(span_1, args.u_.rank4_.data_.len, 35);
+											i64 divisor_4 = suri_max_i64(args.n_.at[1ll], 1ll);
+											i64 result_5 = suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_4), 1ll)), args.n_.at[1ll]), 1152921504606846975ll);
+											i64 divisor_5 = suri_max_i64(args.n_.at[2ll], 1ll);
+											i64 result_6 = suri_min_i64(MUL(i64, suri_min_i64(result_5, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_5), 1ll)), args.n_.at[2ll]), 1152921504606846975ll);
+											i64 divisor_6 = suri_max_i64(args.n_.at[3ll], 1ll);
+											i64 result_7 = suri_min_i64(MUL(i64, suri_min_i64(result_6, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_6), 1ll)), args.n_.at[3ll]), 1152921504606846975ll);
+											CHECK_LT(result_7, 1152921504606846975ll, 36);
+											CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 37);
+											i64 result_8 = MUL(i64, MUL(i64, MUL(i64, args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]);
+											result_1 = result_8;
+											goto misuse_done_16;
+										}
 									}
 								}
 							}
@@ -1711,7 +1799,7 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 	} else {
 		i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-		if (!suri_unlikely(!((((((((((((((((((((((((((((!((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll))) || (args.n_.at[1ll] != 0ll)) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[0ll]) < ((u64)args.u_.rank4_.d0_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[1ll]) < ((u64)args.u_.rank4_.d1_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[2ll]) < ((u64)args.u_.rank4_.d2_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[3ll]) < ((u64)args.u_.rank4_.d3_.n_)))) && ((!((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 0ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 1ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 2ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 3ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (args.mistake_ == 2ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 0ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 1ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 2ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 3ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 0ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 1ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 2ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 3ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d0_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d1_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d2_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d3_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll)))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll)))) || (((u64)args.n_.at[0ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll)))) || (((u64)args.u_.rank4_.data_.len) <= ((u64)args.u_.rank4_.data_.cap)))))) {
+		if (!suri_unlikely(!((((((((((((((((((((((((((((((((((((!((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll))) || (args.n_.at[1ll] != 0ll)) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[0ll]) < ((u64)args.u_.rank4_.d0_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[1ll]) < ((u64)args.u_.rank4_.d1_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[2ll]) < ((u64)args.u_.rank4_.d2_.n_)))) && ((!(args.mistake_ == 0ll)) || (((u64)args.n_.at[3ll]) < ((u64)args.u_.rank4_.d3_.n_)))) && ((!((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 0ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 1ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 2ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (args.mistake_ == 1ll)) && (args.n_.at[0ll] == 3ll))) || (((u64)args.n_.at[1ll]) <= ((u64)args.n_.at[2ll])))) && ((!(((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (args.mistake_ == 2ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll))) || (((u64)args.n_.at[0ll]) < 4ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 0ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 1ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 2ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 3ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 0ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 1ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 2ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (args.mistake_ == 3ll)) && (args.n_.at[0ll] == 3ll))) || (0ull < ((u64)args.n_.at[1ll])))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d0_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d1_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d2_.n_ >> 1ull))))) && ((!(((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (args.mistake_ == 4ll))) || (((u64)args.n_.at[0ll]) <= ((u64)(args.u_.rank4_.d3_.n_ >> 1ull))))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (args.mistake_ == 5ll))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (args.mistake_ == 5ll))) || (((u64)args.n_.at[0ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (args.mistake_ == 5ll))) || (((u64)suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[1ll], 1ll)), 1ll)), args.n_.at[1ll]), 1152921504606846975ll), 1152921504606846976ll), 1152921504606846975ll), 1152921504606846976ll), 1152921504606846975ll)) < 1152921504606846975ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (args.mistake_ == 5ll))) || (((u64)args.u_.rank4_.data_.len) <= ((u64)args.u_.rank4_.data_.cap)))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.n_.at[3ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.n_.at[2ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.n_.at[1ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.n_.at[0ll]) <= 9223372036854775807ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(MUL(i64, MUL(i64, args.n_.at[1ll], args.n_.at[2ll]), args.n_.at[3ll]), 1ll)), 1ll)), MUL(i64, MUL(i64, args.n_.at[1ll], args.n_.at[2ll]), args.n_.at[3ll])), 1152921504606846975ll), suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(MUL(i64, args.n_.at[2ll], args.n_.at[3ll]), 1ll)), 1ll)), MUL(i64, args.n_.at[2ll], args.n_.at[3ll])), 1152921504606846975ll)), suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[2ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[3ll], 1ll)), 1ll)), args.n_.at[3ll]), 1152921504606846975ll)), suri_min_i64(suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[3ll], 1ll), 0ll), 1152921504606846976ll), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]), 1ll))) <= ((u64)args.u_.rank4_.data_.len)))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)suri_min_i64(MUL(i64, suri_min_i64(suri_min_i64(MUL(i64, suri_min_i64(suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[1ll], 1ll)), 1ll)), args.n_.at[1ll]), 1152921504606846975ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[2ll], 1ll)), 1ll)), args.n_.at[2ll]), 1152921504606846975ll), ADD(i64, suri_div_i64(1152921504606846975ll, suri_max_i64(args.n_.at[3ll], 1ll)), 1ll)), args.n_.at[3ll]), 1152921504606846975ll)) < 1152921504606846975ull))) && ((!((((((!(args.mistake_ == 0ll)) && (!(args.mistake_ == 1ll))) && (!(args.mistake_ == 2ll))) && (!(args.mistake_ == 3ll))) && (!(args.mistake_ == 4ll))) && (!(args.mistake_ == 5ll)))) || (((u64)args.u_.rank4_.data_.len) <= ((u64)args.u_.rank4_.data_.cap)))))) {
 			for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 				i64 result_1 = 0ll;
 				{
@@ -1998,21 +2086,50 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 										result_1 = MUL(i64, MUL(i64, MUL(i64, d_n_1, d_n_2), d_n_3), d_n_4);
 										goto misuse_done_31;
 									} else {
-										array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
-										i64 i_2 = (&literal_1.at[0ll])[1ll];
-										CHECK_LE(i_2, 9223372036854775807ll, 24);
-										i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
-										CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
-										i64 result_stride_2 = literal_1.at[0ll];
-										i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
-										i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
-										i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
-										i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll);
-										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, result_3), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
-										CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
-										i64 result_4 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
-										result_1 = result_4;
-										goto misuse_done_31;
+										if (args.mistake_ == 5ll) {
+											array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
+											i64 i_2 = (&literal_1.at[0ll])[1ll];
+											CHECK_LE(i_2, 9223372036854775807ll, 24);
+											i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
+											CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
+											i64 result_stride_2 = literal_1.at[0ll];
+											i64 a_1 = suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
+											i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+											i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+											i64 a_2 = suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
+											i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+											i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, suri_min_i64(MUL(i64, suri_min_i64(a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
+											CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
+											i64 divisor_3 = suri_max_i64(args.n_.at[1ll], 1ll);
+											i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.n_.at[1ll]), 1152921504606846975ll);
+											i64 result_4 = suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(result_3, 1152921504606846976ll), 1152921504606846975ll), 1152921504606846976ll), 1152921504606846975ll);
+											i64 result_5 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
+											result_1 = result_5;
+											goto misuse_done_31;
+										} else {
+											i64 stride_1 = MUL(i64, args.n_.at[2ll], args.n_.at[3ll]);
+											i64 stride_2 = MUL(i64, MUL(i64, args.n_.at[1ll], args.n_.at[2ll]), args.n_.at[3ll]);
+											i64 a_1 = suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
+											i64 divisor_1 = suri_max_i64(stride_2, 1ll);
+											i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+											i64 a_2 = suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
+											i64 divisor_2 = suri_max_i64(stride_1, 1ll);
+											i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+											i64 a_3 = suri_max_i64(SUB(i64, args.n_.at[2ll], 1ll), 0ll);
+											i64 divisor_3 = suri_max_i64(args.n_.at[3ll], 1ll);
+											i64 result_4 = suri_min_i64(MUL(i64, suri_min_i64(a_3, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.n_.at[3ll]), 1152921504606846975ll);
+											i64 a_4 = suri_max_i64(SUB(i64, args.n_.at[3ll], 1ll), 0ll);
+											i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_2, result_3), result_4), suri_min_i64(suri_min_i64(a_4, 1152921504606846976ll), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]), 1ll));
+											i64 divisor_4 = suri_max_i64(args.n_.at[1ll], 1ll);
+											i64 result_5 = suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_4), 1ll)), args.n_.at[1ll]), 1152921504606846975ll);
+											i64 divisor_5 = suri_max_i64(args.n_.at[2ll], 1ll);
+											i64 result_6 = suri_min_i64(MUL(i64, suri_min_i64(result_5, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_5), 1ll)), args.n_.at[2ll]), 1152921504606846975ll);
+											i64 divisor_6 = suri_max_i64(args.n_.at[3ll], 1ll);
+											i64 result_7 = suri_min_i64(MUL(i64, suri_min_i64(result_6, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_6), 1ll)), args.n_.at[3ll]), 1152921504606846975ll);
+											i64 result_8 = MUL(i64, MUL(i64, MUL(i64, args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]);
+											result_1 = result_8;
+											goto misuse_done_31;
+										}
 									}
 								}
 							}
@@ -2332,24 +2449,61 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 										result_1 = MUL(i64, MUL(i64, MUL(i64, d_n_1, d_n_2), d_n_3), d_n_4);
 										goto misuse_done_46;
 									} else {
-										array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
-										CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 24);
-										i64 i_2 = (&literal_1.at[0ll])[1ll];
-										CHECK_LE(i_2, 9223372036854775807ll, 24);
-										i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
-										CHECK_LE(args.n_.at[0ll], 9223372036854775807ll, 25);
-										CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
-										i64 result_stride_2 = literal_1.at[0ll];
-										i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
-										i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
-										i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
-										i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll), ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll);
-										i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, result_3), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
-										CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
-										CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 28);
-										i64 result_4 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
-										result_1 = result_4;
-										goto misuse_done_46;
+										if (args.mistake_ == 5ll) {
+											array2_i64 literal_1 = MAKE(array2_i64, {args.n_.at[2ll], args.n_.at[3ll]});
+											CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 24);
+											i64 i_2 = (&literal_1.at[0ll])[1ll];
+											CHECK_LE(i_2, 9223372036854775807ll, 24);
+											i64 result_stride_1 = (&literal_1.at[0ll])[1ll];
+											CHECK_LE(args.n_.at[0ll], 9223372036854775807ll, 25);
+											CHECK_LE(literal_1.at[0ll], 9223372036854775807ll, 25);
+											i64 result_stride_2 = literal_1.at[0ll];
+											i64 a_1 = suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
+											i64 divisor_1 = suri_max_i64(result_stride_2, 1ll);
+											i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), result_stride_2), 1152921504606846975ll);
+											i64 a_2 = suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
+											i64 divisor_2 = suri_max_i64(result_stride_1, 1ll);
+											i64 span_1 = MUL(i64, ADD(i64, ADD(i64, result_2, suri_min_i64(MUL(i64, suri_min_i64(a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), result_stride_1), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), 1ll), 1ll), 1ll));
+											CHECK_LE(span_1, args.u_.rank4_.data_.len, 27);
+											i64 divisor_3 = suri_max_i64(args.n_.at[1ll], 1ll);
+											i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.n_.at[1ll]), 1152921504606846975ll);
+											i64 result_4 = suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(result_3, 1152921504606846976ll), 1152921504606846975ll), 1152921504606846976ll), 1152921504606846975ll);
+											CHECK_LT(result_4, 1152921504606846975ll, 28);
+											CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 29);
+											i64 result_5 = MUL(i64, args.n_.at[0ll], args.n_.at[1ll]);
+											result_1 = result_5;
+											goto misuse_done_46;
+										} else {
+											CHECK_LE(args.n_.at[3ll], 9223372036854775807ll, 30);
+											CHECK_LE(args.n_.at[2ll], 9223372036854775807ll, 31);
+											i64 stride_1 = MUL(i64, args.n_.at[2ll], args.n_.at[3ll]);
+											CHECK_LE(args.n_.at[1ll], 9223372036854775807ll, 32);
+											i64 stride_2 = MUL(i64, MUL(i64, args.n_.at[1ll], args.n_.at[2ll]), args.n_.at[3ll]);
+											CHECK_LE(args.n_.at[0ll], 9223372036854775807ll, 33);
+											i64 a_1 = suri_max_i64(SUB(i64, args.n_.at[0ll], 1ll), 0ll);
+											i64 divisor_1 = suri_max_i64(stride_2, 1ll);
+											i64 result_2 = suri_min_i64(MUL(i64, suri_min_i64(a_1, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_1), 1ll)), stride_2), 1152921504606846975ll);
+											i64 a_2 = suri_max_i64(SUB(i64, args.n_.at[1ll], 1ll), 0ll);
+											i64 divisor_2 = suri_max_i64(stride_1, 1ll);
+											i64 result_3 = suri_min_i64(MUL(i64, suri_min_i64(a_2, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_2), 1ll)), stride_1), 1152921504606846975ll);
+											i64 a_3 = suri_max_i64(SUB(i64, args.n_.at[2ll], 1ll), 0ll);
+											i64 divisor_3 = suri_max_i64(args.n_.at[3ll], 1ll);
+											i64 result_4 = suri_min_i64(MUL(i64, suri_min_i64(a_3, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_3), 1ll)), args.n_.at[3ll]), 1152921504606846975ll);
+											i64 a_4 = suri_max_i64(SUB(i64, args.n_.at[3ll], 1ll), 0ll);
+											i64 span_1 = MUL(i64, ADD(i64, ADD(i64, ADD(i64, ADD(i64, result_2, result_3), result_4), suri_min_i64(suri_min_i64(a_4, 1152921504606846976ll), 1152921504606846975ll)), 1ll), suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]), 1ll));
+											CHECK_LE(span_1, args.u_.rank4_.data_.len, 35);
+											i64 divisor_4 = suri_max_i64(args.n_.at[1ll], 1ll);
+											i64 result_5 = suri_min_i64(MUL(i64, suri_min_i64(args.n_.at[0ll], ADD(i64, suri_div_i64(1152921504606846975ll, divisor_4), 1ll)), args.n_.at[1ll]), 1152921504606846975ll);
+											i64 divisor_5 = suri_max_i64(args.n_.at[2ll], 1ll);
+											i64 result_6 = suri_min_i64(MUL(i64, suri_min_i64(result_5, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_5), 1ll)), args.n_.at[2ll]), 1152921504606846975ll);
+											i64 divisor_6 = suri_max_i64(args.n_.at[3ll], 1ll);
+											i64 result_7 = suri_min_i64(MUL(i64, suri_min_i64(result_6, ADD(i64, suri_div_i64(1152921504606846975ll, divisor_6), 1ll)), args.n_.at[3ll]), 1152921504606846975ll);
+											CHECK_LT(result_7, 1152921504606846975ll, 36);
+											CHECK_LE(args.u_.rank4_.data_.len, args.u_.rank4_.data_.cap, 37);
+											i64 result_8 = MUL(i64, MUL(i64, MUL(i64, args.n_.at[0ll], args.n_.at[1ll]), args.n_.at[2ll]), args.n_.at[3ll]);
+											result_1 = result_8;
+											goto misuse_done_46;
+										}
 									}
 								}
 							}
@@ -2363,6 +2517,107 @@ SURI_KERNEL(views_test__misuseOnce, struct152_47bc19c1) {
 }
 SURI_ENTRIES(views_test__misuseOnce, struct152_47bc19c1)
 
+// Kernel views_test.countInterior
+SURI_KERNEL(views_test__countInterior, struct120_3fe1dc4a) {
+	if (args.halo_ < 0ll) {
+		i64 n_1 = args.u_.rank4_.d0_.n_ >> 1ull;
+		CHECK_LE(args.halo_, n_1, 0);
+	}
+	i64 result_1 = MUL(i64, 2ll, suri_min_i64(args.halo_, 4611686018427387903ll));
+	i64 n_1 = MUL(i64, suri_max_i64(SUB(i64, args.u_.rank4_.d0_.n_, result_1), 0ll), suri_max_i64(SUB(i64, args.u_.rank4_.d1_.n_, result_1), 0ll));
+	i64 n_2 = SUB(i64, args.u_.rank4_.d2_.n_, result_1);
+	i64 n_3 = SUB(i64, args.u_.rank4_.d3_.n_, result_1);
+	i64 planes_1 = suri_max_i64(n_1, 0ll);
+	i64 rows_1 = suri_max_i64(n_2, 0ll);
+	i64 cols_1 = suri_max_i64(n_3, 0ll);
+	i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
+	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, cols_1), 1ll), cols_1);
+	for (i64 c_1 = suri_div_i64(first_1, cols_1); c_1 < end_2; c_1++) {
+		i64 start_1 = MUL(i64, c_1, cols_1);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
+		if (0ull < ((u64)args.count_.len)) {
+			for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+				ptr_i32 p_1 = args.count_.data + 0ll;
+				suri_atomic_add_i32(p_1, 1);
+			}
+		} else {
+			ROLLED for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+				CHECK_LT(0ll, args.count_.len, 2);
+				ptr_i32 p_1 = args.count_.data + 0ll;
+				suri_atomic_add_i32(p_1, 1);
+			}
+		}
+	}
+	CHECK_LT(0ll, args.u_.rank4_.d0_.n_, 3);
+	if (args.halo_ < 0ll) {
+		i64 n_4 = args.u_.rank4_.d1_.n_ >> 1ull;
+		CHECK_LE(args.halo_, n_4, 4);
+	}
+	i64 result_2 = MUL(i64, 2ll, suri_min_i64(args.halo_, 4611686018427387903ll));
+	i64 n_4 = SUB(i64, args.u_.rank4_.d1_.n_, result_2);
+	i64 n_5 = SUB(i64, args.u_.rank4_.d2_.n_, result_2);
+	i64 n_6 = SUB(i64, args.u_.rank4_.d3_.n_, result_2);
+	i64 planes_2 = suri_max_i64(n_4, 0ll);
+	i64 rows_2 = suri_max_i64(n_5, 0ll);
+	i64 cols_2 = suri_max_i64(n_6, 0ll);
+	i64 cells_2 = MUL(i64, MUL(i64, planes_2, rows_2), cols_2);
+	i64 first_2 = suri_share(cells_2, suri_block, suri_blocks);
+	i64 end_3 = suri_share(cells_2, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, end_3, cols_2), 1ll), cols_2);
+	for (i64 c_1 = suri_div_i64(first_2, cols_2); c_1 < end_4; c_1++) {
+		i64 start_1 = MUL(i64, c_1, cols_2);
+		i64 from_1 = suri_max_i64(SUB(i64, first_2, start_1), 0ll);
+		i64 end_5 = suri_min_i64(SUB(i64, end_3, start_1), cols_2);
+		if (0ull < ((u64)args.count_.len)) {
+			for (i64 i_1 = from_1; i_1 < end_5; i_1++) {
+				ptr_i32 p_1 = args.count_.data + 0ll;
+				suri_atomic_add_i32(p_1, 1);
+			}
+		} else {
+			ROLLED for (i64 i_1 = from_1; i_1 < end_5; i_1++) {
+				CHECK_LT(0ll, args.count_.len, 2);
+				ptr_i32 p_1 = args.count_.data + 0ll;
+				suri_atomic_add_i32(p_1, 1);
+			}
+		}
+	}
+	CHECK_LT(0ll, args.u_.rank4_.d1_.n_, 5);
+	if (args.halo_ < 0ll) {
+		i64 n_7 = args.u_.rank4_.d2_.n_ >> 1ull;
+		CHECK_LE(args.halo_, n_7, 6);
+	}
+	i64 result_3 = MUL(i64, 2ll, suri_min_i64(args.halo_, 4611686018427387903ll));
+	i64 n_7 = SUB(i64, args.u_.rank4_.d2_.n_, result_3);
+	i64 n_8 = SUB(i64, args.u_.rank4_.d3_.n_, result_3);
+	i64 rows_3 = suri_max_i64(n_7, 0ll);
+	i64 cols_3 = suri_max_i64(n_8, 0ll);
+	i64 cells_3 = MUL(i64, rows_3, cols_3);
+	i64 first_3 = suri_share(cells_3, suri_block, suri_blocks);
+	i64 end_5 = suri_share(cells_3, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, end_5, cols_3), 1ll), cols_3);
+	for (i64 j_1 = suri_div_i64(first_3, cols_3); j_1 < end_6; j_1++) {
+		i64 start_1 = MUL(i64, j_1, cols_3);
+		i64 from_1 = suri_max_i64(SUB(i64, first_3, start_1), 0ll);
+		i64 end_7 = suri_min_i64(SUB(i64, end_5, start_1), cols_3);
+		if (0ull < ((u64)args.count_.len)) {
+			for (i64 i_1 = from_1; i_1 < end_7; i_1++) {
+				ptr_i32 p_1 = args.count_.data + 0ll;
+				suri_atomic_add_i32(p_1, 1);
+			}
+		} else {
+			ROLLED for (i64 i_1 = from_1; i_1 < end_7; i_1++) {
+				CHECK_LT(0ll, args.count_.len, 2);
+				ptr_i32 p_1 = args.count_.data + 0ll;
+				suri_atomic_add_i32(p_1, 1);
+			}
+		}
+	}
+}
+suri_scalar_entries(views_test__countInterior, struct120_3fe1dc4a)
+
 void *suri_entry_883d0072b8c83ad6(int kernel, int level) {
 	if (kernel == 1) return SURI_AT_LEVEL(views_test__blend2, level);
 	if (kernel == 2) return SURI_AT_LEVEL(views_test__blend3, level);
@@ -2370,5 +2625,6 @@ void *suri_entry_883d0072b8c83ad6(int kernel, int level) {
 	if (kernel == 4) return SURI_AT_LEVEL(views_test__gatherCut, level);
 	if (kernel == 5) return SURI_AT_LEVEL(views_test__transposeTiles, level);
 	if (kernel == 6) return SURI_AT_LEVEL(views_test__misuseOnce, level);
+	if (kernel == 7) return SURI_AT_LEVEL(views_test__countInterior, level);
 	return 0;
 }

@@ -168,6 +168,7 @@ SURI_ROUTINE(blend3_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1,
 
 SURI_ROUTINE(misuseOnce_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 mistake_1, i64 n_1, i64 n_2, i64 stride_1, i64 n_3, i64 n_4, i64 stride_2, i64 n_5, i64 n_6, i64 stride_3, i64 n_7, i64 n_8, i64 data_1, i64 data_len_1, i64 data_cap_1, i64 out_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
@@ -535,36 +536,112 @@ SURI_ROUTINE(misuseOnce_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 									result_1 = MUL(i64, t_8, d_n_4);
 									goto misuseOnce_done_2;
 								} else {
-									if (suri_unlikely(!(((u64)n_3) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
-									if (suri_unlikely(!(((u64)n_7) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
-									if (suri_unlikely(!(((u64)n_1) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
-									if (suri_unlikely(!(((u64)n_5) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
-									i64 divisor_1 = suri_max_i64(n_5, 1ll);
-									i64 t_6 = SUB(i64, n_1, 1ll);
-									i64 t_7 = suri_max_i64(t_6, 0ll);
-									i64 t_8 = suri_div_i64(1152921504606846975ll, divisor_1);
-									i64 t_9 = ADD(i64, t_8, 1ll);
-									i64 t_10 = suri_min_i64(t_7, t_9);
-									i64 t_11 = MUL(i64, t_10, n_5);
-									i64 result_2 = suri_min_i64(t_11, 1152921504606846975ll);
-									i64 divisor_2 = suri_max_i64(n_7, 1ll);
-									i64 t_12 = SUB(i64, n_3, 1ll);
-									i64 t_13 = suri_max_i64(t_12, 0ll);
-									i64 t_14 = suri_div_i64(1152921504606846975ll, divisor_2);
-									i64 t_15 = ADD(i64, t_14, 1ll);
-									i64 t_16 = suri_min_i64(t_13, t_15);
-									i64 t_17 = MUL(i64, t_16, n_7);
-									i64 t_18 = ADD(i64, result_2, suri_min_i64(t_17, 1152921504606846975ll));
-									i64 t_19 = ADD(i64, t_18, 1ll);
-									i64 t_20 = suri_min_i64(n_1, n_3);
-									i64 t_21 = suri_min_i64(t_20, 1ll);
-									i64 t_22 = suri_min_i64(t_21, 1ll);
-									i64 t_23 = suri_min_i64(t_22, 1ll);
-									i64 span_1 = MUL(i64, t_19, t_23);
-									if (suri_unlikely(!(((u64)span_1) <= ((u64)data_len_1)))) { goto misuseOnce_done_1; }
-									if (suri_unlikely(!(((u64)data_len_1) <= ((u64)data_cap_1)))) { goto misuseOnce_done_1; }
-									result_1 = MUL(i64, n_1, n_3);
-									goto misuseOnce_done_2;
+									b8 t_6 = mistake_1 == 5ll;
+									if (t_6) {
+										if (suri_unlikely(!(((u64)n_3) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
+										if (suri_unlikely(!(((u64)n_7) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
+										if (suri_unlikely(!(((u64)n_1) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
+										if (suri_unlikely(!(((u64)n_5) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
+										i64 t_7 = SUB(i64, n_1, 1ll);
+										i64 a_1 = suri_max_i64(t_7, 0ll);
+										i64 divisor_1 = suri_max_i64(n_5, 1ll);
+										i64 t_8 = suri_div_i64(1152921504606846975ll, divisor_1);
+										i64 t_9 = ADD(i64, t_8, 1ll);
+										i64 t_10 = suri_min_i64(a_1, t_9);
+										i64 t_11 = MUL(i64, t_10, n_5);
+										i64 result_2 = suri_min_i64(t_11, 1152921504606846975ll);
+										i64 t_12 = SUB(i64, n_3, 1ll);
+										i64 a_2 = suri_max_i64(t_12, 0ll);
+										i64 divisor_2 = suri_max_i64(n_7, 1ll);
+										i64 t_13 = suri_div_i64(1152921504606846975ll, divisor_2);
+										i64 t_14 = ADD(i64, t_13, 1ll);
+										i64 t_15 = suri_min_i64(a_2, t_14);
+										i64 t_16 = MUL(i64, t_15, n_7);
+										i64 t_17 = ADD(i64, result_2, suri_min_i64(t_16, 1152921504606846975ll));
+										i64 t_18 = ADD(i64, t_17, 1ll);
+										i64 t_19 = suri_min_i64(n_1, n_3);
+										i64 t_20 = suri_min_i64(t_19, 1ll);
+										i64 t_21 = suri_min_i64(t_20, 1ll);
+										i64 t_22 = suri_min_i64(t_21, 1ll);
+										i64 span_1 = MUL(i64, t_18, t_22);
+										if (suri_unlikely(!(((u64)span_1) <= ((u64)data_len_1)))) { goto misuseOnce_done_1; }
+										i64 divisor_3 = suri_max_i64(n_3, 1ll);
+										i64 t_23 = suri_div_i64(1152921504606846975ll, divisor_3);
+										i64 t_24 = ADD(i64, t_23, 1ll);
+										i64 t_25 = suri_min_i64(n_1, t_24);
+										i64 t_26 = MUL(i64, t_25, n_3);
+										i64 t_27 = suri_min_i64(suri_min_i64(t_26, 1152921504606846975ll), 1152921504606846976ll);
+										i64 t_28 = suri_min_i64(suri_min_i64(t_27, 1152921504606846975ll), 1152921504606846976ll);
+										if (suri_unlikely(!(((u64)suri_min_i64(t_28, 1152921504606846975ll)) < 1152921504606846975ull))) { goto misuseOnce_done_1; }
+										if (suri_unlikely(!(((u64)data_len_1) <= ((u64)data_cap_1)))) { goto misuseOnce_done_1; }
+										result_1 = MUL(i64, n_1, n_3);
+										goto misuseOnce_done_2;
+									} else {
+										if (suri_unlikely(!(((u64)n_7) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
+										if (suri_unlikely(!(((u64)n_5) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
+										i64 stride_4 = MUL(i64, n_5, n_7);
+										if (suri_unlikely(!(((u64)n_3) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
+										i64 t_7 = MUL(i64, n_3, n_5);
+										i64 stride_5 = MUL(i64, t_7, n_7);
+										if (suri_unlikely(!(((u64)n_1) <= 9223372036854775807ull))) { goto misuseOnce_done_1; }
+										i64 t_8 = SUB(i64, n_1, 1ll);
+										i64 a_1 = suri_max_i64(t_8, 0ll);
+										i64 divisor_1 = suri_max_i64(stride_5, 1ll);
+										i64 t_9 = suri_div_i64(1152921504606846975ll, divisor_1);
+										i64 t_10 = ADD(i64, t_9, 1ll);
+										i64 t_11 = suri_min_i64(a_1, t_10);
+										i64 t_12 = MUL(i64, t_11, stride_5);
+										i64 result_2 = suri_min_i64(t_12, 1152921504606846975ll);
+										i64 t_13 = SUB(i64, n_3, 1ll);
+										i64 a_2 = suri_max_i64(t_13, 0ll);
+										i64 divisor_2 = suri_max_i64(stride_4, 1ll);
+										i64 t_14 = suri_div_i64(1152921504606846975ll, divisor_2);
+										i64 t_15 = ADD(i64, t_14, 1ll);
+										i64 t_16 = suri_min_i64(a_2, t_15);
+										i64 t_17 = MUL(i64, t_16, stride_4);
+										i64 result_3 = suri_min_i64(t_17, 1152921504606846975ll);
+										i64 t_18 = SUB(i64, n_5, 1ll);
+										i64 a_3 = suri_max_i64(t_18, 0ll);
+										i64 divisor_3 = suri_max_i64(n_7, 1ll);
+										i64 t_19 = suri_div_i64(1152921504606846975ll, divisor_3);
+										i64 t_20 = ADD(i64, t_19, 1ll);
+										i64 t_21 = suri_min_i64(a_3, t_20);
+										i64 t_22 = MUL(i64, t_21, n_7);
+										i64 result_4 = suri_min_i64(t_22, 1152921504606846975ll);
+										i64 t_23 = SUB(i64, n_7, 1ll);
+										i64 a_4 = suri_max_i64(t_23, 0ll);
+										i64 t_24 = suri_min_i64(a_4, 1152921504606846976ll);
+										i64 result_5 = suri_min_i64(t_24, 1152921504606846975ll);
+										i64 t_25 = ADD(i64, result_2, result_3);
+										i64 t_26 = ADD(i64, t_25, result_4);
+										i64 t_27 = ADD(i64, t_26, result_5);
+										i64 t_28 = ADD(i64, t_27, 1ll);
+										i64 t_29 = suri_min_i64(n_1, n_3);
+										i64 t_30 = suri_min_i64(t_29, n_5);
+										i64 t_31 = suri_min_i64(t_30, n_7);
+										i64 t_32 = suri_min_i64(t_31, 1ll);
+										i64 span_1 = MUL(i64, t_28, t_32);
+										if (suri_unlikely(!(((u64)span_1) <= ((u64)data_len_1)))) { goto misuseOnce_done_1; }
+										i64 divisor_4 = suri_max_i64(n_3, 1ll);
+										i64 t_33 = suri_div_i64(1152921504606846975ll, divisor_4);
+										i64 t_34 = ADD(i64, t_33, 1ll);
+										i64 t_35 = suri_min_i64(n_1, t_34);
+										i64 t_36 = MUL(i64, t_35, n_3);
+										i64 result_6 = suri_min_i64(t_36, 1152921504606846975ll);
+										i64 divisor_5 = suri_max_i64(n_5, 1ll);
+										i64 t_37 = suri_div_i64(1152921504606846975ll, divisor_5);
+										i64 t_38 = ADD(i64, t_37, 1ll);
+										i64 t_39 = suri_min_i64(result_6, t_38);
+										i64 t_40 = MUL(i64, t_39, n_5);
+										i64 t_41 = suri_min_i64(suri_min_i64(t_40, 1152921504606846975ll), t_20);
+										i64 t_42 = MUL(i64, t_41, n_7);
+										if (suri_unlikely(!(((u64)suri_min_i64(t_42, 1152921504606846975ll)) < 1152921504606846975ull))) { goto misuseOnce_done_1; }
+										if (suri_unlikely(!(((u64)data_len_1) <= ((u64)data_cap_1)))) { goto misuseOnce_done_1; }
+										i64 t_43 = MUL(i64, n_1, n_3);
+										i64 t_44 = MUL(i64, t_43, n_5);
+										result_1 = MUL(i64, t_44, n_7);
+										goto misuseOnce_done_2;
+									}
 								}
 							}
 						}
