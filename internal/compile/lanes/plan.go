@@ -14,6 +14,7 @@ const (
 	sureGain       = 5   // times the rivals': a lower estimate may be wrong by enough to lose
 	maxCarried     = 10  // registers, of the 16 that AVX2 has
 	maxInterleaved = 500 // statements in a routine of several packs
+	fewTrips       = 4   // of a loop that a core overlaps with what follows, as if it were unrolled
 )
 
 // A Loop is a spreading loop that holds no other.
@@ -122,7 +123,7 @@ func cheapest(n *narrowing) (*ir.Routine, *emitter) {
 	if r, e := emit(n, 1, 8); e.laneCost() < best.laneCost() {
 		routine, best = r, e
 	}
-	for packs := 2; packs*ir.AVX512.VectorBytes()/4 <= maxLanes && (ir.Count[*ir.Loop](n.body) > 0 || packs == 2); packs *= 2 {
+	for packs := 2; packs*ir.AVX512.VectorBytes()/4 <= maxLanes && (packs == 2 || n.hasLongLoop()); packs *= 2 {
 		r, e := emit(n, packs, best.maskSize)
 		if e.laneCost() > 0.88*best.laneCost() || e.carried > maxCarried || ir.Count[ir.Stmt](r.Body) > maxInterleaved {
 			break
@@ -130,6 +131,18 @@ func cheapest(n *narrowing) (*ir.Routine, *emitter) {
 		routine, best = r, e
 	}
 	return routine, best
+}
+
+// hasLongLoop reports whether r has a loop that may take more than a few trips. Only that pays for
+// the lanes that more than two packs leave empty, at the end of each line of a grid.
+func (r *round) hasLongLoop() bool {
+	loops := ir.Count[*ir.Loop](r.body)
+	for b := range ir.Each[*ir.Block](r.body) {
+		if r.tripsOf(b.Label) <= fewTrips {
+			loops--
+		}
+	}
+	return loops > 0
 }
 
 // call returns statements that call the routine, and leave the rest to the scalar loop.

@@ -143,6 +143,61 @@ SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
 	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
 }
 
+// A thread's race is the one at its seat. Races are not thread-local, because dlopen has room for only
+// about a kilobyte of that in a library that Go has built. Threads that come to share a seat disturb
+// each other's timing, and nothing else.
+#define SURI_SEATS 256
+SURI_FN u32 suri_seat(void) {
+	static u32 taken;
+	static __thread u32 ticket;
+	if (__builtin_expect(ticket == 0, 0)) ticket = __atomic_add_fetch(&taken, 1, __ATOMIC_RELAXED);
+	return ticket % SURI_SEATS;
+}
+
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct SURI_ALIGNED {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static race races_[SURI_SEATS]; \
+	race *race_ = &races_[suri_seat()]; \
+	if (!(race_->rest > 0 ? (race_->rest -= hi - lo, race_->lead > 0) : suri_lap(race_, hi - lo))) return lo
+
 // Declares the types of registers, and the space that the routine has for each lane.
 #define suri_enter_lanes(packs, space) \
 	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
@@ -250,61 +305,6 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 	if (suri_site < 0) return next; \
 	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
 	return -1
-
-// A thread's race is the one at its seat. Races are not thread-local, because dlopen has room for only
-// about a kilobyte of that in a library that Go has built. Threads that come to share a seat disturb
-// each other's timing, and nothing else.
-#define SURI_SEATS 256
-SURI_FN u32 suri_seat(void) {
-	static u32 taken;
-	static __thread u32 ticket;
-	if (__builtin_expect(ticket == 0, 0)) ticket = __atomic_add_fetch(&taken, 1, __ATOMIC_RELAXED);
-	return ticket % SURI_SEATS;
-}
-
-// Without a clock no lap ends, and lanes are always used.
-SURI_FN u64 suri_ticks(void) {
-	u64 ticks = 0;
-#if defined(__x86_64__)
-	ticks = __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-#endif
-	return ticks;
-}
-
-// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
-// both give the same results, and gathers and divergence cost what the processor and the data make
-// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
-typedef struct SURI_ALIGNED {
-	i64 rest;          // the rounds until the next race
-	u64 start, rounds; // of this lap
-	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
-	i32 lead;          // of lanes, in races won lately
-} race;
-__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
-	u64 now = suri_ticks();
-	if (r->rounds > 0 && now - r->start > 1 << 15) {
-		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
-		r->pace = lanes == 0 ? pace : 0;
-		if (lanes > 0) {
-			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
-			i32 lead = r->lead + (pace > lanes ? 1 : -1);
-			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
-			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
-		}
-		r->rounds = 0;
-		if (r->rest > 0) return r->lead > 0;
-	}
-	if (r->rounds == 0) r->start = now;
-	r->rounds += rounds;
-	return r->pace == 0;
-}
-
-#define suri_race(lo, hi) \
-	static race races_[SURI_SEATS]; \
-	race *race_ = &races_[suri_seat()]; \
-	if (!(race_->rest > 0 ? (race_->rest -= hi - lo, race_->lead > 0) : suri_lap(race_, hi - lo))) return lo
 
 #define suri_vmul(a, b) ((a) * (b))
 
