@@ -93,14 +93,15 @@ func run(workloads []harness.Workload, opts harness.Options) error {
 		summary = os.Stderr // every line of the output is a workload
 	}
 	harness.Summary(summary, workloads, results)
-	if err != nil || *chart == "" {
+	if err != nil || *chart == "" || len(results) == 0 {
 		return err
 	}
 	file, err := os.Create(*chart)
 	if err != nil {
 		return err
 	}
-	return errors.Join(harness.Chart(file, results), file.Close())
+	panel := harness.Panel{Title: "Speed over the baseline's on " + results[0].Device, Results: results}
+	return errors.Join(harness.Chart(file, panel), file.Close())
 }
 
 func peerSources() fs.FS {

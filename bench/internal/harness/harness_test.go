@@ -40,7 +40,7 @@ func TestContendersAlternateAndTheWarmUpIsNotCounted(t *testing.T) {
 		"ms":2000, "baseline":"b", "baseline_ms":6000, "speedup":3, "gbps":2}`, out.String())
 
 	out.Reset()
-	require.NoError(t, Chart(&out, []Result{r, {Name: "hpc/alone"}}))
+	require.NoError(t, Chart(&out, Panel{Results: []Result{r, {Name: "hpc/alone"}}}))
 	var chart struct {
 		Text []string `xml:"text"`
 	}
