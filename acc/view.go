@@ -28,7 +28,7 @@ func (View4[T]) view()  {} //nolint:unused // likewise
 
 // Raw returns b, and its layout as a [View].
 func (b Buffer[T]) Raw() (Buffer[T], device.Layout) {
-	return b, device.Layout{Rank: 1, Dims: [4]int{b.Len()}, Strides: [4]int{1}}
+	return b, device.Layout{Rank: 1, Dims: [8]int{b.Len()}, Strides: [8]int{1}}
 }
 
 // A place stands for an element of a buffer, and takes no memory. A view keeps its shape as a

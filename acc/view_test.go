@@ -22,7 +22,7 @@ func TestViewSpansItsCells(t *testing.T) {
 		}
 		face := acc.View3Of(b, 4, 5, 6).Interior(1).Select(2, 3).Transpose()
 		data, layout := face.Raw()
-		assert.Equal(t, device.Layout{Rank: 2, Dims: [4]int{3, 2}, Strides: [4]int{6, 30}}, layout)
+		assert.Equal(t, device.Layout{Rank: 2, Dims: [8]int{3, 2}, Strides: [8]int{6, 30}}, layout)
 		assert.Equal(t, b.Host()[(1*5+1)*6+4:(2*5+3)*6+4+1], acctest.Download(t, s, data))
 		assert.EqualValues(t, (2*5+3)*6+4, face.Host().At(2, 1))
 		assert.EqualValues(t, 119, acc.View3Of(b, 4, 5, 6).Transpose().Host().At(5, 4, 3))

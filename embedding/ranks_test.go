@@ -295,7 +295,7 @@ func TestAReaderFollowsRanksThatTrain(t *testing.T) {
 				assert.Equal(t, slices.Repeat([]float32{-float32(commit.Step)}, 3), rows)
 			}
 		}
-		assert.EqualValues(t, steps, reader.Commit().Step)
+		assert.EqualValues(t, steps, reader.Current().Step)
 	})
 	defer reading.Wait()
 	defer close(committing)

@@ -73,9 +73,9 @@ func OpenReader(ctx context.Context, cfg ReaderConfig) (*Reader, error) {
 	return r, nil
 }
 
-// Commit returns the commit that is being served, or nil after Close. Like all that a Reader returns,
+// Current returns the commit that is being served, or nil after Close. Like all that a Reader returns,
 // it is shared, and must not be changed.
-func (r *Reader) Commit() *Commit {
+func (r *Reader) Current() *Commit {
 	if e := r.current.Load(); e != nil {
 		return e.commit
 	}

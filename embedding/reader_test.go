@@ -154,7 +154,7 @@ func TestRefreshKeepsServingAndKeepsTheCache(t *testing.T) {
 		}
 		return nil
 	}}, 1000)
-	first := reader.Commit()
+	first := reader.Current()
 	checkCount(t, reader, ids)
 	same, err := reader.Refresh(t.Context())
 	require.NoError(t, err)

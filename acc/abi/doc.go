@@ -10,8 +10,9 @@
 // Generated code keeps working with every later release. Besides the names here, version 1 fixes
 // what that code carries within it: the signature of its C entry points, the layout of the
 // arguments and of the record of a fault, the form of its CUDA file, and the hash in a [Decl].
-// Version 2 adds the hash that [Layout] gives and, in the CUDA file, code that instances share and
-// tables of Go lines. Version 3 adds the layout of the lines that a kernel prints.
+// Version 2 adds the hash that [LayoutHash] gives; the layouts of a view, a [Workspace] and the lines
+// that a kernel prints; the language of assumptions; and, in the CUDA file, code that instances share
+// and tables of Go lines.
 //
 // The structs may gain fields, whose zero value always means what version 1 did. Code that needs
 // more than version 1 refers to a later constant than [Version1], so an older library refuses it

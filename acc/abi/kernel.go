@@ -14,8 +14,7 @@ import (
 // Generated code refers to the version of this interface that it needs.
 const (
 	Version1 = true
-	Version2 = true // adds Decl.Path, and Assumptions, Facts, Indexing and TileCols to Kernel
-	Version3 = true // adds BindView, and Formats and Workspace to Kernel
+	Version2 = true // adds BindView, LayoutHash, Decl.Path, and the fields of Kernel from Indexing to Facts
 )
 
 // A Package holds what the kernels of one Go package have in common.
@@ -51,8 +50,8 @@ type Fact struct {
 	Holds   bool
 }
 
-// Layout returns a hash of how a T is made up: its kinds, lengths and field names, at every depth.
-func Layout[T any]() uint64 { return fingerprint.Layout(reflect.TypeFor[T]()) }
+// LayoutHash returns a hash of how a T is made up: its kinds, lengths and field names, at every depth.
+func LayoutHash[T any]() uint64 { return fingerprint.Layout(reflect.TypeFor[T]()) }
 
 // A Kernel is one compiled kernel, or one instance of a generic one.
 type Kernel struct {

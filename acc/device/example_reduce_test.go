@@ -46,7 +46,7 @@ func Nearest(t *device.Thread, out []Minimum, x []float64, target float64) {
 //
 //suri:kernel
 func RunningMax(t *device.Thread, x []int32) {
-	device.GridScan(t, len(x), math.MinInt32,
+	device.GridScanFunc(t, len(x), math.MinInt32,
 		func(a, b int32) int32 { return max(a, b) },
 		func(i int) int32 { return x[i] },
 		func(i int, _, through int32) { x[i] = through })
@@ -86,7 +86,7 @@ func ExampleGridReduce() {
 	// Output: <nil> {0.5 1}
 }
 
-func ExampleGridScan() {
+func ExampleGridScanFunc() {
 	a, err := auto.Open()
 	if err != nil {
 		log.Fatal(err)

@@ -17,7 +17,7 @@ import (
 // The order of the sum depends on the kernel, the launch and the device alone, so a rerun gives the same bits.
 //
 // Every thread must call it, with the same n, outside all loops and branches. A kernel may have one
-// GridSum, [GridReduce], [GridScan] or loop over [Thread.BlocksInOrder]. It runs even in a launch of size zero.
+// GridSum, [GridReduce], [GridScanFunc] or loop over [Thread.BlocksInOrder]. It runs even in a launch of size zero.
 func GridSum[T Number | ~complex64 | ~complex128](t *Thread, n int, item func(i int) T) (sum T, ok bool) {
 	return GridReduce(t, n, 0, func(a, b T) T { return a + b }, item)
 }
@@ -56,12 +56,12 @@ func reduceBlocks[T any](t *Thread, v, identity T, op func(a, b T) T) (total T, 
 	return reduceWarps(t, reduceRun(t, lo, hi, identity, op, func(i int) T { return partials[i] }), op), t.FirstInBlock()
 }
 
-// GridScan is a [GridReduce] that also calls visit for each index, with the items before it combined,
+// GridScanFunc is a [GridReduce] that also calls visit for each index, with the items before it combined,
 // and with those and its own. The calls are like the rounds of a loop over [Thread.Grid].
 //
 // It calls item twice for each index, so that must have no side effects. visit may overwrite what only
 // its own item reads. The thread that gets the total does not wait for other threads' visits.
-func GridScan[T any](t *Thread, n int, identity T, op func(a, b T) T, item func(i int) T,
+func GridScanFunc[T any](t *Thread, n int, identity T, op func(a, b T) T, item func(i int) T,
 	visit func(i int, before, through T),
 ) (total T, ok bool) {
 	statuses := workspace[status[T]](t, true)

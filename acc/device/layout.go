@@ -7,10 +7,11 @@ import (
 )
 
 // A Layout says where the cells of a view lie among its elements: cell (k, j, i) is element
-// k*Strides[0] + j*Strides[1] + i*Strides[2]. Both arrays are zero from Rank on.
+// k*Strides[0] + j*Strides[1] + i*Strides[2]. Both arrays are zero from Rank on, and have room for
+// more axes than any view has yet.
 type Layout struct {
 	Rank          int
-	Dims, Strides [4]int
+	Dims, Strides [8]int
 }
 
 // A dim is one axis of a view.

@@ -119,7 +119,7 @@ func reduceAll[T monoid[T]](t *device.Thread, out []T, results, calls []int32, i
 //suri:instance affine
 //suri:instance mixed
 func scanAll[T monoid[T]](t *device.Thread, before, items []T, identity T) {
-	total, ok := device.GridScan(t, len(items), identity, T.then, func(i int) T { return items[i] }, func(i int, exclusive, inclusive T) {
+	total, ok := device.GridScanFunc(t, len(items), identity, T.then, func(i int) T { return items[i] }, func(i int, exclusive, inclusive T) {
 		before[i], items[i] = exclusive, inclusive
 	})
 	if ok {

@@ -114,6 +114,23 @@ func launchRoots(s stream.Stream, g acc.Grid, x acc.Buffer[float64]) {
 	l.Enqueue(a)
 }
 
+// launchClearMarked enqueues the kernel [clearMarked] on s, with the size g.
+func launchClearMarked(s stream.Stream, g acc.Grid, x acc.Buffer[float32], marked acc.Buffer[bool], width int) {
+	l, a := abi.Begin[suriArgs_clearMarked](s, g, suriKernel_clearMarked)
+	abi.Bind(l, &a.x, x)
+	abi.Bind(l, &a.marked, marked)
+	a.width = width
+	l.Enqueue(a)
+}
+
+// launchCountDigits enqueues the kernel [countDigits] on s, with the size g.
+func launchCountDigits(s stream.Stream, g acc.Grid, counts acc.Buffer[uint32], x acc.Buffer[uint32]) {
+	l, a := abi.Begin[suriArgs_countDigits](s, g, suriKernel_countDigits)
+	abi.Bind(l, &a.counts, counts)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // launchInnerProduct enqueues the kernel [innerProduct] on s, with the size g.
 func launchInnerProduct(s stream.Stream, g acc.Grid, out acc.Buffer[float64], x acc.Buffer[float64], y acc.Buffer[float64]) {
 	l, a := abi.Begin[suriArgs_innerProduct](s, g, suriKernel_innerProduct)
@@ -557,6 +574,38 @@ var suriKernel_roots = suriPackageTest.Add(&abi.Kernel{
 	Formats:     []string{"element %d is negative: %g"},
 })
 
+type suriArgs_clearMarked struct {
+	x      []float32
+	marked []bool
+	width  int
+}
+
+func (a *suriArgs_clearMarked) Run(thread *device.Thread) {
+	clearMarked(thread, a.x, a.marked, a.width)
+}
+
+var suriKernel_clearMarked = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.clearMarked", Index: 20, Cost: 1622113,
+	Assumptions: "const 32 32,size 0 0,size 1 0,mul 1 2,div 3 0,mul 0 4,const 0 0,sub 6 5,max 5 7,const -1 -1,add 8 9,need 2 10,sub 6 4,max 4 12,add 13 9,need 3 14,add 1 9,span 6 16,const 5 5,shr 2 18,mul 17 19,add 2 9,span 6 21,shr 22 18,add 20 23,int 32 8,except 5 6,meet 5 26,add 25 27,const 1 1,sub 28 29,div 30 27,mul 31 4,const -9223372036854775808 -9223372036854775808,except 32 33,add 34 9,span 24 35,except 4 6,meet 4 37,mul 38 0,const 0 31,add 39 40,meet 3 41,div 42 0,meet 43 37,div 36 44,mul 45 44,mul 46 0,rem 36 44,add 47 48,mul 40 44,add 49 50,except 25 33,add 52 9,span 33 53,meet 51 54,need 4 55,mul 1 19,sub 57 32,need 5 58,fits 0 4,fits 0 3,fits 0 1,fits 0 2,fits 0 5,fits 0 32,fits 0 31,fits 0 30,fits 0 28,fits 0 25,fits 0 27,need 6 30,add 32 57,sub 72 29,fits 0 73,fits 0 24,fits 0 20,fits 0 17,fits 0 19,fits 0 23,fits 0 22,fits 0 57,fits 0 49,fits 0 47,fits 0 46,fits 0 45,fits 0 48,const 3 3,mul 44 87,sub 88 36,add 89 9,need 7 90,const 0 62,mul 92 44,add 49 93,fits 0 94,fits 0 93,int 48 8,sub 97 29,sub 98 40,fits 0 99,fits 0 98,fits 0 97,sub 97 40,fits 0 103,add 97 0,sub 105 29,fits 0 106,int 16 8,const 1048576 1048576,add 108 109,fits 0 110,writes 0 4,reads 24 1",
+	Decls:       []int{18},
+	Sites:       []abi.Site{{18, 1, 0}, {18, 3, 0}, {18, 1, 2}},
+})
+
+type suriArgs_countDigits struct {
+	counts []uint32
+	x      []uint32
+}
+
+func (a *suriArgs_countDigits) Run(thread *device.Thread) {
+	countDigits(thread, a.counts, a.x)
+}
+
+var suriKernel_countDigits = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.countDigits", Index: 21, Cost: 14092,
+	Decls: []int{19},
+	Sites: []abi.Site{{19, 5, 1}, {19, 6, 0}, {19, 6, 0}, {19, 8, 1}, {19, 8, 0}, {19, 10, 0}},
+})
+
 type suriArgs_innerProduct struct {
 	out []float64
 	x   []float64
@@ -568,11 +617,11 @@ func (a *suriArgs_innerProduct) Run(thread *device.Thread) {
 }
 
 var suriKernel_innerProduct = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.innerProduct", Index: 20, Cost: 21, Unroll: 16,
+	Name: "device_test.innerProduct", Index: 22, Cost: 21, Unroll: 16,
 	Workspace:   abi.Workspace{Offset: 72, Slot: 8, Scans: false},
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 5,add 20 3,need 3 21,const 5 5,shr 6 23,sub 1 24,max 24 25,add 26 3,need 4 27,shr 9 23,const 1 1,max 2 30,sub 31 30,except 24 1,meet 24 33,div 32 34,add 35 30,const 32 256,add 36 37,sub 38 30,const -256 255,and 39 40,mul 29 41,max 42 1,add 43 41,min 44 2,sub 45 43,max 46 1,const 8 8,shr 47 48,except 49 12,add 50 3,span 1 51,const 256 256,mul 52 53,add 43 54,const 0 224,add 55 56,const 0 31,add 57 58,sub 19 59,add 60 3,need 5 61,int 8 8,add 63 3,need 6 64,mul 2 6,size 2 0,mul 66 67,sub 68 11,need 7 69,add 11 68,sub 71 30,fits 0 72,mul 7 67,add 74 9,fits 0 75,fits 0 74,fits 0 7,fits 0 5,fits 0 6,fits 0 67,fits 0 9,fits 0 11,fits 0 68,fits 0 66,fits 0 2,span 75 14,sub 67 30,mul 6 88,add 87 89,fits 0 90,fits 0 89,fits 0 88,fits 0 0,add 67 30,sub 95 30,fits 0 96,const 0 3,mul 98 6,add 87 99,fits 0 100,fits 0 99,mul 6 67,add 87 103,min 11 104,add 105 6,sub 106 30,fits 0 107,fits 0 105,fits 0 104,fits 0 103,fits 0 24,sub 24 30,fits 0 113,fits 0 19,fits 0 31,fits 0 36,fits 0 35,fits 0 32,fits 0 41,fits 0 39,fits 0 38,fits 0 29,fits 0 43,fits 0 42,fits 0 45,fits 0 44,fits 0 49,fits 0 47,fits 0 46,sub 49 30,fits 0 131,add 43 58,mul 53 131,add 133 134,const 224 224,add 135 136,fits 0 137,fits 0 135,fits 0 133,fits 0 134,add 49 30,sub 142 30,fits 0 143,fits 0 55,fits 0 54,fits 0 59,fits 0 57,mul 49 53,fits 0 149,add 43 149,fits 0 151,fits 0 34,sub 34 30,fits 0 154,fits 0 63,writes 0 8,reads 24 8,reads 48 8,writes 72 8",
-	Decls:       []int{18},
-	Sites:       []abi.Site{{18, 1, 0}, {18, 1, 0}, {18, 2, 0}, {18, 1, 2}},
+	Decls:       []int{20},
+	Sites:       []abi.Site{{20, 1, 0}, {20, 1, 0}, {20, 2, 0}, {20, 1, 2}},
 })
 
 type suriArgs_Nearest struct {
@@ -586,11 +635,11 @@ func (a *suriArgs_Nearest) Run(thread *device.Thread) {
 }
 
 var suriKernel_Nearest = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.Nearest", Index: 21, Cost: 49,
+	Name: "device_test.Nearest", Index: 23, Cost: 49,
 	Workspace:   abi.Workspace{Offset: 56, Slot: 16, Scans: false},
 	Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,add 0 8,span 5 11,mul 12 3,add 1 8,span 5 14,shr 15 2,add 13 16,int 32 8,const 1 1,max 18 19,sub 20 19,except 4 5,meet 4 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 17 30,max 31 5,add 32 30,min 33 18,sub 34 32,max 35 5,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 8,span 5 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 18 49,add 50 8,need 3 49,need 3 51,int 64 8,sub 54 12,add 55 8,need 4 56,sub 5 3,max 3 58,add 59 8,need 5 60,max 0 19,sub 62 19,except 3 5,meet 3 64,div 63 65,add 66 19,add 67 26,sub 68 19,and 69 29,mul 16 70,max 71 5,add 72 70,min 73 0,sub 74 72,max 75 5,shr 76 37,except 77 39,add 78 8,span 5 79,mul 80 43,add 72 81,add 82 46,add 83 48,sub 54 84,add 85 8,need 6 86,int 8 8,add 88 8,need 7 89,fits 0 5,fits 0 20,fits 0 18,fits 0 3,fits 0 4,fits 0 0,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 16,fits 0 15,fits 0 32,fits 0 31,fits 0 17,fits 0 13,fits 0 12,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 115,add 32 48,mul 43 115,add 117 118,const 224 224,add 119 120,fits 0 121,fits 0 119,fits 0 117,fits 0 118,add 38 19,sub 126 19,fits 0 127,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 133,add 32 133,fits 0 135,sub 3 19,fits 0 137,fits 0 54,fits 0 62,fits 0 67,fits 0 66,fits 0 63,fits 0 70,fits 0 69,fits 0 68,fits 0 72,fits 0 71,fits 0 74,fits 0 73,fits 0 77,fits 0 76,fits 0 75,sub 77 19,fits 0 154,add 72 48,mul 43 154,add 156 157,add 158 120,fits 0 159,fits 0 158,fits 0 156,fits 0 157,add 77 19,sub 164 19,fits 0 165,fits 0 82,fits 0 81,fits 0 84,fits 0 83,mul 77 43,fits 0 171,add 72 171,fits 0 173,fits 0 65,sub 65 19,fits 0 176,fits 0 88,writes 0 16,reads 24 8,writes 56 16",
-	Decls:       []int{19, 20, 21, 22},
-	Sites:       []abi.Site{{19, 2, 2}, {19, 1, 0}, {19, 2, 0}, {19, 3, 0}},
+	Decls:       []int{21, 22, 23, 24},
+	Sites:       []abi.Site{{21, 2, 2}, {21, 1, 0}, {21, 2, 0}, {21, 3, 0}},
 })
 
 type suriArgs_RunningMax struct {
@@ -602,11 +651,11 @@ func (a *suriArgs_RunningMax) Run(thread *device.Thread) {
 }
 
 var suriKernel_RunningMax = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.RunningMax", Index: 22, Cost: 29,
+	Name: "device_test.RunningMax", Index: 24, Cost: 29,
 	Workspace:   abi.Workspace{Offset: 24, Slot: 8, Scans: true},
 	Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,sub 0 0,need 3 11,add 0 0,const 1 1,sub 13 14,fits 0 15,add 0 8,span 5 17,fits 0 18,fits 0 0,int 8 8,max 21 14,fits 0 22,fits 0 21,fits 0 3,fits 0 4,sub 22 14,except 4 5,meet 4 28,div 27 29,add 30 14,fits 0 31,fits 0 30,fits 0 27,const 32 256,add 31 35,sub 36 14,const -256 255,and 37 38,fits 0 39,fits 0 37,fits 0 36,add 1 8,span 5 43,shr 44 2,fits 0 45,fits 0 44,int 16 8,const 1048576 1048576,add 48 49,fits 0 50,sub 45 14,fits 0 52,sub 3 14,fits 0 54,sub 0 14,fits 0 56,writes 0 4,writes 24 8",
-	Decls:       []int{23, 21},
-	Sites:       []abi.Site{{23, 1, 2}, {23, 3, 0}, {23, 1, 3}, {23, 1, 0}, {23, 4, 0}},
+	Decls:       []int{25, 23},
+	Sites:       []abi.Site{{25, 1, 2}, {25, 3, 0}, {25, 1, 3}, {25, 1, 0}, {25, 4, 0}},
 })
 
 type suriArgs_Dot struct {
@@ -620,10 +669,10 @@ func (a *suriArgs_Dot) Run(thread *device.Thread) {
 }
 
 var suriKernel_Dot = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.Dot", Index: 23, Cost: 4, Unroll: 16,
+	Name: "device_test.Dot", Index: 25, Cost: 4, Unroll: 16,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,add 19 3,need 3 20,mul 2 6,size 2 0,mul 22 23,sub 24 11,need 4 25,add 11 24,const 1 1,sub 27 28,fits 0 29,mul 7 23,add 31 9,fits 0 32,fits 0 31,fits 0 7,fits 0 5,fits 0 6,fits 0 23,fits 0 9,fits 0 11,fits 0 24,fits 0 22,fits 0 2,span 32 14,sub 23 28,mul 6 45,add 44 46,fits 0 47,fits 0 46,fits 0 45,fits 0 0,add 23 28,sub 52 28,fits 0 53,const 0 3,mul 55 6,add 44 56,fits 0 57,fits 0 56,mul 6 23,add 44 60,min 11 61,add 62 6,sub 63 28,fits 0 64,fits 0 62,fits 0 61,fits 0 60,fits 0 19,reads 0 8,reads 24 8,writes 48 8",
-	Decls:       []int{24},
-	Sites:       []abi.Site{{24, 3, 0}, {24, 7, 0}},
+	Decls:       []int{26},
+	Sites:       []abi.Site{{26, 3, 0}, {26, 7, 0}},
 })
 
 type suriArgs_gather[T any, I device.Integer] struct {
@@ -638,18 +687,18 @@ func (a *suriArgs_gather[T, I]) Run(thread *device.Thread) {
 
 var suriKernel_gather = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.gather[float32, int32]", Index: 24, Cost: 3, Unroll: 4,
+		Name: "device_test.gather[float32, int32]", Index: 26, Cost: 3, Unroll: 4,
 		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,int 32 8,fits 0 57,mul 6 20,add 41 59,min 11 60,add 61 6,sub 62 25,fits 0 63,fits 0 61,fits 0 60,fits 0 59,writes 0 4,reads 24 4,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:       []int{25},
-		Sites:       []abi.Site{{25, 2, 0}, {25, 2, 0}},
+		Decls:       []int{27},
+		Sites:       []abi.Site{{27, 2, 0}, {27, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.gather[float64, int64]", Index: 25, Cost: 3, Unroll: 4,
+		Name: "device_test.gather[float64, int64]", Index: 27, Cost: 3, Unroll: 4,
 		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 8,reads 24 8,reads 48 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:       []int{25},
-		Sites:       []abi.Site{{25, 2, 0}, {25, 2, 0}},
+		Decls:       []int{27},
+		Sites:       []abi.Site{{27, 2, 0}, {27, 2, 0}},
 	}),
 }
 
@@ -664,10 +713,10 @@ func (a *suriArgs_roundTrip) Run(thread *device.Thread) {
 }
 
 var suriKernel_roundTrip = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.roundTrip", Index: 26, Cost: 16,
+	Name: "device_test.roundTrip", Index: 28, Cost: 16,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,fits 0 0,writes 0 4,writes 24 2",
-	Decls:       []int{26},
-	Sites:       []abi.Site{{26, 4, 0}, {26, 7, 0}},
+	Decls:       []int{28},
+	Sites:       []abi.Site{{28, 4, 0}, {28, 7, 0}},
 })
 
 type suriArgs_cover struct {
@@ -683,10 +732,10 @@ func (a *suriArgs_cover) Run(thread *device.Thread) {
 }
 
 var suriKernel_cover = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.cover", Index: 27, Cost: 376946,
+	Name: "device_test.cover", Index: 29, Cost: 376946,
 	Assumptions: "int 16 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,int 40 8,mul 11 12,int 48 8,mul 13 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 10 18,sub 0 19,add 20 3,need 2 21,max 13 1,max 14 1,mul 23 24,except 25 16,add 26 3,span 10 27,div 28 24,add 23 3,span 1 30,given 31 30,meet 29 32,meet 33 32,const 1 1,add 34 35,mul 36 14,int 24 8,sub 38 37,need 3 37,need 3 39,mul 34 14,mul 35 14,sub 37 42,meet 43 44,need 4 42,need 4 45,mul 34 24,sub 28 48,add 24 3,span 1 50,given 51 50,meet 49 52,mul 35 34,mul 54 24,mul 3 28,add 56 43,add 55 57,sub 45 53,meet 58 59,add 60 3,need 5 53,need 5 61,max 11 1,max 12 1,mul 64 65,mul 66 24,except 67 16,add 68 3,span 10 69,div 70 24,div 71 65,add 64 3,span 1 73,given 74 73,meet 72 75,meet 76 75,mul 77 12,mul 77 65,sub 71 79,add 65 3,span 1 81,given 82 81,meet 80 83,add 78 84,mul 85 14,mul 71 24,sub 70 87,meet 88 52,add 86 89,sub 0 90,add 91 3,need 6 90,need 6 92,const 5 5,shr 6 95,mul 5 96,shr 9 95,add 97 98,except 13 16,add 100 3,span 99 101,mul 102 14,sub 0 103,need 7 103,need 7 104,sub 38 103,sub 107 14,need 8 14,need 8 108,except 14 16,add 111 3,span 1 112,const 0 31,add 113 114,span 16 112,meet 115 116,need 9 117,except 11 16,add 119 3,span 5 120,mul 121 12,except 12 16,add 123 3,span 98 124,add 122 125,mul 126 14,sub 0 127,need 10 127,need 10 128,sub 38 127,sub 131 14,need 11 14,need 11 132,span 5 101,mul 135 14,sub 0 136,need 12 136,need 12 137,sub 38 136,sub 140 14,need 13 14,need 13 141,add 113 9,meet 144 116,need 14 145,add 14 6,sub 147 35,div 148 6,except 149 16,add 150 3,span 1 151,mul 152 6,add 153 9,meet 154 116,rem 155 6,add 153 156,sub 14 157,add 158 3,need 15 157,need 15 159,const 300 300,add 162 6,sub 163 35,div 164 6,except 165 16,add 166 3,span 1 167,mul 168 6,add 169 9,min 14 162,except 171 16,add 172 3,span 16 173,meet 170 174,shr 175 95,const 32 32,mul 176 177,add 178 114,sub 14 179,add 180 3,need 16 181,const 100 100,sub 183 14,need 17 14,need 17 184,sub 2 13,need 18 187,mul 2 6,sub 189 15,need 19 190,sub 189 25,need 20 192,sub 189 67,need 21 194,mul 2 96,sub 196 13,need 22 197,sub 2 11,need 23 199,fits 0 13,fits 0 11,fits 0 12,add 13 2,sub 204 35,fits 0 205,fits 0 5,fits 0 2,int 0 8,fits 0 209,sub 14 35,sub 211 9,fits 0 212,fits 0 211,fits 0 14,fits 0 9,sub 14 9,fits 0 217,fits 0 148,fits 0 6,fits 0 15,add 15 189,sub 222 35,fits 0 223,fits 0 10,fits 0 7,fits 0 189,fits 0 0,fits 0 23,fits 0 24,fits 0 25,add 25 189,sub 232 35,fits 0 233,fits 0 29,need 24 50,fits 0 49,fits 0 48,fits 0 42,fits 0 37,fits 0 36,fits 0 38,const 0 9223372036854775807,given 243 42,given 244 37,meet 45 245,fits 0 246,fits 0 64,fits 0 65,fits 0 67,fits 0 66,add 67 189,sub 252 35,fits 0 253,fits 0 71,fits 0 72,need 25 81,fits 0 80,fits 0 79,fits 0 88,fits 0 87,fits 0 90,fits 0 86,fits 0 85,fits 0 78,add 13 196,sub 266 35,fits 0 267,fits 0 99,fits 0 97,fits 0 96,fits 0 98,fits 0 196,fits 0 103,fits 0 107,add 14 177,sub 276 35,fits 0 277,fits 0 115,add 11 2,sub 280 35,fits 0 281,add 12 96,sub 283 35,fits 0 284,fits 0 127,fits 0 126,fits 0 122,fits 0 131,fits 0 136,fits 0 140,const 8 8,sub 209 292,fits 0 293,fits 0 144,fits 0 149,fits 0 147,need 26 148,add 149 35,sub 299 35,fits 0 300,fits 0 154,fits 0 153,fits 0 157,fits 0 156,need 27 155,const 3 3,mul 6 307,sub 308 155,add 309 3,need 28 155,need 28 310,fits 0 171,fits 0 165,add 165 35,sub 315 35,fits 0 316,fits 0 170,fits 0 169,fits 0 179,fits 0 178,fits 0 176,add 183 6,sub 323 35,div 324 6,fits 0 325,mul 325 177,mul 98 327,add 328 114,fits 0 329,fits 0 328,fits 0 327,add 325 35,sub 333 35,fits 0 334,except 325 16,add 336 3,span 1 337,mul 338 177,add 329 339,fits 0 340,fits 0 339,const 0 100,meet 14 343,fits 0 344,writes 8 12",
-	Decls:       []int{27, 28, 29, 30, 31},
-	Sites:       []abi.Site{{27, 5, 0}, {27, 13, 0}, {27, 17, 1}, {27, 17, 0}, {27, 21, 0}, {27, 25, 1}, {27, 25, 1}, {27, 30, 1}, {27, 30, 1}, {27, 35, 1}, {27, 35, 1}, {31, 14, 0}, {31, 17, 1}, {31, 21, 1}, {31, 31, 0}, {30, 4, 0}, {31, 5, 0}, {31, 10, 0}},
+	Decls:       []int{29, 30, 31, 32, 33},
+	Sites:       []abi.Site{{29, 5, 0}, {29, 13, 0}, {29, 17, 1}, {29, 17, 0}, {29, 21, 0}, {29, 25, 1}, {29, 25, 1}, {29, 30, 1}, {29, 30, 1}, {29, 35, 1}, {29, 35, 1}, {33, 14, 0}, {33, 17, 1}, {33, 21, 1}, {33, 31, 0}, {32, 4, 0}, {33, 5, 0}, {33, 10, 0}},
 })
 
 type suriArgs_countRounds struct {
@@ -700,10 +749,10 @@ func (a *suriArgs_countRounds) Run(thread *device.Thread) {
 }
 
 var suriKernel_countRounds = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countRounds", Index: 28, Cost: 29,
+	Name: "device_test.countRounds", Index: 30, Cost: 29,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,size 0 0,size 1 0,mul 16 17,int 24 8,const 0 0,max 19 20,int 32 8,max 22 20,mul 21 23,sub 18 24,need 6 25,sub 18 19,need 7 27,fits 0 21,fits 0 19,fits 0 23,fits 0 22,fits 0 24,add 24 18,sub 34 4,fits 0 35,add 16 1,span 20 37,mul 38 17,add 17 1,span 20 40,add 39 41,fits 0 42,fits 0 39,fits 0 38,fits 0 17,fits 0 41,fits 0 18,fits 0 16,fits 0 0,add 19 18,sub 51 4,fits 0 52,writes 0 8",
-	Decls:       []int{32},
-	Sites:       []abi.Site{{32, 2, 0}, {32, 5, 0}, {32, 8, 0}, {32, 11, 0}, {32, 14, 0}},
+	Decls:       []int{34},
+	Sites:       []abi.Site{{34, 2, 0}, {34, 5, 0}, {34, 8, 0}, {34, 11, 0}, {34, 14, 0}},
 })
 
 type suriArgs_evaluate struct {
@@ -717,10 +766,10 @@ func (a *suriArgs_evaluate) Run(thread *device.Thread) {
 }
 
 var suriKernel_evaluate = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.evaluate", Index: 29, Cost: 128,
+	Name: "device_test.evaluate", Index: 31, Cost: 128,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 32 8,sub 19 15,add 20 3,need 3 21,mul 2 6,sub 23 11,need 4 24,add 11 23,const 1 1,sub 26 27,fits 0 28,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 23,fits 0 2,fits 0 0,fits 0 19,writes 0 68,writes 24 256,reads 48 16",
-	Decls:       []int{33, 34, 35, 36, 37, 38, 39},
-	Sites:       []abi.Site{{33, 3, 0}, {33, 3, 0}},
+	Decls:       []int{35, 36, 37, 38, 39, 40, 41},
+	Sites:       []abi.Site{{35, 3, 0}, {35, 3, 0}},
 })
 
 type suriArgs_draw struct {
@@ -733,10 +782,10 @@ func (a *suriArgs_draw) Run(thread *device.Thread) {
 }
 
 var suriKernel_draw = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.draw", Index: 30, Cost: 103, Unroll: 4,
+	Name: "device_test.draw", Index: 32, Cost: 103, Unroll: 4,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 16,reads 24 8",
-	Decls:       []int{40},
-	Sites:       []abi.Site{{40, 2, 0}, {40, 2, 0}},
+	Decls:       []int{42},
+	Sites:       []abi.Site{{42, 2, 0}, {42, 2, 0}},
 })
 
 type suriArgs_mirrorAll struct {
@@ -752,9 +801,9 @@ func (a *suriArgs_mirrorAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_mirrorAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.mirrorAll", Index: 31, Cost: 84468,
-	Decls: []int{41, 42},
-	Sites: []abi.Site{{42, 3, 1}, {42, 3, 1}, {42, 9, 0}, {42, 1, 1}, {42, 1, 1}, {42, 2, 2}, {42, 5, 0}, {42, 9, 0}, {42, 5, 0}},
+	Name: "device_test.mirrorAll", Index: 33, Cost: 84468,
+	Decls: []int{43, 44},
+	Sites: []abi.Site{{44, 3, 1}, {44, 3, 1}, {44, 9, 0}, {44, 1, 1}, {44, 1, 1}, {44, 2, 2}, {44, 5, 0}, {44, 9, 0}, {44, 5, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region(abi.Arg[int64](suriArgs, 96), 1) + abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 96)+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 1) + abi.Region(int64(9000), 8) + abi.Region(abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80)), 8) + abi.Region((abi.Quo(((abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80))+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 8)
@@ -773,9 +822,9 @@ func (a *suriArgs_sumPrivate) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumPrivate = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.sumPrivate", Index: 32, Cost: 1, Indexing: 1,
-	Decls: []int{43},
-	Sites: []abi.Site{{43, 1, 1}, {43, 3, 0}, {43, 4, 0}, {43, 4, 0}},
+	Name: "device_test.sumPrivate", Index: 34, Cost: 1, Indexing: 1,
+	Decls: []int{45},
+	Sites: []abi.Site{{45, 1, 1}, {45, 3, 0}, {45, 4, 0}, {45, 4, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 24)+int64(suriThreads))-int64(1)), int64(suriThreads)) * int64(suriThreads)), 4)
@@ -798,10 +847,10 @@ func (a *suriArgs_reverseAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_reverseAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.reverseAll", Index: 33, Cost: 138,
+	Name: "device_test.reverseAll", Index: 35, Cost: 138,
 	Assumptions: "int 96 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 104 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,const 4 4,mul 15 16,add 0 17,int 8 8,sub 19 18,add 20 3,need 2 18,need 2 21,const 3 3,add 18 24,sub 19 25,add 26 3,need 3 25,need 3 27,int 32 8,sub 30 18,add 31 3,need 4 18,need 4 32,sub 30 25,add 35 3,need 5 25,need 5 36,const 16 16,mul 15 39,add 0 40,int 56 8,sub 42 41,add 43 3,need 6 41,need 6 44,const 15 15,add 41 47,sub 42 48,add 49 3,need 7 48,need 7 50,const 2 2,mul 15 53,add 0 54,int 80 8,sub 56 55,add 57 3,need 8 55,need 8 58,const 1 1,add 55 61,sub 56 62,add 63 3,need 9 62,need 9 64,mul 2 6,sub 67 11,need 10 68,add 11 67,sub 70 61,fits 0 71,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 67,fits 0 2,fits 0 18,fits 0 0,fits 0 17,fits 0 19,fits 0 25,fits 0 30,fits 0 41,fits 0 40,fits 0 42,fits 0 48,fits 0 55,fits 0 54,fits 0 56,fits 0 62,writes 0 4,writes 24 8,writes 48 1,writes 72 2",
-	Decls:       []int{44, 45},
-	Sites:       []abi.Site{{45, 4, 0}, {45, 6, 0}, {45, 6, 0}, {45, 8, 0}},
+	Decls:       []int{46, 47},
+	Sites:       []abi.Site{{47, 4, 0}, {47, 6, 0}, {47, 6, 0}, {47, 8, 0}},
 })
 
 type suriArgs_combineInGroups struct {
@@ -815,10 +864,10 @@ func (a *suriArgs_combineInGroups) Run(thread *device.Thread) {
 }
 
 var suriKernel_combineInGroups = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.combineInGroups", Index: 34, Cost: 1, Indexing: 1,
+	Name: "device_test.combineInGroups", Index: 36, Cost: 1, Indexing: 1,
 	Assumptions: "const 0 0,int 56 8,const -9223372036854775808 -9223372036854775808,except 1 2,const -1 -1,add 3 4,span 0 5,size 1 0,add 7 4,span 0 8,add 6 9,sub 1 10,add 11 4,need 2 10,need 2 12,int 8 8,sub 15 10,add 16 4,need 3 10,need 3 17,int 32 8,sub 20 10,add 21 4,need 4 10,need 4 22,add 1 7,const 1 1,sub 25 26,fits 0 27,fits 0 1,fits 0 7,fits 0 10,fits 0 9,const 5 5,shr 7 33,fits 0 34,sub 34 26,fits 0 36,fits 0 15,fits 0 20,shr 9 33,fits 0 40,sub 40 26,fits 0 42,writes 0 24,writes 24 24,reads 48 8",
-	Decls:       []int{46, 47, 48, 49},
-	Sites:       []abi.Site{{46, 2, 0}, {46, 2, 0}, {46, 3, 0}, {46, 3, 0}, {46, 4, 0}, {46, 4, 0}, {46, 2, 0}},
+	Decls:       []int{48, 49, 50, 51},
+	Sites:       []abi.Site{{48, 2, 0}, {48, 2, 0}, {48, 3, 0}, {48, 3, 0}, {48, 4, 0}, {48, 4, 0}, {48, 2, 0}},
 })
 
 type suriArgs_reduceAll[T monoid[T]] struct {
@@ -835,28 +884,28 @@ func (a *suriArgs_reduceAll[T]) Run(thread *device.Thread) {
 
 var suriKernel_reduceAll = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.reduceAll[affine]", Index: 35, Cost: 38,
+		Name: "device_test.reduceAll[affine]", Index: 37, Cost: 38,
 		Workspace:   abi.Workspace{Offset: 104, Slot: 8, Scans: false},
 		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,add 0 8,span 5 11,mul 12 3,add 1 8,span 5 14,shr 15 2,add 13 16,int 80 8,const 1 1,max 18 19,sub 20 19,except 4 5,meet 4 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 17 30,max 31 5,add 32 30,min 33 18,sub 34 32,max 35 5,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 8,span 5 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,int 56 8,sub 50 49,add 51 8,need 3 49,need 3 52,sub 18 49,add 55 8,need 4 49,need 4 56,except 34 39,add 59 8,span 39 60,add 61 48,const -9223372036854775807 9223372036854775807,meet 34 63,except 64 39,add 65 8,span 39 66,add 50 8,span 5 68,meet 67 69,meet 62 70,sub 18 71,add 72 8,need 5 73,int 112 8,sub 75 12,add 76 8,need 6 77,sub 5 3,max 3 79,add 80 8,need 7 81,max 0 19,sub 83 19,except 3 5,meet 3 85,div 84 86,add 87 19,add 88 26,sub 89 19,and 90 29,mul 16 91,max 92 5,add 93 91,min 94 0,sub 95 93,max 96 5,shr 97 37,except 98 39,add 99 8,span 5 100,mul 101 43,add 93 102,add 103 46,add 104 48,sub 75 105,add 106 8,need 8 107,int 8 8,add 109 8,need 9 110,int 32 8,add 112 8,need 10 113,sub 112 19,add 115 8,need 11 116,fits 0 5,fits 0 20,fits 0 18,fits 0 3,fits 0 4,fits 0 0,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 16,fits 0 15,fits 0 32,fits 0 31,fits 0 17,fits 0 13,fits 0 12,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 142,add 32 48,mul 43 142,add 144 145,const 224 224,add 146 147,fits 0 148,fits 0 146,fits 0 144,fits 0 145,fits 0 50,add 38 19,sub 154 19,fits 0 155,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 161,add 32 161,fits 0 163,sub 3 19,fits 0 165,fits 0 75,fits 0 83,fits 0 88,fits 0 87,fits 0 84,fits 0 91,fits 0 90,fits 0 89,fits 0 93,fits 0 92,fits 0 95,fits 0 94,fits 0 98,fits 0 97,fits 0 96,sub 98 19,fits 0 182,add 93 48,mul 43 182,add 184 185,add 186 147,fits 0 187,fits 0 186,fits 0 184,fits 0 185,add 98 19,sub 192 19,fits 0 193,fits 0 103,fits 0 102,fits 0 105,fits 0 104,mul 98 43,fits 0 199,add 93 199,fits 0 201,fits 0 86,sub 86 19,fits 0 204,fits 0 109,fits 0 112,add 50 19,sub 208 19,fits 0 209,const 0 1,meet 112 211,fits 0 212,writes 0 8,writes 24 4,writes 48 4,reads 72 8,writes 104 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[affine](), Loose: false}},
-		Decls:       []int{50, 51, 48, 49},
-		Sites:       []abi.Site{{50, 1, 2}, {50, 2, 0}, {50, 3, 0}, {50, 1, 0}, {50, 6, 0}, {50, 7, 0}, {50, 9, 0}},
+		Decls:       []int{52, 53, 50, 51},
+		Sites:       []abi.Site{{52, 1, 2}, {52, 2, 0}, {52, 3, 0}, {52, 1, 0}, {52, 6, 0}, {52, 7, 0}, {52, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.reduceAll[mixed]", Index: 36, Cost: 87,
+		Name: "device_test.reduceAll[mixed]", Index: 38, Cost: 87,
 		Workspace:   abi.Workspace{Offset: 136, Slot: 40, Scans: false},
 		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 80 8,const -9223372036854775808 -9223372036854775808,add 0 8,span 5 13,mul 14 3,add 1 8,span 5 16,shr 17 2,add 15 18,const 1 1,max 11 20,sub 21 20,except 4 5,meet 4 23,div 22 24,add 25 20,const 32 256,add 26 27,sub 28 20,const -256 255,and 29 30,mul 19 31,max 32 5,add 33 31,min 34 11,except 35 12,add 36 8,span 12 37,const 0 31,add 38 39,const -9223372036854775807 9223372036854775807,meet 35 41,except 42 12,add 43 8,span 12 44,int 56 8,add 46 8,span 5 47,meet 45 48,meet 40 49,sub 11 50,add 51 8,need 3 52,int 144 8,sub 54 14,add 55 8,need 4 56,sub 5 3,max 3 58,add 59 8,need 5 60,int 8 8,add 62 8,need 6 63,int 32 8,add 65 8,need 7 66,sub 65 20,add 68 8,need 8 69,fits 0 5,fits 0 21,fits 0 11,fits 0 3,fits 0 4,fits 0 0,fits 0 26,fits 0 25,fits 0 22,fits 0 31,fits 0 29,fits 0 28,fits 0 18,fits 0 17,fits 0 33,fits 0 32,fits 0 19,fits 0 15,fits 0 14,fits 0 35,fits 0 34,sub 3 20,fits 0 92,fits 0 54,max 0 20,fits 0 95,sub 95 20,except 3 5,meet 3 98,div 97 99,add 100 20,fits 0 101,fits 0 100,fits 0 97,add 101 27,sub 105 20,and 106 30,fits 0 107,fits 0 106,fits 0 105,mul 18 107,max 111 5,fits 0 112,fits 0 111,add 112 107,min 115 0,fits 0 116,fits 0 115,fits 0 99,sub 99 20,fits 0 120,fits 0 62,fits 0 65,add 46 20,sub 124 20,fits 0 125,fits 0 46,const 0 1,meet 65 128,fits 0 129,writes 0 40,writes 24 4,writes 48 4,reads 72 40,writes 136 40",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[mixed](), Loose: false}},
-		Decls:       []int{50, 51, 52, 48, 53, 49},
-		Sites:       []abi.Site{{50, 1, 2}, {50, 2, 0}, {50, 3, 0}, {50, 1, 0}, {50, 6, 0}, {50, 7, 0}, {50, 9, 0}},
+		Decls:       []int{52, 53, 54, 50, 55, 51},
+		Sites:       []abi.Site{{52, 1, 2}, {52, 2, 0}, {52, 3, 0}, {52, 1, 0}, {52, 6, 0}, {52, 7, 0}, {52, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.reduceAll[totals]", Index: 37, Cost: 56, Unroll: 16,
+		Name: "device_test.reduceAll[totals]", Index: 39, Cost: 56, Unroll: 16,
 		Workspace:   abi.Workspace{Offset: 128, Slot: 32, Scans: false},
 		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 80 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 136 8,sub 19 5,add 20 3,need 3 21,const 5 5,shr 6 23,sub 1 24,max 24 25,add 26 3,need 4 27,shr 9 23,const 1 1,max 2 30,sub 31 30,except 24 1,meet 24 33,div 32 34,add 35 30,const 32 256,add 36 37,sub 38 30,const -256 255,and 39 40,mul 29 41,max 42 1,add 43 41,min 44 2,sub 45 43,max 46 1,const 8 8,shr 47 48,except 49 12,add 50 3,span 1 51,const 256 256,mul 52 53,add 43 54,const 0 224,add 55 56,const 0 31,add 57 58,sub 19 59,add 60 3,need 5 61,int 8 8,add 63 3,need 6 64,int 32 8,add 66 3,need 7 67,sub 66 30,add 69 3,need 8 70,mul 2 6,size 2 0,mul 72 73,sub 74 11,need 9 75,add 11 74,sub 77 30,fits 0 78,mul 7 73,add 80 9,fits 0 81,fits 0 80,fits 0 7,fits 0 5,fits 0 6,fits 0 73,fits 0 9,fits 0 11,fits 0 74,fits 0 72,fits 0 2,span 81 14,sub 73 30,mul 6 94,add 93 95,fits 0 96,fits 0 95,fits 0 94,fits 0 0,add 73 30,sub 101 30,fits 0 102,const 0 3,mul 104 6,add 93 105,fits 0 106,fits 0 105,mul 6 73,add 93 109,min 11 110,add 111 6,sub 112 30,fits 0 113,fits 0 111,fits 0 110,fits 0 109,fits 0 24,sub 24 30,fits 0 119,fits 0 19,fits 0 31,fits 0 36,fits 0 35,fits 0 32,fits 0 41,fits 0 39,fits 0 38,fits 0 29,fits 0 43,fits 0 42,fits 0 45,fits 0 44,fits 0 49,fits 0 47,fits 0 46,sub 49 30,fits 0 137,add 43 58,mul 53 137,add 139 140,const 224 224,add 141 142,fits 0 143,fits 0 141,fits 0 139,fits 0 140,add 49 30,sub 148 30,fits 0 149,fits 0 55,fits 0 54,fits 0 59,fits 0 57,mul 49 53,fits 0 155,add 43 155,fits 0 157,fits 0 34,sub 34 30,fits 0 160,fits 0 63,fits 0 66,add 0 30,sub 164 30,fits 0 165,const 0 1,meet 66 167,fits 0 168,writes 0 32,writes 24 4,writes 48 4,reads 72 32,writes 128 32",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[totals](), Loose: false}},
-		Decls:       []int{50, 51, 54, 55},
-		Sites:       []abi.Site{{50, 2, 0}, {50, 1, 0}, {50, 6, 0}, {50, 7, 0}, {50, 9, 0}, {50, 1, 2}},
+		Decls:       []int{52, 53, 56, 57},
+		Sites:       []abi.Site{{52, 2, 0}, {52, 1, 0}, {52, 6, 0}, {52, 7, 0}, {52, 9, 0}, {52, 1, 2}},
 	}),
 }
 
@@ -872,20 +921,20 @@ func (a *suriArgs_scanAll[T]) Run(thread *device.Thread) {
 
 var suriKernel_scanAll = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.scanAll[affine]", Index: 38, Cost: 44,
+		Name: "device_test.scanAll[affine]", Index: 40, Cost: 44,
 		Workspace:   abi.Workspace{Offset: 56, Slot: 12, Scans: true},
 		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 32 8,const -9223372036854775808 -9223372036854775808,const -9223372036854775808 9223372036854775807,min 13 11,except 14 12,add 15 8,span 12 16,const 0 31,add 17 18,int 8 8,add 20 8,span 5 21,meet 17 22,meet 19 23,sub 11 24,add 25 8,need 3 26,sub 20 11,add 28 8,need 4 29,sub 0 0,need 5 31,add 0 0,const 1 1,sub 33 34,fits 0 35,add 0 8,span 5 37,fits 0 38,fits 0 0,max 11 34,fits 0 41,fits 0 11,fits 0 3,fits 0 4,sub 41 34,except 4 5,meet 4 47,div 46 48,add 49 34,fits 0 50,fits 0 49,fits 0 46,const 32 256,add 50 54,sub 55 34,const -256 255,and 56 57,fits 0 58,fits 0 56,fits 0 55,add 1 8,span 5 62,shr 63 2,fits 0 64,fits 0 63,int 40 8,const 1048576 1048576,add 67 68,fits 0 69,sub 64 34,fits 0 71,sub 3 34,fits 0 73,fits 0 24,sub 0 34,fits 0 76,fits 0 20,writes 0 8,writes 24 8,writes 56 12",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[affine](), Loose: false}},
-		Decls:       []int{56, 51, 48, 49},
-		Sites:       []abi.Site{{56, 1, 2}, {56, 1, 0}, {56, 1, 3}, {56, 1, 0}, {56, 2, 0}, {56, 2, 0}, {56, 5, 0}},
+		Decls:       []int{58, 53, 50, 51},
+		Sites:       []abi.Site{{58, 1, 2}, {58, 1, 0}, {58, 1, 3}, {58, 1, 0}, {58, 2, 0}, {58, 2, 0}, {58, 5, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.scanAll[mixed]", Index: 39, Cost: 93,
+		Name: "device_test.scanAll[mixed]", Index: 41, Cost: 93,
 		Workspace:   abi.Workspace{Offset: 88, Slot: 48, Scans: true},
 		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 32 8,const -9223372036854775808 -9223372036854775808,const -9223372036854775808 9223372036854775807,min 13 11,except 14 12,add 15 8,span 12 16,const 0 31,add 17 18,int 8 8,add 20 8,span 5 21,meet 17 22,meet 19 23,sub 11 24,add 25 8,need 3 26,sub 20 11,add 28 8,need 4 29,sub 0 0,need 5 31,add 0 0,const 1 1,sub 33 34,fits 0 35,add 0 8,span 5 37,fits 0 38,fits 0 0,max 11 34,fits 0 41,fits 0 11,fits 0 3,fits 0 4,sub 41 34,except 4 5,meet 4 47,div 46 48,add 49 34,fits 0 50,fits 0 49,fits 0 46,const 32 256,add 50 54,sub 55 34,const -256 255,and 56 57,fits 0 58,fits 0 56,fits 0 55,add 1 8,span 5 62,shr 63 2,fits 0 64,fits 0 63,sub 64 34,fits 0 67,sub 3 34,fits 0 69,fits 0 24,sub 0 34,fits 0 72,fits 0 20,writes 0 40,writes 24 40,writes 88 48",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[mixed](), Loose: false}},
-		Decls:       []int{56, 51, 52, 48, 53, 49},
-		Sites:       []abi.Site{{56, 1, 2}, {56, 1, 0}, {56, 1, 3}, {56, 1, 0}, {56, 2, 0}, {56, 2, 0}, {56, 5, 0}},
+		Decls:       []int{58, 53, 54, 50, 55, 51},
+		Sites:       []abi.Site{{58, 1, 2}, {58, 1, 0}, {58, 1, 3}, {58, 1, 0}, {58, 2, 0}, {58, 2, 0}, {58, 5, 0}},
 	}),
 }
 
@@ -899,11 +948,11 @@ func (a *suriArgs_sumAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.sumAll", Index: 40, Cost: 21, Unroll: 16,
+	Name: "device_test.sumAll", Index: 42, Cost: 21, Unroll: 16,
 	Workspace:   abi.Workspace{Offset: 48, Slot: 4, Scans: false},
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,sub 0 5,add 6 3,need 2 7,size 1 0,const 5 5,shr 9 10,sub 1 11,max 11 12,add 13 3,need 3 14,add 9 3,span 1 16,shr 17 10,const 1 1,max 2 19,sub 20 19,except 11 1,meet 11 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 18 30,max 31 1,add 32 30,min 33 2,sub 34 32,max 35 1,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 3,span 1 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 0 49,add 50 3,need 4 51,int 8 8,add 53 3,need 5 54,mul 2 9,size 2 0,mul 56 57,int 32 8,sub 58 59,need 6 60,add 59 58,sub 62 19,fits 0 63,mul 5 9,mul 65 57,add 66 17,fits 0 67,fits 0 66,fits 0 65,fits 0 5,fits 0 9,fits 0 57,fits 0 17,fits 0 59,fits 0 58,fits 0 56,fits 0 2,except 59 39,add 79 3,span 67 80,sub 57 19,mul 9 82,add 81 83,fits 0 84,fits 0 83,fits 0 82,add 57 19,sub 88 19,fits 0 89,const 0 3,mul 91 9,add 81 92,fits 0 93,fits 0 92,mul 9 57,add 81 96,min 59 97,add 98 9,sub 99 19,fits 0 100,fits 0 98,fits 0 97,fits 0 96,fits 0 11,sub 11 19,fits 0 106,fits 0 0,fits 0 20,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 18,fits 0 32,fits 0 31,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 124,add 32 48,mul 43 124,add 126 127,const 224 224,add 128 129,fits 0 130,fits 0 128,fits 0 126,fits 0 127,add 38 19,sub 135 19,fits 0 136,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 142,add 32 142,fits 0 144,fits 0 23,sub 23 19,fits 0 147,fits 0 53,writes 0 4,reads 24 4,writes 48 4",
-	Decls:       []int{57},
-	Sites:       []abi.Site{{57, 1, 0}, {57, 2, 0}, {57, 1, 2}},
+	Decls:       []int{59},
+	Sites:       []abi.Site{{59, 1, 0}, {59, 2, 0}, {59, 1, 2}},
 })
 
 type suriArgs_dealAll struct {
@@ -917,12 +966,12 @@ func (a *suriArgs_dealAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_dealAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.dealAll", Index: 41, Cost: 4096,
+	Name: "device_test.dealAll", Index: 43, Cost: 4096,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,sub 23 11,need 4 24,add 11 23,const 1 1,sub 26 27,fits 0 28,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 23,fits 0 2,fits 0 0,fits 0 19,writes 0 96,writes 24 64,reads 48 8",
-	Decls:       []int{58, 59, 60, 61},
-	Sites:       []abi.Site{{58, 2, 0}, {58, 3, 0}, {61, 2, 0}, {61, 5, 5, 0}, {61, 5, 2}, {58, 4, 0}},
+	Decls:       []int{60, 61, 62, 63},
+	Sites:       []abi.Site{{60, 2, 0}, {60, 3, 0}, {63, 2, 0}, {63, 5, 5, 0}, {63, 5, 2}, {60, 4, 0}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_dealAll]() == 0x293d5308de6c6683},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_dealAll]() == 0x293d5308de6c6683},
 	},
 	Errors: func() []error { return []error{abi.Panic("IntN needs a positive bound")} },
 })
@@ -936,9 +985,9 @@ func (a *suriArgs_diverge) Run(thread *device.Thread) {
 }
 
 var suriKernel_diverge = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.diverge", Index: 42, Cost: 1, Indexing: 1,
+	Name: "device_test.diverge", Index: 44, Cost: 1, Indexing: 1,
 	Assumptions: "int 0 8,fits 0 0,const 0 0,size 1 0,const -1 -1,add 3 4,span 2 5,fits 0 6,const 5 5,shr 6 8,fits 0 9",
-	Decls:       []int{62, 63},
+	Decls:       []int{64, 65},
 })
 
 type suriArgs_racy struct {
@@ -953,9 +1002,9 @@ func (a *suriArgs_racy) Run(thread *device.Thread) {
 }
 
 var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.racy", Index: 43, Cost: 1130,
-	Decls: []int{64, 65, 66},
-	Sites: []abi.Site{{64, 5, 1}, {65, 2, 0}, {65, 3, 0}, {65, 3, 0}, {65, 5, 0}, {65, 7, 0}, {65, 9, 0}, {64, 10, 0}, {64, 16, 0}, {64, 24, 0}, {64, 24, 0}, {64, 31, 0}},
+	Name: "device_test.racy", Index: 45, Cost: 1130,
+	Decls: []int{66, 67, 68},
+	Sites: []abi.Site{{66, 5, 1}, {67, 2, 0}, {67, 3, 0}, {67, 3, 0}, {67, 5, 0}, {67, 7, 0}, {67, 9, 0}, {66, 10, 0}, {66, 16, 0}, {66, 24, 0}, {66, 24, 0}, {66, 31, 0}},
 })
 
 type suriArgs_scanTile struct {
@@ -967,9 +1016,9 @@ func (a *suriArgs_scanTile) Run(thread *device.Thread) {
 }
 
 var suriKernel_scanTile = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.scanTile", Index: 44, Cost: 1, Indexing: 1,
-	Decls: []int{67},
-	Sites: []abi.Site{{67, 4, 1}, {67, 5, 0}, {67, 10, 1}, {67, 11, 0}},
+	Name: "device_test.scanTile", Index: 46, Cost: 1, Indexing: 1,
+	Decls: []int{69},
+	Sites: []abi.Site{{69, 4, 1}, {69, 5, 0}, {69, 10, 1}, {69, 11, 0}},
 })
 
 type suriArgs_countTile struct {
@@ -982,9 +1031,9 @@ func (a *suriArgs_countTile) Run(thread *device.Thread) {
 }
 
 var suriKernel_countTile = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countTile", Index: 45, Cost: 1, Indexing: 1,
-	Decls: []int{68},
-	Sites: []abi.Site{{68, 2, 1}, {68, 3, 0}, {68, 3, 0}, {68, 5, 1}, {68, 5, 0}, {68, 7, 0}, {68, 8, 0}},
+	Name: "device_test.countTile", Index: 47, Cost: 1, Indexing: 1,
+	Decls: []int{70},
+	Sites: []abi.Site{{70, 2, 1}, {70, 3, 0}, {70, 3, 0}, {70, 5, 1}, {70, 5, 0}, {70, 7, 0}, {70, 8, 0}},
 })
 
 type suriArgs_countWanted struct {
@@ -996,17 +1045,17 @@ func (a *suriArgs_countWanted) Run(thread *device.Thread) {
 }
 
 var suriKernel_countWanted = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countWanted", Index: 46, Cost: 61793,
+	Name: "device_test.countWanted", Index: 48, Cost: 61793,
 	Assumptions: "const 32 32,size 0 0,size 1 0,mul 1 2,div 3 0,mul 0 4,const 0 0,sub 6 5,max 5 7,const -1 -1,add 8 9,need 2 10,sub 6 4,max 4 12,add 13 9,need 3 14,const 5 5,shr 2 16,mul 1 17,int 8 8,except 5 6,meet 5 20,add 19 21,const 1 1,sub 22 23,div 24 21,mul 25 4,sub 18 26,need 4 27,fits 0 4,fits 0 3,fits 0 1,fits 0 2,fits 0 5,fits 0 26,fits 0 25,fits 0 24,fits 0 22,fits 0 19,fits 0 21,need 5 24,add 26 18,sub 41 23,fits 0 42,add 1 9,span 6 44,mul 45 17,add 2 9,span 6 47,shr 48 16,add 46 49,fits 0 50,fits 0 46,fits 0 45,fits 0 17,fits 0 49,fits 0 48,fits 0 18,const -9223372036854775808 -9223372036854775808,except 26 58,add 59 9,span 50 60,except 4 6,meet 4 62,mul 63 0,const 0 31,add 64 65,meet 3 66,div 67 0,meet 68 62,div 61 69,mul 70 69,mul 71 0,rem 61 69,add 72 73,fits 0 74,fits 0 72,fits 0 71,fits 0 70,fits 0 73,const 3 3,mul 69 80,sub 81 61,add 82 9,need 6 83,const 0 62,mul 85 69,add 74 86,fits 0 87,fits 0 86,mul 65 69,add 74 90,except 19 58,add 92 9,span 58 93,meet 91 94,const 7 7,rem 95 96,fits 0 97,need 7 95,writes 0 4",
-	Decls:       []int{69},
-	Sites:       []abi.Site{{69, 3, 0}, {69, 1, 2}},
+	Decls:       []int{71},
+	Sites:       []abi.Site{{71, 3, 0}, {71, 1, 2}},
 })
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "atomic_test.go" "collective_test.go" "example_functor_test.go" "example_library_test.go" "example_reduce_test.go" "example_test.go" "half_test.go" "loops_test.go" "math_test.go" "memory_test.go" "operator_test.go" "random_test.go" "simt_test.go" "warps_test.go"
+//go:embed "atomic_test.go" "collective_test.go" "example_functor_test.go" "example_library_test.go" "example_loops_test.go" "example_reduce_test.go" "example_test.go" "half_test.go" "loops_test.go" "math_test.go" "memory_test.go" "operator_test.go" "random_test.go" "simt_test.go" "warps_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -1030,12 +1079,14 @@ var suriPackageTest = &abi.Package{
 		{Name: "the import of slices", File: "example_library_test.go", Line: 8, Hash: 0x32609d2836f0c4aa},
 		{Name: "roots", File: "example_library_test.go", Line: 81, Hash: 0x477d6663de511021},
 		{Name: "the import of math", File: "example_library_test.go", Line: 7, Hash: 0x432a8b04c9ec329f},
+		{Name: "clearMarked", File: "example_loops_test.go", Line: 16, Hash: 0x11ef54f2cf6d52c3},
+		{Name: "countDigits", File: "example_loops_test.go", Line: 27, Hash: 0xf0c1ed4b0d8681a8},
 		{Name: "innerProduct", File: "example_reduce_test.go", Line: 15, Hash: 0x1e4d1fc63e39bc26},
 		{Name: "Nearest", File: "example_reduce_test.go", Line: 38, Hash: 0xa55084f3d540fbc5},
 		{Name: "Minimum", File: "example_reduce_test.go", Line: 22, Hash: 0xf12d6d6fcfea0eeb},
 		{Name: "the import of math", File: "example_reduce_test.go", Line: 7, Hash: 0x432a8b04c9ec329f},
 		{Name: "lesser", File: "example_reduce_test.go", Line: 28, Hash: 0x4771a3337319681b},
-		{Name: "RunningMax", File: "example_reduce_test.go", Line: 48, Hash: 0x402e4cfbe5593736},
+		{Name: "RunningMax", File: "example_reduce_test.go", Line: 48, Hash: 0x9f3d2fbea89f81e4},
 		{Name: "Dot", File: "example_test.go", Line: 17, Hash: 0x60356c769e757e0c},
 		{Name: "gather", File: "example_test.go", Line: 63, Hash: 0x6f0c0014c2bbe349},
 		{Name: "roundTrip", File: "half_test.go", Line: 16, Hash: 0x44a663112b5fe7bf},
@@ -1068,7 +1119,7 @@ var suriPackageTest = &abi.Package{
 		{Name: "mixed.then", File: "operator_test.go", Line: 32, Hash: 0x03a1c0f1e8966c82},
 		{Name: "totals", File: "operator_test.go", Line: 162, Hash: 0xb685ba80c9ca6620},
 		{Name: "totals.then", File: "operator_test.go", Line: 169, Hash: 0x266a93f5072ae553},
-		{Name: "scanAll", File: "operator_test.go", Line: 121, Hash: 0xed2b1cd9d8d6c6af},
+		{Name: "scanAll", File: "operator_test.go", Line: 121, Hash: 0x5487dcc26bf4c1a1},
 		{Name: "sumAll", File: "operator_test.go", Line: 192, Hash: 0x38d719422b25a086},
 		{Name: "dealAll", File: "random_test.go", Line: 65, Hash: 0x439d40fe4d4e5371},
 		{Name: "hand", File: "random_test.go", Line: 33, Hash: 0xd36229de142b79a4},

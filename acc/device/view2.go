@@ -64,5 +64,5 @@ func (v View2[T]) Transpose() View2[T] {
 // Raw returns the elements from v's first cell on, and where the cells lie among them.
 func (v View2[T]) Raw() ([]T, Layout) {
 	s := v.rank2
-	return s.data, Layout{2, [4]int{s.d0.n, s.d1.n}, [4]int{s.d0.stride, s.d1.stride}}
+	return s.data, Layout{2, [8]int{s.d0.n, s.d1.n}, [8]int{s.d0.stride, s.d1.stride}}
 }

@@ -62,5 +62,5 @@ func (v View3[T]) Transpose() View3[T] {
 // Raw returns the elements from v's first cell on, and where the cells lie among them.
 func (v View3[T]) Raw() ([]T, Layout) {
 	s := v.rank3
-	return s.data, Layout{3, [4]int{s.d0.n, s.d1.n, s.d2.n}, [4]int{s.d0.stride, s.d1.stride, s.d2.stride}}
+	return s.data, Layout{3, [8]int{s.d0.n, s.d1.n, s.d2.n}, [8]int{s.d0.stride, s.d1.stride, s.d2.stride}}
 }

@@ -66,5 +66,5 @@ func (v View4[T]) Transpose() View4[T] {
 // Raw returns the elements from v's first cell on, and where the cells lie among them.
 func (v View4[T]) Raw() ([]T, Layout) {
 	s := v.rank4
-	return s.data, Layout{4, [4]int{s.d0.n, s.d1.n, s.d2.n, s.d3.n}, [4]int{s.d0.stride, s.d1.stride, s.d2.stride, s.d3.stride}}
+	return s.data, Layout{4, [8]int{s.d0.n, s.d1.n, s.d2.n, s.d3.n}, [8]int{s.d0.stride, s.d1.stride, s.d2.stride, s.d3.stride}}
 }

@@ -70,7 +70,7 @@ func raw[T any](host any) ([]T, device.Layout) {
 		return v.Raw()
 	}
 	xs, _ := host.([]T)
-	return xs, device.Layout{Rank: 1, Dims: [4]int{len(xs)}, Strides: [4]int{1}}
+	return xs, device.Layout{Rank: 1, Dims: [8]int{len(xs)}, Strides: [8]int{1}}
 }
 
 func moveOnHost[T any](s stream.Stream, dst, src []T, list axes) {

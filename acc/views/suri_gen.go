@@ -38,7 +38,7 @@ var suriKernel_copyCells = abi.Generic{
 		Decls:       []int{0, 1},
 		Sites:       []abi.Site{{0, 1, 2}, {0, 1, 16}, {0, 1, 17}, {0, 1, 18}, {0, 1, 19}, {0, 1, 16}, {0, 1, 17}, {0, 1, 18}, {0, 1, 19}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_copyCells[uint8]]() == 0xf08d8dd8a78f1d3f},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_copyCells[uint8]]() == 0xf08d8dd8a78f1d3f},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
@@ -48,7 +48,7 @@ var suriKernel_copyCells = abi.Generic{
 		Decls:       []int{0, 1},
 		Sites:       []abi.Site{{0, 1, 2}, {0, 1, 16}, {0, 1, 17}, {0, 1, 18}, {0, 1, 19}, {0, 1, 16}, {0, 1, 17}, {0, 1, 18}, {0, 1, 19}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_copyCells[uint32]]() == 0x9f1a4756083bf33d},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_copyCells[uint32]]() == 0x9f1a4756083bf33d},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
@@ -58,12 +58,12 @@ var suriKernel_copyCells = abi.Generic{
 		Decls:       []int{0, 1},
 		Sites:       []abi.Site{{0, 1, 2}, {0, 1, 16}, {0, 1, 17}, {0, 1, 18}, {0, 1, 19}, {0, 1, 16}, {0, 1, 17}, {0, 1, 18}, {0, 1, 19}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_copyCells[uint64]]() == 0x9b9a93902b98e9dd},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_copyCells[uint64]]() == 0x9b9a93902b98e9dd},
 		},
 	}),
 }
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -104,7 +104,7 @@ var suriKernel_relax = suriPackageTest.Add(&abi.Kernel{
 	Decls:       []int{0},
 	Sites:       []abi.Site{{0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_relax]() == 0x9fa0dec826ddb3af},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_relax]() == 0x9fa0dec826ddb3af},
 	},
 })
 
@@ -123,7 +123,7 @@ var suriKernel_blend2 = suriPackageTest.Add(&abi.Kernel{
 	Decls:       []int{1, 2},
 	Sites:       []abi.Site{{1, 1, 16}, {1, 1, 17}, {1, 1, 16}, {1, 1, 17}, {1, 1, 16}, {1, 1, 17}, {1, 1, 16}, {1, 1, 17}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_blend2]() == 0x4b0151977bdea8ef},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_blend2]() == 0x4b0151977bdea8ef},
 	},
 })
 
@@ -141,7 +141,7 @@ var suriKernel_blend3 = suriPackageTest.Add(&abi.Kernel{
 	Decls:       []int{3, 4},
 	Sites:       []abi.Site{{3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 0}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_blend3]() == 0x6623bfb570a3e611},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_blend3]() == 0x6623bfb570a3e611},
 	},
 })
 
@@ -160,7 +160,7 @@ var suriKernel_blend4 = suriPackageTest.Add(&abi.Kernel{
 	Decls:       []int{5},
 	Sites:       []abi.Site{{5, 1, 2}, {5, 1, 16}, {5, 1, 17}, {5, 1, 18}, {5, 1, 19}, {5, 1, 16}, {5, 1, 17}, {5, 1, 18}, {5, 1, 19}, {5, 1, 16}, {5, 1, 17}, {5, 1, 18}, {5, 1, 19}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_blend4]() == 0xe71963f26eb54e63},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_blend4]() == 0xe71963f26eb54e63},
 	},
 })
 
@@ -197,7 +197,7 @@ var suriKernel_transposeTiles = suriPackageTest.Add(&abi.Kernel{
 	Decls:       []int{10},
 	Sites:       []abi.Site{{10, 2, 25}, {10, 2, 24}, {10, 2, 2}, {10, 2, 32}, {10, 6, 17}, {10, 6, 18}, {10, 6, 16}, {10, 6, 17}, {10, 10, 16}, {10, 10, 17}, {10, 10, 18}, {10, 10, 16}, {10, 10, 17}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_transposeTiles]() == 0x5138f5ddb2e37f53},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_transposeTiles]() == 0x5138f5ddb2e37f53},
 	},
 })
 
@@ -218,7 +218,7 @@ var suriKernel_misuseOnce = suriPackageTest.Add(&abi.Kernel{
 	Decls:       []int{11, 8, 12},
 	Sites:       []abi.Site{{12, 4, 16}, {12, 4, 17}, {12, 4, 18}, {12, 4, 19}, {12, 6, 28}, {12, 6, 20}, {12, 6, 21}, {12, 6, 22}, {12, 6, 23}, {12, 8, 28}, {12, 8, 16}, {12, 8, 17}, {12, 8, 18}, {12, 8, 19}, {12, 10, 28}, {12, 10, 24}, {12, 10, 25}, {12, 10, 26}, {12, 10, 27}, {12, 10, 2}, {12, 12, 20}, {12, 12, 21}, {12, 12, 22}, {12, 12, 23}, {12, 14, 25}, {12, 14, 24}, {12, 14, 2}, {12, 14, 32}, {12, 14, 36}, {12, 14, 1}, {12, 16, 27}, {12, 16, 26}, {12, 16, 25}, {12, 16, 24}, {12, 16, 2}, {12, 16, 32}, {12, 16, 36}, {12, 16, 1}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_misuseOnce]() == 0xdf8ca1c7f64587d2},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_misuseOnce]() == 0xdf8ca1c7f64587d2},
 	},
 })
 
@@ -238,11 +238,11 @@ var suriKernel_countInterior = suriPackageTest.Add(&abi.Kernel{
 	Decls:       []int{13},
 	Sites:       []abi.Site{{13, 2, 20}, {13, 2, 2}, {13, 1, 0}, {13, 3, 16}, {13, 3, 20}, {13, 4, 16}, {13, 4, 20}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_countInterior]() == 0x9ff0e83b93299800},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_countInterior]() == 0x9ff0e83b93299800},
 	},
 })
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

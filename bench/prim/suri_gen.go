@@ -87,7 +87,7 @@ var suriKernel_argMin = suriPackage.Add(&abi.Kernel{
 	Sites:       []abi.Site{{4, 2, 2}, {4, 2, 0}, {4, 2, 0}, {4, 3, 0}},
 })
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

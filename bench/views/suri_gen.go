@@ -101,7 +101,7 @@ var suriKernel_star2 = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{0},
 	Sites:       []abi.Site{{0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_star2]() == 0xc0fa6d44dda21b67},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_star2]() == 0xc0fa6d44dda21b67},
 	},
 })
 
@@ -138,7 +138,7 @@ var suriKernel_star3 = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{2},
 	Sites:       []abi.Site{{2, 2, 16}, {2, 2, 17}, {2, 2, 18}, {2, 2, 16}, {2, 2, 17}, {2, 2, 18}, {2, 2, 16}, {2, 2, 17}, {2, 2, 18}, {2, 2, 16}, {2, 2, 17}, {2, 2, 18}, {2, 2, 16}, {2, 2, 17}, {2, 2, 18}, {2, 2, 16}, {2, 2, 17}, {2, 2, 18}, {2, 3, 16}, {2, 3, 17}, {2, 3, 18}, {2, 3, 16}, {2, 3, 17}, {2, 3, 18}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_star3]() == 0xb437995bad63e6ab},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_star3]() == 0xb437995bad63e6ab},
 	},
 })
 
@@ -176,7 +176,7 @@ var suriKernel_box3 = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{4},
 	Sites:       []abi.Site{{4, 5, 16}, {4, 5, 17}, {4, 5, 18}, {4, 5, 16}, {4, 5, 17}, {4, 5, 18}, {4, 5, 16}, {4, 5, 17}, {4, 5, 18}, {4, 8, 16}, {4, 8, 17}, {4, 8, 18}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_box3]() == 0xb437995bad63e6ab},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_box3]() == 0xb437995bad63e6ab},
 	},
 })
 
@@ -214,7 +214,7 @@ var suriKernel_diffuse2 = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{6, 7},
 	Sites:       []abi.Site{{6, 2, 16}, {6, 2, 17}, {6, 2, 16}, {6, 2, 17}, {6, 2, 16}, {6, 2, 17}, {6, 2, 16}, {6, 2, 17}, {6, 2, 16}, {6, 2, 17}, {6, 2, 16}, {6, 2, 17}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_diffuse2]() == 0xc0fa6d44dda21b67},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_diffuse2]() == 0xc0fa6d44dda21b67},
 	},
 })
 
@@ -236,7 +236,7 @@ var suriKernel_flatDiffuse2 = suriPackage.Add(&abi.Kernel{
 	Sites:       []abi.Site{{8, 3, 0}, {8, 3, 0}, {8, 3, 0}, {8, 3, 0}, {8, 3, 0}, {8, 3, 0}},
 })
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -107,7 +107,7 @@ var suriKernel_turn = suriPackage.Add(&abi.Kernel{
 	Sites:       []abi.Site{{6, 1, 0}, {6, 3, 0}},
 })
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

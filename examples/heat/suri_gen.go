@@ -37,11 +37,11 @@ var suriKernel_diffuse = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{0},
 	Sites:       []abi.Site{{0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}, {0, 2, 16}, {0, 2, 17}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_diffuse]() == 0x801e2781f9328159},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_diffuse]() == 0x801e2781f9328159},
 	},
 })
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

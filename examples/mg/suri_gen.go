@@ -72,7 +72,7 @@ var suriKernel_residual = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{0, 1, 2, 3},
 	Sites:       []abi.Site{{0, 1, 16}, {0, 1, 17}, {0, 1, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 8, 16}, {3, 8, 17}, {3, 8, 18}, {3, 8, 16}, {3, 8, 17}, {3, 8, 18}, {3, 8, 16}, {3, 8, 17}, {3, 8, 18}, {0, 1, 16}, {0, 1, 17}, {0, 1, 18}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_residual]() == 0x4ce0461594ea7277},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_residual]() == 0x4ce0461594ea7277},
 	},
 })
 
@@ -92,7 +92,7 @@ var suriKernel_smooth = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{4, 1, 2, 3},
 	Sites:       []abi.Site{{4, 1, 16}, {4, 1, 17}, {4, 1, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 8, 16}, {3, 8, 17}, {3, 8, 18}, {3, 8, 16}, {3, 8, 17}, {3, 8, 18}, {3, 8, 16}, {3, 8, 17}, {3, 8, 18}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_smooth]() == 0xd166c04c299e50db},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_smooth]() == 0xd166c04c299e50db},
 	},
 })
 
@@ -111,7 +111,7 @@ var suriKernel_restrict = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{5, 1, 2, 3},
 	Sites:       []abi.Site{{3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 2, 16}, {3, 2, 17}, {3, 2, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 3, 16}, {3, 3, 17}, {3, 3, 18}, {3, 8, 16}, {3, 8, 17}, {3, 8, 18}, {3, 8, 16}, {3, 8, 17}, {3, 8, 18}, {3, 8, 16}, {3, 8, 17}, {3, 8, 18}, {5, 2, 16}, {5, 2, 17}, {5, 2, 18}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_restrict]() == 0x10728cd8568c034f},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_restrict]() == 0x10728cd8568c034f},
 	},
 })
 
@@ -130,7 +130,7 @@ var suriKernel_prolong = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{6, 1},
 	Sites:       []abi.Site{{6, 4, 16}, {6, 4, 17}, {6, 4, 18}, {6, 2, 16}, {6, 2, 17}, {6, 2, 18}, {6, 2, 16}, {6, 2, 17}, {6, 2, 18}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_prolong]() == 0x779ce532309319b3},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_prolong]() == 0x779ce532309319b3},
 	},
 })
 
@@ -150,11 +150,11 @@ var suriKernel_sumSquares = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{7, 1},
 	Sites:       []abi.Site{{7, 4, 2}, {7, 4, 2}, {7, 4, 17}, {7, 4, 18}, {7, 9, 0}, {7, 10, 0}, {7, 9, 2}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_sumSquares]() == 0xf056a29dda8e94b3},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_sumSquares]() == 0xf056a29dda8e94b3},
 	},
 })
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -107,7 +107,7 @@ func (c *Cache) Remove(s stream.Stream, r Request) {
 // set returns the set of position i of a request.
 func (d directory) set(r request, i int) int {
 	if len(d.tags) > 0 {
-		return int(Mix(r.keys[i], r.tags[i]) >> 32 * uint64(d.sets) >> 32)
+		return int(HashTagged(r.keys[i], r.tags[i]) >> 32 * uint64(d.sets) >> 32)
 	}
 	return d.hash.set(r.keys[i], d.sets)
 }

@@ -39,9 +39,9 @@ func (h Hash) set(key int64, sets int) int {
 	return int(uint64(key) * h.factor << h.shift >> 32 * uint64(sets) >> 32)
 }
 
-// Mix hashes a key and its tag. A tagged cache picks their set from the top of the result, and
+// HashTagged hashes a key and its tag. A tagged cache picks their set from the top of the result, and
 // ignores its [Hash]. It works in kernels too.
-func Mix(key int64, tag int32) uint64 {
+func HashTagged(key int64, tag int32) uint64 {
 	z := uint64(key) + uint64(tag)*golden // the rest is the finalizer of SplitMix64
 	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
 	return (z ^ z>>27) * 0x94d049bb133111eb

@@ -48,7 +48,7 @@ var suriKernel_bisect = abi.Generic{
 		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7},
 		Sites:       []abi.Site{{0, 3, 0}, {0, 4, 6, 0}, {0, 8, 0}, {0, 11, 0}, {0, 16, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_bisect[uint32]]() == 0x2510c2ca3e53e2a0},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_bisect[uint32]]() == 0x2510c2ca3e53e2a0},
 		},
 		Errors: func() []error { return []error{kernels.ErrCount} },
 	}),
@@ -59,7 +59,7 @@ var suriKernel_bisect = abi.Generic{
 		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7},
 		Sites:       []abi.Site{{0, 3, 0}, {0, 4, 6, 0}, {0, 8, 0}, {0, 11, 0}, {0, 16, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_bisect[uint64]]() == 0x60892707c59724e4},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_bisect[uint64]]() == 0x60892707c59724e4},
 		},
 		Errors: func() []error { return []error{kernels.ErrCount} },
 	}),

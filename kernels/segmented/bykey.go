@@ -103,7 +103,7 @@ func bit(set bool) uint32 {
 //suri:kernel
 func countRuns(t *device.Thread, offsets, runs, counts, live []int32, n int) {
 	n = liveItems(t, live, n)
-	total, ok := device.GridScan(t, len(counts), 0, func(a, b int32) int32 { return a + b },
+	total, ok := device.GridScanFunc(t, len(counts), 0, func(a, b int32) int32 { return a + b },
 		func(strip int) int32 { return counts[strip] }, func(strip int, before, _ int32) { counts[strip] = before })
 	if ok {
 		runs[0], offsets[total] = total, int32(n)

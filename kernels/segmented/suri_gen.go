@@ -312,7 +312,7 @@ var suriKernel_sortTiles = abi.Generic{
 		Decls:    []int{12, 13, 2, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 7, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
 		Sites:    []abi.Site{{26, 1, 0}, {26, 1, 0}, {27, 0, 2}, {28, 1, 0}, {28, 2, 0}, {28, 4, 0}, {28, 5, 0}, {28, 5, 0}, {40, 0, 1}, {40, 0, 1}, {37, 6, 0}, {37, 6, 0}, {37, 10, 0}, {42, 1, 0}, {42, 1, 0}, {12, 15, 0}, {12, 15, 0}, {48, 1, 1}, {48, 1, 1}, {48, 1, 1}, {48, 1, 1}, {49, 0, 0}, {48, 8, 0}, {48, 10, 0}, {47, 17, 0}, {47, 18, 0}, {53, 4, 1}, {53, 4, 1}, {54, 0, 0}, {53, 6, 0}, {53, 10, 0}, {53, 11, 0}, {53, 11, 0}, {53, 11, 0}, {53, 14, 1}, {53, 15, 0}, {53, 15, 0}, {47, 21, 0}, {47, 21, 0}, {47, 21, 0}, {47, 21, 0}, {47, 21, 0}, {47, 21, 0}, {56, 5, 0}, {59, 3, 0}, {59, 11, 0}, {59, 11, 0}, {56, 17, 0}, {56, 17, 0}, {52, 11, 0}, {55, 18, 0}, {52, 18, 0}, {52, 20, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_sortTiles[uint32]]() == 0x47ca9fa215f1744a},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_sortTiles[uint32]]() == 0x47ca9fa215f1744a},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
@@ -321,7 +321,7 @@ var suriKernel_sortTiles = abi.Generic{
 		Decls:    []int{12, 13, 2, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 7, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59},
 		Sites:    []abi.Site{{26, 1, 0}, {26, 1, 0}, {27, 0, 2}, {28, 1, 0}, {28, 2, 0}, {28, 4, 0}, {28, 5, 0}, {28, 5, 0}, {40, 0, 1}, {40, 0, 1}, {37, 6, 0}, {37, 6, 0}, {37, 10, 0}, {42, 1, 0}, {42, 1, 0}, {12, 15, 0}, {12, 15, 0}, {48, 1, 1}, {48, 1, 1}, {48, 1, 1}, {48, 1, 1}, {49, 0, 0}, {48, 8, 0}, {48, 10, 0}, {47, 17, 0}, {47, 18, 0}, {53, 4, 1}, {53, 4, 1}, {54, 0, 0}, {53, 6, 0}, {53, 10, 0}, {53, 11, 0}, {53, 11, 0}, {53, 11, 0}, {53, 14, 1}, {53, 15, 0}, {53, 15, 0}, {47, 21, 0}, {47, 21, 0}, {47, 21, 0}, {47, 21, 0}, {47, 21, 0}, {47, 21, 0}, {56, 5, 0}, {59, 3, 0}, {59, 11, 0}, {59, 11, 0}, {56, 17, 0}, {56, 17, 0}, {52, 11, 0}, {55, 18, 0}, {52, 18, 0}, {52, 20, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_sortTiles[uint64]]() == 0x3c9433c9d3ff838d},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_sortTiles[uint64]]() == 0x3c9433c9d3ff838d},
 		},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -349,7 +349,7 @@ var suriKernel_mergePieces = abi.Generic{
 		Decls:    []int{60, 13, 2, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 26, 27, 29, 30, 33, 34, 35, 36, 28, 61, 62, 63, 44, 45, 46, 31, 32, 37, 38, 39, 40, 41, 42, 43, 52, 53, 49, 54, 7, 55, 50, 51, 56, 57, 58, 59},
 		Sites:    []abi.Site{{26, 1, 0}, {26, 1, 0}, {27, 0, 2}, {60, 3, 0}, {28, 1, 0}, {28, 2, 0}, {28, 4, 0}, {28, 5, 0}, {28, 5, 0}, {61, 10, 1}, {61, 10, 1}, {63, 6, 0}, {63, 6, 0}, {40, 0, 1}, {40, 0, 1}, {37, 6, 0}, {37, 6, 0}, {37, 10, 0}, {42, 1, 0}, {42, 1, 0}, {53, 4, 1}, {53, 4, 1}, {49, 0, 0}, {54, 0, 0}, {53, 6, 0}, {53, 10, 0}, {53, 11, 0}, {53, 11, 0}, {53, 11, 0}, {53, 14, 1}, {53, 15, 0}, {53, 15, 0}, {56, 5, 0}, {59, 3, 0}, {59, 11, 0}, {59, 11, 0}, {56, 17, 0}, {56, 17, 0}, {52, 11, 0}, {55, 18, 0}, {52, 18, 0}, {52, 20, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_mergePieces[uint32]]() == 0x2b868eeeffda9c49},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_mergePieces[uint32]]() == 0x2b868eeeffda9c49},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
@@ -358,7 +358,7 @@ var suriKernel_mergePieces = abi.Generic{
 		Decls:    []int{60, 13, 2, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 26, 27, 29, 30, 33, 34, 35, 36, 28, 61, 62, 63, 44, 45, 46, 31, 32, 37, 38, 39, 40, 41, 42, 43, 52, 53, 49, 54, 7, 55, 50, 51, 56, 57, 58, 59},
 		Sites:    []abi.Site{{26, 1, 0}, {26, 1, 0}, {27, 0, 2}, {60, 3, 0}, {28, 1, 0}, {28, 2, 0}, {28, 4, 0}, {28, 5, 0}, {28, 5, 0}, {61, 10, 1}, {61, 10, 1}, {63, 6, 0}, {63, 6, 0}, {40, 0, 1}, {40, 0, 1}, {37, 6, 0}, {37, 6, 0}, {37, 10, 0}, {42, 1, 0}, {42, 1, 0}, {53, 4, 1}, {53, 4, 1}, {49, 0, 0}, {54, 0, 0}, {53, 6, 0}, {53, 10, 0}, {53, 11, 0}, {53, 11, 0}, {53, 11, 0}, {53, 14, 1}, {53, 15, 0}, {53, 15, 0}, {56, 5, 0}, {59, 3, 0}, {59, 11, 0}, {59, 11, 0}, {56, 17, 0}, {56, 17, 0}, {52, 11, 0}, {55, 18, 0}, {52, 18, 0}, {52, 20, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_mergePieces[uint64]]() == 0x76ae1cb5aa3d939f},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_mergePieces[uint64]]() == 0x76ae1cb5aa3d939f},
 		},
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -559,7 +559,7 @@ var suriKernel_scanParts = abi.Generic{
 	}),
 }
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
@@ -578,7 +578,7 @@ var suriPackage = &abi.Package{
 		{Name: "stripRounds", File: "bykey.go", Line: 40, Hash: 0x77071be0bdefaa1f},
 		{Name: "bit", File: "bykey.go", Line: 94, Hash: 0xcb982988f5dbd929},
 		{Name: "the import of math/bits", File: "bykey.go", Line: 4, Hash: 0xa613c169e4252424},
-		{Name: "countRuns", File: "bykey.go", Line: 104, Hash: 0xe44f964b863d63d3},
+		{Name: "countRuns", File: "bykey.go", Line: 104, Hash: 0xc6925ef0e65ecc15},
 		{Name: "listRuns", File: "bykey.go", Line: 114, Hash: 0x7767e1613d41875c},
 		{Name: "copyFirstKeys", File: "bykey.go", Line: 130, Hash: 0x511651726c34fc32},
 		{Name: "sortTiles", File: "pieces.go", Line: 74, Hash: 0x5927b816ba87ae8c},

@@ -58,7 +58,7 @@ func (b batch) start(bag int) int {
 // home returns the first cell to try for the key at a position. Cells are a hash table of positions
 // plus one, a power of two long.
 func (b batch) home(position int, cells []int32) int {
-	return int(cache.Mix(b.keys[position], b.tag(position))>>32) & (len(cells) - 1)
+	return int(cache.HashTagged(b.keys[position], b.tag(position))>>32) & (len(cells) - 1)
 }
 
 // seed puts most keys into an empty table without the cost of compare-and-swap: each cell gets one of

@@ -67,7 +67,7 @@ var suriKernel_copyTotal = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{0, 1, 2},
 	Sites:       []abi.Site{{0, 2, 0}, {0, 2, 0}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_copyTotal]() == 0x39e9907a909868e3},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_copyTotal]() == 0x39e9907a909868e3},
 	},
 })
 
@@ -89,7 +89,7 @@ var suriKernel_screen = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{3, 4, 2, 5},
 	Sites:       []abi.Site{{5, 1, 0}, {5, 2, 0}, {5, 3, 0}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_screen]() == 0xba706dd3de7c7ef3},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_screen]() == 0xba706dd3de7c7ef3},
 	},
 })
 
@@ -110,7 +110,7 @@ var suriKernel_adopt = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{6, 4, 2, 5},
 	Sites:       []abi.Site{{6, 1, 0}, {5, 1, 0}, {5, 2, 0}, {5, 3, 0}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_adopt]() == 0x99767799820f50ec},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_adopt]() == 0x99767799820f50ec},
 	},
 })
 

@@ -35,7 +35,7 @@ func New(rows int) *Cache { return &Cache{make([]set, (rows+ways-1)/ways)} }
 func (c *Cache) Size() int { return len(c.sets) * ways }
 
 func (c *Cache) place(table int32, id int64) (*set, uint32) {
-	hash := cache.Mix(id, table)
+	hash := cache.HashTagged(id, table)
 	i, _ := bits.Mul64(hash, uint64(len(c.sets)))
 	return &c.sets[i], uint32(hash)
 }

@@ -408,7 +408,7 @@ var suriKernel_listPad = suriPackage.Add(&abi.Kernel{
 	Decls:       []int{2, 3, 1, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22},
 	Sites:       []abi.Site{{2, 1, 0}, {2, 2, 0}, {2, 2, 0}, {2, 2, 0}, {2, 3, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {2, 6, 0}, {2, 7, 0}, {2, 7, 0}, {2, 8, 0}, {2, 8, 2}, {14, 1, 0}, {14, 3, 0}, {15, 2, 0}, {15, 3, 0}, {15, 3, 0}, {14, 4, 0}, {14, 10, 0}, {14, 13, 0}, {14, 14, 0}, {14, 15, 0}, {2, 12, 0}, {2, 12, 0}, {2, 12, 0}, {2, 13, 0}, {2, 14, 0}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_listPad]() == 0x6130e40354fe8078},
+		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_listPad]() == 0x6130e40354fe8078},
 	},
 })
 
@@ -503,7 +503,7 @@ var suriKernel_rankKeys = abi.Generic{
 		Decls:       []int{29, 30, 8, 9, 10, 21, 22},
 		Sites:       []abi.Site{{29, 3, 0}, {29, 6, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint32]]() == 0x89645cd68b34ee12},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_rankKeys[uint32]]() == 0x89645cd68b34ee12},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
@@ -513,7 +513,7 @@ var suriKernel_rankKeys = abi.Generic{
 		Decls:       []int{29, 30, 8, 9, 10, 21, 22},
 		Sites:       []abi.Site{{29, 3, 0}, {29, 6, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint64]]() == 0x398ccf3369fdcb19},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_rankKeys[uint64]]() == 0x398ccf3369fdcb19},
 		},
 	}),
 }
@@ -537,7 +537,7 @@ var suriKernel_unrankKeys = abi.Generic{
 		Decls:       []int{31, 30, 8, 9, 10, 32, 33},
 		Sites:       []abi.Site{{31, 3, 0}, {31, 4, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint32]]() == 0xb55069a392e98630},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_unrankKeys[uint32]]() == 0xb55069a392e98630},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
@@ -547,7 +547,7 @@ var suriKernel_unrankKeys = abi.Generic{
 		Decls:       []int{31, 30, 8, 9, 10, 32, 33},
 		Sites:       []abi.Site{{31, 3, 0}, {31, 4, 0}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint64]]() == 0x3ccd4695726b71c9},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_unrankKeys[uint64]]() == 0x3ccd4695726b71c9},
 		},
 	}),
 }
@@ -842,9 +842,9 @@ var suriPackage = &abi.Package{
 		{Name: "catalog.table", File: "table.go", Line: 47, Hash: 0xc6ad1457d4dd3c24},
 		{Name: "finder.slotOf", File: "group.go", Line: 181, Hash: 0xceb0931870ca8bd9},
 		{Name: "hashTable.find", File: "tagged.go", Line: 52, Hash: 0x5befe1b7964147e7},
-		{Name: "hashTable.home", File: "tagged.go", Line: 26, Hash: 0xfcf7e13d4ace3ec1},
+		{Name: "hashTable.home", File: "tagged.go", Line: 26, Hash: 0x2eca9f0703e92a79},
 		{Name: "the import of github.com/suri/suri/kernels/cache", File: "tagged.go", Line: 10, Hash: 0x99dc8eb4bc5c0553},
-		{Import: "github.com/suri/suri/kernels/cache", Name: "Mix", File: "hash.go", Line: 44, Hash: 0x6ddf92aa5391d138},
+		{Import: "github.com/suri/suri/kernels/cache", Name: "HashTagged", File: "hash.go", Line: 44, Hash: 0x489e67954477df90},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "golden", File: "hash.go", Line: 7, Hash: 0x9b21ce63eba29fb7},
 		{Name: "hashTable.next", File: "tagged.go", Line: 30, Hash: 0x0ec4655c95bf40de},
 		{Name: "order.rank", File: "group.go", Line: 54, Hash: 0x2c829b7085391e1c},

@@ -24,7 +24,7 @@ type hashTable struct {
 }
 
 func (h hashTable) home(key int64, tag int32) int {
-	return int(cache.Mix(key, tag) >> 32 * uint64(len(h.cells)) >> 32)
+	return int(cache.HashTagged(key, tag) >> 32 * uint64(len(h.cells)) >> 32)
 }
 
 func (h hashTable) next(cell int) int {

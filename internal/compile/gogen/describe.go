@@ -54,7 +54,6 @@ func (w *writer) description(k *Kernel, inst Instance) {
 	}
 	w.printf("\n")
 	if space := cmp.Or(inst.CPU.Workspace, inst.GPU.Workspace); space.Slot > 0 {
-		w.version = 3
 		w.printf("Workspace: %s.Workspace{Offset: %d, Slot: %d, Scans: %t},\n", abi, space.Offset, space.Slot, space.Scans)
 	}
 	if program := inst.Tuning.Assumptions; len(program) > 0 {
@@ -86,7 +85,6 @@ func (w *writer) description(k *Kernel, inst Instance) {
 	w.field("Facts", abi+".Fact", w.facts(k, inst))
 	if formats := inst.formats(); formats != nil {
 		w.field("Formats", "string", formats)
-		w.version = 3
 	}
 	if len(errs) > 0 {
 		w.printf("Errors: func() []error { return []error{%s} },\n", strings.Join(errs, ", "))
@@ -136,7 +134,7 @@ func (w *writer) packageDescription(cPath string) {
 	slices.Sort(files)
 	c := w.importName(cPath, path.Base(cPath))
 	w.printf(`
-const _ = %[1]s.Version%[8]d
+const _ = %[1]s.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
@@ -148,7 +146,7 @@ Path: %[5]q, Source: suriSource%[3]s, CUDA: %[6]s.CUDA, Native: %[6]s.Native,
 Decls: []%[1]s.Decl{
 %[7]s},
 }
-`, abi, strings.Join(files, " "), w.suffix(), w.std("embed"), w.unit.Path, c, strings.Join(decls, ""), w.version)
+`, abi, strings.Join(files, " "), w.suffix(), w.std("embed"), w.unit.Path, c, strings.Join(decls, ""))
 }
 
 // pathTo returns the way from the kernels' folder to d's file, if that is foreign and in their module.

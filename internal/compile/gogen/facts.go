@@ -22,7 +22,7 @@ func (w *writer) facts(k *Kernel, inst Instance) (list []string) {
 	}
 	layout := func(subject, name string, t types.Type) {
 		if text, ok := spell(t, nil); ok {
-			add(subject, fmt.Sprintf("%s.Layout[%s]() == %#016x", w.suri("acc/abi"), name, fingerprint.Text(text)))
+			add(subject, fmt.Sprintf("%s.LayoutHash[%s]() == %#016x", w.suri("acc/abi"), name, fingerprint.Text(text)))
 		}
 	}
 	imports := false

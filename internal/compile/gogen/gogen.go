@@ -49,7 +49,6 @@ type writer struct {
 	body    strings.Builder
 	imports map[string]string // names, by path
 	decls   []*load.Decl
-	version int // of package abi, that the file needs
 
 	twins  []twin // that this file must declare
 	scope  *Scope
@@ -61,7 +60,7 @@ type writer struct {
 // Launchers returns the Go file for the kernels of u, which scope has declared. Their C is in the
 // package at cPath.
 func Launchers(prog *load.Program, u *load.Unit, kernels []*Kernel, cPath string, scope *Scope) ([]byte, error) {
-	w := &writer{prog: prog, unit: u, imports: make(map[string]string), version: 2, scope: scope, hidden: make(map[string]bool)}
+	w := &writer{prog: prog, unit: u, imports: make(map[string]string), scope: scope, hidden: make(map[string]bool)}
 	w.functors = make(map[*types.TypeParam]bool)
 	for _, k := range kernels {
 		for p := range k.Func.Signature().TypeParams().TypeParams() {

@@ -114,7 +114,6 @@ func (w *writer) bind(k *Kernel, dst, src string, t types.Type, depth int) {
 		return
 	}
 	if _, rank := lower.ViewOf(t); rank > 0 {
-		w.version = 3
 		w.printf("%s.BindView(%s, &%s, %s)\n", w.suri("acc/abi"), local(k, "l"), dst, src)
 		return
 	}

@@ -13,7 +13,7 @@ import (
 // The collectives that take an operator are written in Go, in package device, on the intrinsics in this file.
 
 // onlyOneOrder is the rule for all that counts blocks with the launch's tickets.
-const onlyOneOrder = "a kernel can have one GridSum, GridReduce, GridScan or loop over t.BlocksInOrder, outside all other loops and branches"
+const onlyOneOrder = "a kernel can have one GridSum, GridReduce, GridScanFunc or loop over t.BlocksInOrder, outside all other loops and branches"
 
 // enteredBy returns the function of package device through which the user's code has come here.
 func (l *lowerer) enteredBy() (name string) {

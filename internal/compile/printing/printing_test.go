@@ -12,6 +12,7 @@ import (
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/internal/runtime/kernel"
 	"github.com/suri/suri/internal/testing/hostcuda"
+	"github.com/suri/suri/internal/testing/stderr"
 	"github.com/suri/suri/stream"
 )
 
@@ -26,7 +27,7 @@ func everywhere(t *testing.T, test func(t *testing.T, s stream.Stream)) {
 // output returns what the work that enqueue gives to s has printed by the time s is synchronised.
 func output(t *testing.T, s stream.Stream, enqueue func()) []string {
 	t.Helper()
-	return printed(t, func() {
+	return stderr.Lines(t, func() {
 		enqueue()
 		require.NoError(t, s.Sync(t.Context()))
 	})
@@ -54,7 +55,7 @@ func TestValuesLookAsTheyDoInGo(t *testing.T) {
 		{i8: 100, i: math.MaxInt64, f32: float32(inf), warmth: math.MaxFloat32, f64: nan, c64: complex64(complex(nan, -inf)), c128: complex(inf, nan)},
 		{f32: math.SmallestNonzeroFloat32, warmth: celsius(math.Copysign(0, -1)), f64: -math.MaxFloat64},
 	}
-	want := printed(t, func() {
+	want := stderr.Lines(t, func() {
 		for _, s := range samples {
 			println(s.ok, s.i8, s.i32, s.i, s.u8, s.u64, s.uptr, s.f32, s.warmth, s.f64, s.c64, s.c128)
 			println(s.f32, true)
@@ -86,11 +87,11 @@ func TestLinesStayWholeBesideOtherStreamsAndTheHost(t *testing.T) {
 
 func TestLinesComeBeforeLaterWorkOfTheStream(t *testing.T) {
 	everywhere(t, func(t *testing.T, s stream.Stream) {
-		require.Equal(t, items(1, 0), printed(t, func() {
+		require.Equal(t, items(1, 0), stderr.Lines(t, func() {
 			launchNumbered(s, acc.Over(1), 1, 0)
 			require.NoError(t, s.Record().Wait(t.Context()))
 		}))
-		require.Equal(t, slices.Concat(items(1, 1), items(1, 2), items(1, 3)), printed(t, func() {
+		require.Equal(t, slices.Concat(items(1, 1), items(1, 2), items(1, 3)), stderr.Lines(t, func() {
 			launchNumbered(s, acc.Over(1), 1, 1)
 			acc.Download(s, make([]int, 1), acctest.Alloc[int](t, acc.Of(s), 1))
 			launchNumbered(s, acc.Over(1), 1, 2)
@@ -159,7 +160,7 @@ func TestAThreadThatFaultsHasPrintedWhatGoWould(t *testing.T) {
 		x, g := acctest.Alloc[float32](t, acc.Of(s), 40), acc.Blocks(1).Threads(32)
 		faulting := func(launch func(s stream.Stream)) []string {
 			s := acctest.Stream(t, acc.Of(s))
-			return printed(t, func() {
+			return stderr.Lines(t, func() {
 				launch(s)
 				require.ErrorIs(t, s.Close(), acc.ErrOutOfRange)
 			})

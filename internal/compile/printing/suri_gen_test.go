@@ -208,7 +208,7 @@ var suriKernel_noisyCondition = suriPackageTest.Add(&abi.Kernel{
 	Formats:     []string{"testing %d"},
 })
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -310,7 +310,7 @@ var suriKernel_pressures = abi.Generic{
 		Decls:       []int{11, 12, 17, 13, 18, 19, 14, 20},
 		Sites:       []abi.Site{{11, 2, 0}, {20, 0, 16}, {20, 0, 17}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_pressures[mixture[ideal, isotherm]]]() == 0x83e7810c5499db34},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_pressures[mixture[ideal, isotherm]]]() == 0x83e7810c5499db34},
 		},
 	}),
 }
@@ -333,7 +333,7 @@ var suriKernel_sample = abi.Generic{
 		Decls:       []int{21, 22, 23},
 		Sites:       []abi.Site{{21, 2, 16}, {21, 2, 17}},
 		Facts: []abi.Fact{
-			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_sample[int32, device.View2[int32]]]() == 0xc45474eb6de1cf52},
+			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_sample[int32, device.View2[int32]]]() == 0xc45474eb6de1cf52},
 		},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
@@ -497,7 +497,7 @@ var suriKernel_answerOnce = suriPackageTest.Add(&abi.Kernel{
 	Sites:       []abi.Site{{41, 2, 1}, {43, 3, 0}, {44, 5, 1}, {44, 5, 1}, {44, 5, 1}, {44, 5, 1}, {44, 6, 1}, {44, 6, 1}, {44, 7, 1}, {44, 7, 1}, {45, 8, 4}, {45, 8, 4}, {45, 9, 1}, {45, 9, 1}, {45, 9, 1}, {45, 9, 1}, {45, 12, 1}, {45, 12, 1}, {45, 12, 1}, {45, 12, 1}, {47, 0, 4}, {47, 0, 4}, {45, 15, 1}, {45, 15, 1}, {45, 16, 1}, {45, 16, 1}, {62, 3, 0}, {67, 1, 0}, {67, 2, 1}},
 })
 
-const _ = abi.Version3
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

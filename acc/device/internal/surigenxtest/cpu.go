@@ -10,6 +10,7 @@ package surigenxtest
 // void *suri_entry_66f05c93b5db87b7(int kernel, int level);
 // void *suri_entry_558a11eebcded5b3(int kernel, int level);
 // void *suri_entry_765d9c318197873a(int kernel, int level);
+// void *suri_entry_b43db41e6410a55f(int kernel, int level);
 // void *suri_entry_022abd815bfd34ca(int kernel, int level);
 // void *suri_entry_af3bef7036b7c2ad(int kernel, int level);
 // void *suri_entry_b88dd30d1c2979e4(int kernel, int level);
@@ -26,6 +27,7 @@ package surigenxtest
 // 	if (!entry) entry = suri_entry_66f05c93b5db87b7(kernel, level);
 // 	if (!entry) entry = suri_entry_558a11eebcded5b3(kernel, level);
 // 	if (!entry) entry = suri_entry_765d9c318197873a(kernel, level);
+// 	if (!entry) entry = suri_entry_b43db41e6410a55f(kernel, level);
 // 	if (!entry) entry = suri_entry_022abd815bfd34ca(kernel, level);
 // 	if (!entry) entry = suri_entry_af3bef7036b7c2ad(kernel, level);
 // 	if (!entry) entry = suri_entry_b88dd30d1c2979e4(kernel, level);

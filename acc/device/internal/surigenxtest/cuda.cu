@@ -718,6 +718,22 @@ SURI_FN void suri_log_line(suri_control *c, const u64 *words, int n) {
 
 #define suri_println(...) do { const u64 words[] = {__VA_ARGS__}; suri_log_line(suri_state, words, sizeof words / 8); } while (0)
 
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
+
+SURI_PURE ix suri_div_ix(ix a, ix b) { return b == 0 ? 0 : b == -1 ? SUB(ix, 0, a) : (ix)(a / b); }
+
+SURI_FN ix suri_wrap_round(ix a, ix b) {
+	ux once = (ux)a - (ux)b, least = once < (ux)a ? once : (ux)a, twice = least - (ux)b;
+	return (ix)(twice < least ? twice : least);
+}
+
+SURI_FN ix suri_remainder(ix a, ix b) { return (ix)((ux)a % (ux)b); }
+
+SURI_FN i64 suri_trailing_zeros64(u64 x) { return __clzll((i64)__brevll(x)); }
+
 SURI_FN f64 suri_block_gather_f64(f64 v, f64 spare) { return suri_from_warps_f64(v, spare); }
 
 // A barrier that reports whether the block is the last of n to come. That one sees what the others wrote.
@@ -738,9 +754,6 @@ SURI_FN b8 suri_arrive(suri_control *c, i64 n) {
 #define suri_sync_last(n) suri_arrive(suri_state, n)
 
 SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
-
-// These three take a >= 0 and b > 0, and the last also a < 3b.
-SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
 
 SURI_FN i64 suri_block_gather_i64(i64 v, i64 spare) { return suri_from_warps_i64(v, spare); }
 
@@ -768,20 +781,9 @@ SURI_FN f32 suri_from_half(u16 h) {
 	return x;
 }
 
-#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
-
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 SURI_FN void suri_sync_warp() { __syncwarp(); }
-
-SURI_PURE ix suri_div_ix(ix a, ix b) { return b == 0 ? 0 : b == -1 ? SUB(ix, 0, a) : (ix)(a / b); }
-
-SURI_FN ix suri_wrap_round(ix a, ix b) {
-	ux once = (ux)a - (ux)b, least = once < (ux)a ? once : (ux)a, twice = least - (ux)b;
-	return (ix)(twice < least ? twice : least);
-}
-
-SURI_FN ix suri_remainder(ix a, ix b) { return (ix)((ux)a % (ux)b); }
 
 SURI_PURE ix suri_rem_ix(ix a, ix b) { return b == 0 ? a : b == -1 ? 0 : (ix)(a % b); }
 
@@ -877,8 +879,6 @@ SURI_FN u64 suri_mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
 SURI_PURE u64 suri_rem_u64(u64 a, u64 b) { return b == 0 ? a : (u64)(a % b); }
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { *(volatile u32 *)p = v; }
-
-SURI_FN i64 suri_trailing_zeros64(u64 x) { return __clzll((i64)__brevll(x)); }
 
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
@@ -989,6 +989,12 @@ typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
 SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 typedef struct { slice_f64 x_; } struct24_8af2f296;
 SURI_ASSERT(sizeof(struct24_8af2f296) == 24);
+typedef b8 *ptr_b8;
+typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
+typedef struct { slice_f32 x_; slice_b8 marked_; i64 width_; } struct56_fefb8898;
+SURI_ASSERT(sizeof(struct56_fefb8898) == 56);
+typedef struct { slice_u32 counts_; slice_u32 x_; } struct48_9af1aa05;
+SURI_ASSERT(sizeof(struct48_9af1aa05) == 48);
 typedef struct { f64 at[8]; } array8_f64;
 typedef struct { slice_f64 out_; slice_f64 x_; slice_f64 y_; slice_f64 suriWorkspace_; } struct96_79406664;
 SURI_ASSERT(sizeof(struct96_79406664) == 96);
@@ -1663,6 +1669,100 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} roots_done_1:;
 }
 // Lines: roots 0 0 0 0 1 1 1 1 1 1 1 1 1 2 5 5 5 5 5 1 2 5 5 5 5 5 5 5 0
+
+// Kernel device_test.clearMarked
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_fefb8898> suri_launch) {
+	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.x_.data;
+	ptr_b8 SURI_RESTRICT buffer_2 = args.marked_.data;
+	ix result_1 = suri_quotient(MUL(ix, (ix)suri_blocks, (ix)suri_threads), 32);
+	ix divisor_1 = MUL(ix, 32, result_1);
+	if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 2);
+	ix n_1 = MUL(ix, suri_choose_ix(suri_assumed(6), suri_quotient(SUB(ix, ADD(ix, (ix)args.marked_.len, MUL(ix, 32, result_1)), 1), divisor_1), suri_div_ix(SUB(ix, ADD(ix, (ix)args.marked_.len, MUL(ix, 32, result_1)), 1), divisor_1)), result_1);
+	{
+		for (ix g_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); g_1 < n_1; g_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+			if (!suri_assumed(3)) CHECK_NE((i64)result_1, 0ll, 2);
+			ix first_1 = ADD(ix, MUL(ix, MUL(ix, suri_quotient(g_1, result_1), result_1), 32), suri_choose_ix(suri_assumed(7), suri_wrap_round(g_1, result_1), suri_remainder(g_1, result_1)));
+			for (ix k_1 = 0; k_1 < 32; k_1 += 32) {
+				ix i_1 = ADD(ix, k_1, ((ix)suri_thread) & 31);
+				b8 ok_1 = i_1 < 32;
+				ix i_2 = ADD(ix, first_1, MUL(ix, i_1, result_1));
+				b8 truth_1 = ok_1 && (i_2 < ((ix)args.marked_.len));
+				if (truth_1) {
+					if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.marked_.len), 0);
+					b8 result_2 = buffer_2[i_2];
+					truth_1 = result_2;
+				}
+				b8 result_2 = truth_1;
+				u64 result_3 = suri_ballot_b8(result_2);
+				u64 mask_1 = result_3;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (mask_1 == 0ull) { goto clearMarked_done_2; }
+							i64 result_4 = suri_trailing_zeros64(mask_1);
+							ix result_5 = ((ix)suri_thread) & 31;
+							i64 row_1 = ADD(i64, (i64)i_2, MUL(i64, SUB(i64, result_4, (i64)result_5), (i64)result_1));
+							if (!(((((u64)((i64)SUB(ix, SUB(ix, (ix)args.width_, 1), ((ix)suri_thread) & 31))) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.width_), (i64)(((ix)suri_thread) & 31)), (i64)SUB(ix, (ix)args.width_, ((ix)suri_thread) & 31)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.width_), (i64)(((ix)suri_thread) & 31))) < ((u64)args.x_.len)))) {
+								ROLLED for (ix col_1 = ((ix)suri_thread) & 31; col_1 < ((ix)args.width_); col_1 += 32) {
+									i64 i_3 = ADD(i64, MUL(i64, row_1, args.width_), (i64)col_1);
+									CHECK_LT(i_3, args.x_.len, 1);
+								}
+							}
+							for (ix col_1 = ((ix)suri_thread) & 31; col_1 < ((ix)args.width_); col_1 += 32) {
+								i64 i_3 = ADD(i64, MUL(i64, row_1, args.width_), (i64)col_1);
+								buffer_1[(i64)((ix)(((((ux)((i64)i_2)) + ((((ux)result_4) - ((ux)((i64)result_5))) * ((ux)((i64)result_1)))) * ((ux)args.width_)) + ((ux)((i64)col_1))))] = 0.0f;
+							}
+							mask_1 = mask_1 & (mask_1 - 1ull);
+						}
+					}
+				} clearMarked_done_2:;
+			}
+			if (suri_assumed(5)) { goto clearMarked_done_1; }
+		}
+	} clearMarked_done_1:;
+}
+// Lines: clearMarked 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 17 clearMarked 2 3 3 3 3 2 3 3 3 1 1 1 1 1 1 1 1 0
+
+// Kernel device_test.countDigits
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_9af1aa05> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 1024ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__builtin_assume(suri_thread < suri_threads);
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 1024ll, suri_threads), 1ll), suri_threads);
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = 0u;
+	}
+	i64 n_1 = SUB(i64, ADD(i64, args.x_.len, 1024ll), 1ll) / 1024ll;
+	for (i64 b_1 = suri_block; b_1 < n_1; b_1 += suri_blocks) {
+		i64 n_2 = suri_min_i64(1024ll, SUB(i64, args.x_.len, MUL(i64, b_1, 1024ll)));
+		CHECK_LE(n_2, 1024ll, 0);
+		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 1024ll, suri_threads), 1ll), suri_threads);
+		i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+			i64 i_1 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+			if (i_1 < n_2) {
+				i64 i_2 = ADD(i64, MUL(i64, b_1, 1024ll), i_1);
+				CHECK_LT(i_2, args.x_.len, 1);
+				private_1[slot_1] = args.x_.data[i_2];
+			}
+		}
+		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 1024ll, suri_threads), 1ll), suri_threads);
+		i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+			i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+			u32 result_1 = private_1[slot_1] % 10u;
+			if (i_1 < n_2) {
+				i64 i_2 = (i64)result_1;
+				CHECK_LT(i_2, args.counts_.len, 5);
+				ptr_u32 p_1 = args.counts_.data + i_2;
+				suri_atomic_add_u32(p_1, 1u);
+			}
+		}
+	}
+}
+// Lines: countDigits 0 0 0 0 2 2 2 2 3 3 4 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 9 10 10 10 10 10 10 10 0
 
 // Kernel device_test.innerProduct
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_79406664> suri_launch) {
@@ -3252,7 +3352,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} RunningMax_done_1:;
 }
-// Lines: RunningMax 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 187 RunningMax 3 3 3 3 1 1 1 1 1 reduceBatch 187 RunningMax 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 1 1 1 1 reduceBatch 194 RunningMax 1 1 1 1 1 1 1 1 1 reduceBatch 198 RunningMax 1 1 1 reduceRun 154 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 reduceRun 163 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 lookBack 116 RunningMax 1 1 lookBack 118 118 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 GridScan 76 RunningMax 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 scanRun 210 RunningMax 2 2 1 1 1 1 4 4 4 1 1 1 1 1 1 1 1 1 1 1 1 0
+// Lines: RunningMax 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 187 RunningMax 3 3 3 3 1 1 1 1 1 reduceBatch 187 RunningMax 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 1 1 1 1 reduceBatch 194 RunningMax 1 1 1 1 1 1 1 1 1 reduceBatch 198 RunningMax 1 1 1 reduceRun 154 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 reduceRun 163 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 lookBack 116 RunningMax 1 1 lookBack 118 118 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 GridScanFunc 76 RunningMax 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 scanRun 210 RunningMax 2 2 1 1 1 1 4 4 4 1 1 1 1 1 1 1 1 1 1 1 1 0
 
 // Kernel device_test.Dot
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_99697043> suri_launch) {
@@ -6765,7 +6865,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		args.before_.data[args.items_.len] = result_1;
 	}
 }
-// Lines: scanAll 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 187 scanAll 1 1 1 1 1 1 1 1 1 reduceBatch 187 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 194 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 198 affine.then 0 0 scanAll 1 1 1 reduceRun 154 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 reduceRun 163 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 lookBack 116 affine.then 0 0 scanAll 1 1 lookBack 118 118 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 GridScan 76 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 scanRun 210 affine.then 0 0 0 scanAll 1 1 1 1 1 1 1 1 1 scanRun 216 scanAll 2 2 2 2 2 2 2 1 1 1 1 1 1 1 1 1 1 GridScan 77 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 4 5 5 5 0
+// Lines: scanAll 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 187 scanAll 1 1 1 1 1 1 1 1 1 reduceBatch 187 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 194 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 198 affine.then 0 0 scanAll 1 1 1 reduceRun 154 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 reduceRun 163 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 lookBack 116 affine.then 0 0 scanAll 1 1 lookBack 118 118 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 GridScanFunc 76 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 scanRun 210 affine.then 0 0 0 scanAll 1 1 1 1 1 1 1 1 1 scanRun 216 scanAll 2 2 2 2 2 2 2 1 1 1 1 1 1 1 1 1 1 GridScanFunc 77 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 4 5 5 5 0
 
 // Kernel device_test.scanAll[mixed]
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_307a2486> suri_launch) {

@@ -1125,8 +1125,8 @@ SURI_KERNEL(device_test__RunningMax, struct48_94004684) {
 SURI_ENTRIES(device_test__RunningMax, struct48_94004684)
 
 void *suri_entry_022abd815bfd34ca(int kernel, int level) {
-	if (kernel == 20) return SURI_AT_LEVEL(device_test__innerProduct, level);
-	if (kernel == 21) return SURI_AT_LEVEL(device_test__Nearest, level);
-	if (kernel == 22) return SURI_AT_LEVEL(device_test__RunningMax, level);
+	if (kernel == 22) return SURI_AT_LEVEL(device_test__innerProduct, level);
+	if (kernel == 23) return SURI_AT_LEVEL(device_test__Nearest, level);
+	if (kernel == 24) return SURI_AT_LEVEL(device_test__RunningMax, level);
 	return 0;
 }

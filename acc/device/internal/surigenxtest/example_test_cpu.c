@@ -96,8 +96,8 @@ SURI_KERNEL(device_test__gather_float64_int64, struct72_25ff860b) {
 SURI_ENTRIES(device_test__gather_float64_int64, struct72_25ff860b)
 
 void *suri_entry_af3bef7036b7c2ad(int kernel, int level) {
-	if (kernel == 23) return SURI_AT_LEVEL(device_test__Dot, level);
-	if (kernel == 24) return SURI_AT_LEVEL(device_test__gather_float32_int32, level);
-	if (kernel == 25) return SURI_AT_LEVEL(device_test__gather_float64_int64, level);
+	if (kernel == 25) return SURI_AT_LEVEL(device_test__Dot, level);
+	if (kernel == 26) return SURI_AT_LEVEL(device_test__gather_float32_int32, level);
+	if (kernel == 27) return SURI_AT_LEVEL(device_test__gather_float64_int64, level);
 	return 0;
 }

@@ -104,6 +104,6 @@ SURI_KERNEL(device_test__roundTrip, struct56_920fc910) {
 SURI_ENTRIES(device_test__roundTrip, struct56_920fc910)
 
 void *suri_entry_b88dd30d1c2979e4(int kernel, int level) {
-	if (kernel == 26) return SURI_AT_LEVEL(device_test__roundTrip, level);
+	if (kernel == 28) return SURI_AT_LEVEL(device_test__roundTrip, level);
 	return 0;
 }

@@ -384,7 +384,7 @@ SURI_KERNEL(device_test__countRounds, struct40_bce6df8f) {
 suri_scalar_entries(device_test__countRounds, struct40_bce6df8f)
 
 void *suri_entry_d99a0389b5ff2edb(int kernel, int level) {
-	if (kernel == 27) return SURI_AT_LEVEL(device_test__cover, level);
-	if (kernel == 28) return SURI_AT_LEVEL(device_test__countRounds, level);
+	if (kernel == 29) return SURI_AT_LEVEL(device_test__cover, level);
+	if (kernel == 30) return SURI_AT_LEVEL(device_test__countRounds, level);
 	return 0;
 }

@@ -1218,7 +1218,7 @@ SURI_KERNEL(device_test__draw, struct48_fb85c07c) {
 SURI_ENTRIES(device_test__draw, struct48_fb85c07c)
 
 void *suri_entry_3021558c838e479e(int kernel, int level) {
-	if (kernel == 29) return SURI_AT_LEVEL(device_test__evaluate, level);
-	if (kernel == 30) return SURI_AT_LEVEL(device_test__draw, level);
+	if (kernel == 31) return SURI_AT_LEVEL(device_test__evaluate, level);
+	if (kernel == 32) return SURI_AT_LEVEL(device_test__draw, level);
 	return 0;
 }

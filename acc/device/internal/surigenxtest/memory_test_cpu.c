@@ -458,8 +458,8 @@ SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 SURI_ENTRIES(device_test__reverseAll, struct112_f35f04ba)
 
 void *suri_entry_62ec8d088c991616(int kernel, int level) {
-	if (kernel == 31) return SURI_AT_LEVEL(device_test__mirrorAll, level);
-	if (kernel == 32) return SURI_AT_LEVEL(device_test__sumPrivate, level);
-	if (kernel == 33) return SURI_AT_LEVEL(device_test__reverseAll, level);
+	if (kernel == 33) return SURI_AT_LEVEL(device_test__mirrorAll, level);
+	if (kernel == 34) return SURI_AT_LEVEL(device_test__sumPrivate, level);
+	if (kernel == 35) return SURI_AT_LEVEL(device_test__reverseAll, level);
 	return 0;
 }

@@ -2579,12 +2579,12 @@ SURI_KERNEL(device_test__sumAll, struct72_19c551ac) {
 SURI_ENTRIES(device_test__sumAll, struct72_19c551ac)
 
 void *suri_entry_32611a16cc7e5a94(int kernel, int level) {
-	if (kernel == 34) return SURI_AT_LEVEL(device_test__combineInGroups, level);
-	if (kernel == 35) return SURI_AT_LEVEL(device_test__reduceAll_affine, level);
-	if (kernel == 36) return SURI_AT_LEVEL(device_test__reduceAll_mixed, level);
-	if (kernel == 37) return SURI_AT_LEVEL(device_test__reduceAll_totals, level);
-	if (kernel == 38) return SURI_AT_LEVEL(device_test__scanAll_affine, level);
-	if (kernel == 39) return SURI_AT_LEVEL(device_test__scanAll_mixed, level);
-	if (kernel == 40) return SURI_AT_LEVEL(device_test__sumAll, level);
+	if (kernel == 36) return SURI_AT_LEVEL(device_test__combineInGroups, level);
+	if (kernel == 37) return SURI_AT_LEVEL(device_test__reduceAll_affine, level);
+	if (kernel == 38) return SURI_AT_LEVEL(device_test__reduceAll_mixed, level);
+	if (kernel == 39) return SURI_AT_LEVEL(device_test__reduceAll_totals, level);
+	if (kernel == 40) return SURI_AT_LEVEL(device_test__scanAll_affine, level);
+	if (kernel == 41) return SURI_AT_LEVEL(device_test__scanAll_mixed, level);
+	if (kernel == 42) return SURI_AT_LEVEL(device_test__sumAll, level);
 	return 0;
 }

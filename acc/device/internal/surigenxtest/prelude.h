@@ -208,6 +208,10 @@ SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 	return 1;
 }
 
+SURI_FN i64 suri_trailing_zeros64(u64 x) { return x ? __builtin_ctzll(x) : 64; }
+
+SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+
 // SURI_ENTRIES for a kernel that gains little from vectors. Its code for AVX2 also serves AVX-512.
 #if defined(__x86_64__)
 #define suri_scalar_entries(body, Args) \
@@ -219,8 +223,6 @@ SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 #endif
 
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN i64 suri_trailing_zeros64(u64 x) { return x ? __builtin_ctzll(x) : 64; }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
@@ -290,8 +292,6 @@ SURI_FN i64 suri_atomic_compareandswap_i64(i64 *p, i64 old, i64 v) {
 	__atomic_compare_exchange_n(p, &old, v, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 	return old;
 }
-
-SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
 SURI_FN u32 suri_atomic_or_u32(u32 *p, u32 v) { return __atomic_fetch_or(p, v, __ATOMIC_RELAXED); }
 

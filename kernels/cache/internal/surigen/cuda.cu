@@ -403,7 +403,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: find 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 live 1 2 2 2 4 4 4 4 4 find 3 3 4 4 4 4 4 4 5 5 directory.line 0 0 0 0 directory.set 1 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 2 2 2 index 1 2 2 directory.line 3 index 4 7 7 directory.line 3 4 6 6 6 6 6 7 7 7 7 7 7 7 7 index 1 2 2 directory.line 8 index 4 7 7 directory.line 8 8 8 11 12 12 12 14 14 find 8 9 10 10 10 13 14 14 14 14 15 15 16 17 17 17 17 17 20 21 21 tally 0 0 1 1 1 1 1 2 2 find 22 tally 0 0 1 1 1 1 1 2 2 2 find 0
+// Lines: find 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 live 1 2 2 2 4 4 4 4 4 find 3 3 4 4 4 4 4 4 5 5 directory.line 0 0 0 0 directory.set 1 2 2 2 HashTagged 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 2 2 2 index 1 2 2 directory.line 3 index 4 7 7 directory.line 3 4 6 6 6 6 6 7 7 7 7 7 7 7 7 index 1 2 2 directory.line 8 index 4 7 7 directory.line 8 8 8 11 12 12 12 14 14 find 8 9 10 10 10 13 14 14 14 14 15 15 16 17 17 17 17 17 20 21 21 tally 0 0 1 1 1 1 1 2 2 find 22 tally 0 0 1 1 1 1 1 2 2 2 find 0
 
 // Kernel cache.claim
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_fff2ef45> suri_launch) {
@@ -584,7 +584,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		suri_atomic_add_i64(total_5, (i64)v_1);
 	}
 }
-// Lines: claim 0 0 0 0 0 1 1 1 1 1 1 1 live 1 2 2 2 4 4 4 4 4 claim 2 2 3 3 4 4 4 directory.set 1 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 4 directory.takeOldest 0 0 0 0 1 1 1 1 2 2 2 2 3 4 5 5 5 5 6 6 6 6 9 10 10 10 10 10 12 12 12 12 12 13 13 13 13 13 13 13 13 claim 7 8 9 10 13 14 14 14 14 14 18 18 19 19 21 21 23 23 24 25 25 25 27 27 27 27 27 27 27 28 29 29 29 29 29 29 29 29 29 29 29 29 32 32 33 tally 0 0 1 1 1 1 1 2 2 claim 34 tally 0 0 1 1 1 1 1 2 2 claim 35 tally 0 0 1 1 1 1 1 2 2 claim 36 tally 0 0 1 1 1 1 1 2 2 claim 37 tally 0 0 1 1 1 1 1 2 2 claim 0
+// Lines: claim 0 0 0 0 0 1 1 1 1 1 1 1 live 1 2 2 2 4 4 4 4 4 claim 2 2 3 3 4 4 4 directory.set 1 2 2 2 HashTagged 1 2 directory.set 2 2 2 4 4 4 4 4 directory.takeOldest 0 0 0 0 1 1 1 1 2 2 2 2 3 4 5 5 5 5 6 6 6 6 9 10 10 10 10 10 12 12 12 12 12 13 13 13 13 13 13 13 13 claim 7 8 9 10 13 14 14 14 14 14 18 18 19 19 21 21 23 23 24 25 25 25 27 27 27 27 27 27 27 28 29 29 29 29 29 29 29 29 29 29 29 29 32 32 33 tally 0 0 1 1 1 1 1 2 2 claim 34 tally 0 0 1 1 1 1 1 2 2 claim 35 tally 0 0 1 1 1 1 1 2 2 claim 36 tally 0 0 1 1 1 1 1 2 2 claim 37 tally 0 0 1 1 1 1 1 2 2 claim 0
 
 // Kernel cache.modify
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b7632329> suri_launch) {
@@ -818,7 +818,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} cleanKeys_done_1:;
 	}
 }
-// Lines: cleanKeys 0 0 0 0 0 0 0 0 0 0 0 0 0 live 1 2 2 2 4 4 4 4 4 cleanKeys 1 1 2 2 2 2 2 2 3 3 directory.line 0 0 0 0 directory.set 1 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 2 2 2 index 1 2 2 directory.line 3 index 4 7 7 directory.line 3 4 6 6 6 6 6 7 7 7 7 7 7 7 7 index 1 2 2 directory.line 8 index 4 7 7 directory.line 8 8 8 11 12 12 12 14 14 cleanKeys 6 7 7 7 7 7 7 7 8 8 8 8 8 8 9 10 10 10 10 10 10 10 0
+// Lines: cleanKeys 0 0 0 0 0 0 0 0 0 0 0 0 0 live 1 2 2 2 4 4 4 4 4 cleanKeys 1 1 2 2 2 2 2 2 3 3 directory.line 0 0 0 0 directory.set 1 2 2 2 HashTagged 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 2 2 2 index 1 2 2 directory.line 3 index 4 7 7 directory.line 3 4 6 6 6 6 6 7 7 7 7 7 7 7 7 index 1 2 2 directory.line 8 index 4 7 7 directory.line 8 8 8 11 12 12 12 14 14 cleanKeys 6 7 7 7 7 7 7 7 8 8 8 8 8 8 9 10 10 10 10 10 10 10 0
 
 // Kernel cache.emptyLines
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct216_468221a5> suri_launch) {

@@ -473,7 +473,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} seed_done_1:;
 }
-// Lines: seed 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 batch.tag 0 0 1 2 2 2 4 4 4 batch.home 1 1 Mix 1 2 3 seed 3 3 3 3 3 3 3 3 1 2 batch.tag 0 0 1 2 2 2 4 4 4 4 batch.home 1 1 Mix 1 2 3 seed 3 3 3 3 3 3 3 3 3 3 0
+// Lines: seed 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 batch.tag 0 0 1 2 2 2 4 4 4 batch.home 1 1 HashTagged 1 2 3 seed 3 3 3 3 3 3 3 3 1 2 batch.tag 0 0 1 2 2 2 4 4 4 4 batch.home 1 1 HashTagged 1 2 3 seed 3 3 3 3 3 3 3 3 3 3 0
 
 // Kernel exchange.findOwners
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct280_df519806> suri_launch) {
@@ -570,7 +570,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} findOwners_done_1:;
 }
-// Lines: findOwners 0 0 0 0 0 1 1 batch.tag 0 0 1 2 2 2 4 4 4 4 findOwners 5 5 6 7 7 7 7 7 7 7 7 7 10 10 10 10 batch.tag 0 0 1 2 2 2 4 4 4 4 batch.home 1 1 Mix 1 2 3 3 findOwners 11 11 11 12 12 12 12 13 14 14 14 14 14 16 17 19 19 19 19 batch.tag 0 0 1 2 2 2 4 4 4 4 findOwners 19 19 19 20 20 20 20 11 11 11 11 11 11 11 11 0
+// Lines: findOwners 0 0 0 0 0 1 1 batch.tag 0 0 1 2 2 2 4 4 4 4 findOwners 5 5 6 7 7 7 7 7 7 7 7 7 10 10 10 10 batch.tag 0 0 1 2 2 2 4 4 4 4 batch.home 1 1 HashTagged 1 2 3 3 findOwners 11 11 11 12 12 12 12 13 14 14 14 14 14 16 17 19 19 19 19 batch.tag 0 0 1 2 2 2 4 4 4 4 findOwners 19 19 19 20 20 20 20 11 11 11 11 11 11 11 11 0
 
 // Kernel exchange.findOrigins
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct264_d86a7deb> suri_launch) {

@@ -154,7 +154,7 @@ SURI_KERNEL(tier__listPad, struct480_a1392c40) {
 							}
 							if (truth_2) {
 								result_2 = position_1;
-								goto Mix_done_1;
+								goto HashTagged_done_1;
 							}
 							i64 cell_2 = cell_1;
 							i64 result_3 = 0ll;
@@ -167,7 +167,7 @@ SURI_KERNEL(tier__listPad, struct480_a1392c40) {
 							} next_done_1:;
 							cell_1 = result_3;
 						}
-					} Mix_done_1:;
+					} HashTagged_done_1:;
 					i64 result_3 = result_2;
 					if (0ll <= result_3) {
 						CHECK_LT(result_3, args.next_.slots_.len, 20);

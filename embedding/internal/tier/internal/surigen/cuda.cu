@@ -441,7 +441,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 								if (truth_2) {
 									result_2 = position_1;
-									goto Mix_done_1;
+									goto HashTagged_done_1;
 								}
 								ix cell_2 = cell_1;
 								ix result_3 = 0;
@@ -455,7 +455,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								cell_1 = result_3;
 							}
 						}
-					} Mix_done_1:;
+					} HashTagged_done_1:;
 					i64 result_3 = result_2;
 					if (0ll <= result_3) {
 						CHECK_LT((i64)((ix)result_3), (i64)((ix)args.next_.slots_.len), 20);
@@ -541,7 +541,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} listPad_done_1:;
 	}
 }
-// Lines: listPad 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 2 2 2 2 2 2 2 3 3 2 2 2 3 3 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 6 5 5 5 5 10 10 10 10 catalog.frozen 0 0 0 listPad 3 3 3 6 7 7 8 8 finder.slotOf 0 0 1 1 2 3 3 hashTable.find 0 0 Mix 1 2 3 hashTable.find 1 1 1 2 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 hashTable.next 1 2 2 2 4 4 hashTable.find 1 1 1 1 finder.slotOf 3 3 4 4 4 4 4 4 7 8 8 8 10 10 10 10 11 11 11 11 12 13 12 14 14 14 14 14 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 16 16 18 18 18 18 18 18 21 21 listPad 12 12 12 12 12 12 13 14 14 14 14 14 14 0
+// Lines: listPad 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 2 2 2 2 2 2 2 3 3 2 2 2 3 3 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 6 5 5 5 5 10 10 10 10 catalog.frozen 0 0 0 listPad 3 3 3 6 7 7 8 8 finder.slotOf 0 0 1 1 2 3 3 hashTable.find 0 0 HashTagged 1 2 3 hashTable.find 1 1 1 2 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 hashTable.next 1 2 2 2 4 4 hashTable.find 1 1 1 1 finder.slotOf 3 3 4 4 4 4 4 4 7 8 8 8 10 10 10 10 11 11 11 11 12 13 12 14 14 14 14 14 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 16 16 18 18 18 18 18 18 21 21 listPad 12 12 12 12 12 12 13 14 14 14 14 14 14 0
 
 // Kernel tier.classify
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_82a8498d> suri_launch) {
@@ -1757,7 +1757,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} findCells_done_1:;
 }
-// Lines: findCells 0 0 0 0 0 1 2 3 3 3 hashTable.insert 1 1 1 Mix 1 2 3 hashTable.insert 2 2 2 3 3 3 3 4 5 5 5 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 hashTable.next 1 2 2 2 4 4 hashTable.insert 2 2 2 2 findCells 4 4 6 6 6 6 6 0
+// Lines: findCells 0 0 0 0 0 1 2 3 3 3 hashTable.insert 1 1 1 HashTagged 1 2 3 hashTable.insert 2 2 2 3 3 3 3 4 5 5 5 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 hashTable.next 1 2 2 2 4 4 hashTable.insert 2 2 2 2 findCells 4 4 6 6 6 6 6 0
 
 // Kernel tier.nameGroups
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_0c1246ec> suri_launch) {

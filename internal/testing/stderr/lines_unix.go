@@ -1,6 +1,6 @@
 //go:build unix
 
-package printing
+package stderr
 
 import (
 	"os"
@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// printed returns the lines that reach standard error while f runs. Go's println ignores os.Stderr.
-func printed(t *testing.T, f func()) []string {
+// Lines returns the lines that reach standard error while f runs. Go's println ignores os.Stderr.
+func Lines(t *testing.T, f func()) []string {
 	t.Helper()
 	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
 	require.NoError(t, err)

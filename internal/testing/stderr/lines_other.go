@@ -1,10 +1,11 @@
 //go:build !unix
 
-package printing
+package stderr
 
 import "testing"
 
-func printed(t *testing.T, _ func()) []string {
+// Lines skips the test.
+func Lines(t *testing.T, _ func()) []string {
 	t.Helper()
 	t.Skip("standard error is captured only on Unix")
 	return nil

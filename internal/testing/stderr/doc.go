@@ -1,0 +1,2 @@
+// Package stderr lets a test read what Go's println and a kernel's write.
+package stderr
