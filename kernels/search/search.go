@@ -31,7 +31,7 @@ func UpperBound[K kernels.Number](s stream.Stream, dst acc.Buffer[int32], sorted
 func bound[K kernels.Number](s stream.Stream, name string, dst acc.Buffer[int32], sorted, keys acc.Buffer[K], upper bool, o call.Options) {
 	n := keys.Len()
 	if call.Refused(s, name, o.CheckOrder(n, 0), call.CheckItems("sorted elements", sorted.Len()), call.CheckLen("dst", dst.Len(), n),
-		checkOverlap(dst, sorted, keys)) {
+		checkOverlap(dst, sorted, keys, o.Count)) {
 		return
 	}
 	steps := bits.Len(uint(sorted.Len()))
@@ -43,8 +43,8 @@ func bound[K kernels.Number](s stream.Stream, name string, dst acc.Buffer[int32]
 	}
 }
 
-func checkOverlap[K kernels.Number](dst acc.Buffer[int32], sorted, keys acc.Buffer[K]) error {
-	if call.Overlap(dst, sorted) || call.Overlap(dst, keys) && dst != acc.Cast[int32](keys) {
+func checkOverlap[K kernels.Number](dst acc.Buffer[int32], sorted, keys acc.Buffer[K], count acc.Buffer[int32]) error {
+	if call.Overlap(dst, sorted) || call.Overlap(dst, count) || call.Overlap(dst, keys) && dst != acc.Cast[int32](keys) {
 		return fmt.Errorf("%w: dst overlaps an input, want another buffer, or the whole of keys", acc.ErrArgument)
 	}
 	return nil

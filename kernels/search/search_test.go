@@ -76,6 +76,7 @@ func TestBadCallsAreRefused(t *testing.T) {
 		for message, call := range map[string]func(s stream.Stream){
 			"lower bound: wrong size: dst has 4 elements, want 3": func(s stream.Stream) { search.LowerBound(s, y, x, x) },
 			"upper bound: bad argument: dst overlaps an input":    func(s stream.Stream) { search.UpperBound(s, x, x, y.Slice(0, 3)) },
+			"lower bound: bad argument: dst overlaps an input":    func(s stream.Stream) { search.LowerBound(s, x, y, x, kernels.First(x.Slice(0, 1))) },
 			"KeyBits applies only":                                func(s stream.Stream) { search.LowerBound(s, x, y, x, kernels.KeyBits(3)) },
 			"the count on the device is 4, want 0 to 3": func(s stream.Stream) {
 				search.LowerBound(s, x, y, x, kernels.First(acctest.Upload(t, s, []int32{4})))
