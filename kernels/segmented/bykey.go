@@ -91,13 +91,6 @@ func markRuns[W call.Word](t *device.Thread, r runStarts, keys []W, live []int32
 	}
 }
 
-func bit(set bool) uint32 {
-	if set {
-		return 1
-	}
-	return 0
-}
-
 // countRuns turns counts into their exclusive sums, and ends the offsets.
 //
 //suri:kernel

@@ -4,4 +4,5 @@ package segmented
 const (
 	SortStep = sortStep
 	Slack    = slack
+	FewKeys  = fewKeys
 )

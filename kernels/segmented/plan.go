@@ -11,7 +11,7 @@ import (
 	"github.com/suri/suri/stream"
 )
 
-// A plan cuts the work into parts of equal size, wherever the segments lie. Every call begins by making one.
+// A plan cuts the work into parts of equal size, wherever the segments lie. Every call with offsets begins by making one.
 //
 // The items stand in a row of places. Where an empty segment makes work, each segment's end takes a
 // place too, after its items: that is the merge path (Merrill and Garland, 2016).
@@ -134,6 +134,13 @@ func checkOffsets(offsets acc.Buffer[int32]) error {
 	return call.CheckItems("offsets", offsets.Len())
 }
 
+func checkOutputs[T, U any](names string, a acc.Buffer[T], b acc.Buffer[U]) error {
+	if call.Overlap(a, b) {
+		return fmt.Errorf("%w: %s overlap, want each in memory of its own", acc.ErrArgument, names)
+	}
+	return nil
+}
+
 // unlessInPlace returns src, or a copy of it if dst overlaps it without being it.
 func unlessInPlace[T any](c *call.Call, src, dst acc.Buffer[T]) acc.Buffer[T] {
 	if src == dst {
@@ -143,3 +150,10 @@ func unlessInPlace[T any](c *call.Call, src, dst acc.Buffer[T]) acc.Buffer[T] {
 }
 
 func ceilDiv(n, d int) int { return (n + d - 1) / d }
+
+func bit(set bool) uint32 {
+	if set {
+		return 1
+	}
+	return 0
+}

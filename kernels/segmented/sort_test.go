@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/kernels"
 	"github.com/suri/suri/kernels/segmented"
@@ -42,7 +44,7 @@ func TestSortPairsIsStable(t *testing.T) {
 			r.mixture(r.scale(step+500, 5*step, 3_000_000), r.scale(9, 12, 18)),
 		}
 		if r.scale(0, 1, 1) == 1 {
-			layouts = append(layouts, offsetsOf(step-slack, step+slack, 5*step, 3, 8*step), r.mixture(3*step, 5))
+			layouts = append(layouts, offsetsOf(step-slack, step+slack, 5*step, 3, 8*step), r.mixture(3*step, 5), offsetsOf(step, 20*step, 9))
 		}
 		for _, offsets := range layouts {
 			n := items(offsets)
@@ -57,7 +59,7 @@ func TestSortPairsIsStable(t *testing.T) {
 
 func TestDescendingSortOfTheFirstSegmentsInPlace(t *testing.T) {
 	run(t, func(r rig) {
-		offsets := offsetsOf(20, r.scale(step, 4*step, 300*step), 300, 9)
+		offsets := offsetsOf(20, r.scale(2*step, 4*step, 300*step), 300, 9)
 		n, live := items(offsets), offsets[:len(offsets)-1]
 		keys, values := small[float64](r, n), small[int64](r, n)
 		k, v, order := up(r, keys), up(r, values), argsort(keys, live, -1)
@@ -67,15 +69,36 @@ func TestDescendingSortOfTheFirstSegmentsInPlace(t *testing.T) {
 	})
 }
 
-func TestSortOrdersEveryTypeAsTheWholeSortDoes(t *testing.T) {
+// A CPU makes a pass for each byte in which a segment's keys differ, unless they are few.
+func TestSortOfKeysThatDifferInSomeBytes(t *testing.T) {
+	run(t, func(r rig) {
+		var keys []uint64
+		var lengths []int
+		for _, mask := range []uint64{0, 0xff00, 0x8000_0001_0000_0000, 0xff_ffff, math.MaxUint64} {
+			for _, length := range []int{segmented.FewKeys, segmented.FewKeys + 1} {
+				lengths = append(lengths, length)
+				for range length {
+					keys = append(keys, r.rand.Uint64()&mask)
+				}
+			}
+		}
+		offsets := offsetsOf(lengths...)
+		k, v, cuts, order := up(r, keys), poisoned[int64](r, len(keys)), up(r, offsets), argsort(keys, offsets, 1)
+		segmented.SortPairs(r.s, r.w, k, v, k, acc.Buffer[int64]{}, cuts)
+		requireSame(r, permuted(keys, order), k, "keys")
+		for i, position := range down(r, v) {
+			require.EqualValues(r, order[i], position, "positions[%d]", i)
+		}
+		segmented.Sort(r.s, r.w, k, up(r, keys), cuts, kernels.Descending())
+		requireSame(r, permuted(keys, argsort(keys, offsets, -1)), k, "keys alone")
+	})
+}
+
+func TestSortOrdersFloatsAsTheWholeSortDoes(t *testing.T) {
 	run(t, func(r rig) {
 		minusZero, nan := float32(math.Copysign(0, -1)), float32(math.NaN())
 		floats := up(r, []float32{9, nan, 0, -1.5, minusZero, -2, 1})
 		segmented.Sort(r.s, r.w, floats, floats, up(r, offsetsOf(1, 6)))
 		requireSame(r, down(r, acc.Cast[uint32](up(r, []float32{9, -2, -1.5, minusZero, 0, 1, nan}))), acc.Cast[uint32](floats), "floats")
-
-		wide, places := up(r, []uint64{math.MaxUint64, 0, 1 << 40}), poisoned[int64](r, 3)
-		segmented.SortPairs(r.s, r.w, wide, places, wide, acc.Buffer[int64]{}, up(r, offsetsOf(3)))
-		requireSame(r, []int64{1, 2, 0}, places, "positions")
 	})
 }

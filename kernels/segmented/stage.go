@@ -18,7 +18,7 @@ const (
 	stageItems = 4096 // an index modulo this needs no check
 )
 
-// A stage holds the keys of a tile while a block puts them in order. Values stay behind: each key carries
+// A stage holds the keys of a tile while a GPU's block puts them in order. Values stay behind: each key carries
 // its origin, the place at which it was loaded.
 type stage[W call.Word] struct {
 	keys    []W // shared, and encoded
@@ -42,10 +42,10 @@ func (s stage[W]) set(i uint32, key W, origin uint32) {
 	s.keys[i%stageItems], s.origins[i%stageItems] = key, uint16(origin)
 }
 
-// forget clears the private slices on a GPU. They are written under conditions, so its compiler would
+// forget clears the private slices. They are written under conditions, so the compiler would
 // otherwise keep their old values in registers.
 func (s stage[W]) forget(t *device.Thread) {
-	for slot := range t.Slots(t.Tune(0, tileItems)) {
+	for slot := range t.Slots(tileItems) {
 		s.ownKeys[slot], s.own[slot] = 0, 0
 	}
 }
@@ -107,7 +107,7 @@ func (s stage[W]) sortChunk(t *device.Thread, slot int, base, heads uint32) {
 		keys[i], places[i] = s.key(base+uint32(i)), uint32(i)
 	}
 	for i := range chunkItems {
-		for j := range t.Tune(i, chunkItems) { // a GPU unrolls a constant count
+		for j := range chunkItems { // a constant count is unrolled
 			if j < i {
 				swap := bit(keys[i] < keys[j]) & bit(heads&(2<<i-2<<j) == 0)
 				places[i] -= swap
@@ -121,15 +121,8 @@ func (s stage[W]) sortChunk(t *device.Thread, slot int, base, heads uint32) {
 }
 
 // merge merges, in each group of so many chunks, the sorted keys before middle with those from there on. runs
-// gives their bounds for any chunk of the group. After that, also is called at least for its first chunk.
+// gives their bounds for any chunk of the group. After that, also is called for each chunk.
 func (s stage[W]) merge(t *device.Thread, group uint32, runs func(c uint32) (from, middle, to uint32), also func(c uint32)) {
-	if t.WarpSize() == 1 {
-		for c := uint32(0); c < chunks; c += group {
-			s.mergeAlone(runs(c))
-			also(c)
-		}
-		return
-	}
 	for slot, c := range t.Slots(chunks) {
 		base := uint32(c * chunkItems)
 		from, middle, to := runs(uint32(c))
@@ -146,26 +139,6 @@ func (s stage[W]) merge(t *device.Thread, group uint32, runs func(c uint32) (fro
 			}
 		}
 		also(uint32(c))
-	}
-}
-
-// mergeAlone is merge for a CPU, whose one thread need not search for its share.
-func (s stage[W]) mergeAlone(from, middle, to uint32) {
-	if from >= middle || middle >= to {
-		return
-	}
-	keys, origins := s.ownKeys[:middle-from], s.own[:middle-from]
-	for i := range keys {
-		keys[i], origins[i] = s.key(from+uint32(i)), s.origin(from+uint32(i))
-	}
-	a, b := 0, middle
-	for ; a < len(keys) && b < to; from++ {
-		second := bit(s.key(b) < keys[a]) // a branch would be mispredicted every other time
-		s.set(from, min(keys[a], s.key(b)), origins[a]^(origins[a]^s.origin(b))&-second)
-		a, b = a+int(1-second), b+second
-	}
-	for i := range keys[a:] {
-		s.set(from+uint32(i), keys[a+i], origins[a+i])
 	}
 }
 

@@ -44,9 +44,9 @@ func (x transfer[W]) eachTarget(visit func(out pairs[W], to span, at uint32)) {
 	}
 }
 
-// eachPlace calls visit for t's share of the places on the stage. A GPU goes on past the last item, without a branch.
+// eachPlace calls visit for t's share of the places on the stage. It goes on past the last item, without a branch.
 func (x transfer[W]) eachPlace(t *device.Thread, visit func(slot int, i uint32)) {
-	for slot, i := range t.Slots(t.Tune(min(int(x.to.len()), tileItems), tileItems)) {
+	for slot, i := range t.Slots(tileItems) {
 		visit(slot, uint32(i))
 	}
 }

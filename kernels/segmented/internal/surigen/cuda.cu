@@ -209,6 +209,8 @@ SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 
+SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
+
 SURI_FN i64 suri_leading_zeros32(u32 x) { return __clz((i32)x); }
 
 SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
@@ -343,6 +345,12 @@ SURI_ASSERT(sizeof(struct96_9e0c6a42) == 96);
 typedef struct { u64 at[4]; } array4_u64;
 typedef struct { slice_u64 distinct_; slice_u64 keys_; slice_i32 offsets_; slice_i32 runs_; } struct96_0598f5ca;
 SURI_ASSERT(sizeof(struct96_0598f5ca) == 96);
+typedef struct { i32 Segments_; i32 Items_; i32 Longest_; } struct12_068d7e8a;
+SURI_ASSERT(sizeof(struct12_068d7e8a) == 12);
+typedef struct12_068d7e8a *ptr_struct12_068d7e8a;
+typedef struct { ptr_struct12_068d7e8a data; i64 len; i64 cap; } slice_struct12_068d7e8a;
+typedef struct { slice_i32 Offsets_; i64 Step_; i64 EndPlaces_; slice_struct12_068d7e8a Census_; slice_i32 Starts_; slice_u32 Heads_; } struct112_95bdecf6;
+SURI_ASSERT(sizeof(struct112_95bdecf6) == 112);
 typedef struct { u32 start_; u32 end_; } struct8_b801211e;
 SURI_ASSERT(sizeof(struct8_b801211e) == 8);
 typedef struct { slice_u32 Keys_; slice_u32 Values_; } struct48_943a1136;
@@ -354,12 +362,6 @@ SURI_ASSERT(sizeof(struct120_fd4e04b9) == 120);
 typedef struct { struct120_fd4e04b9 job_; struct48_943a1136 src_; struct8_b801211e a_; struct8_b801211e b_; struct8_b801211e to_; struct8_b801211e toDst_; } struct200_7a8eab81;
 SURI_ASSERT(sizeof(struct200_7a8eab81) == 200);
 typedef u16 *ptr_u16;
-typedef struct { i32 Segments_; i32 Items_; i32 Longest_; } struct12_068d7e8a;
-SURI_ASSERT(sizeof(struct12_068d7e8a) == 12);
-typedef struct12_068d7e8a *ptr_struct12_068d7e8a;
-typedef struct { ptr_struct12_068d7e8a data; i64 len; i64 cap; } slice_struct12_068d7e8a;
-typedef struct { slice_i32 Offsets_; i64 Step_; i64 EndPlaces_; slice_struct12_068d7e8a Census_; slice_i32 Starts_; slice_u32 Heads_; } struct112_95bdecf6;
-SURI_ASSERT(sizeof(struct112_95bdecf6) == 112);
 typedef struct { struct120_fd4e04b9 job_; struct48_943a1136 src_; struct112_95bdecf6 p_; } struct280_1dc75e83;
 SURI_ASSERT(sizeof(struct280_1dc75e83) == 280);
 typedef struct { slice_u64 Keys_; slice_u32 Values_; } struct48_226cca3a;
@@ -1144,6 +1146,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u16 *const shared_4 = (u16 *)start_2;
 #endif
 	__builtin_assume(suri_thread < suri_threads);
+	struct112_95bdecf6 p_1 = args.p_;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 	i64 private_cap_1 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -1153,30 +1156,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_2[i_1] = 0u;
 	}
-	CHECK_LT(0ll, args.p_.Census_.len, 0);
-	i64 n_1 = ADD(i64, (i64)(*args.p_.Census_.data).Items_, MUL(i64, args.p_.EndPlaces_, (i64)(*args.p_.Census_.data).Segments_));
-	CHECK_NE(args.p_.Step_, 0ll, 2);
-	i64 result_1 = suri_div_i64(SUB(i64, ADD(i64, n_1, args.p_.Step_), 1ll), args.p_.Step_);
+	p_1.Step_ = 3584ll;
+	struct112_95bdecf6 p_2 = p_1;
+	CHECK_LT(0ll, p_2.Census_.len, 0);
+	i64 n_1 = ADD(i64, (i64)(*p_2.Census_.data).Items_, MUL(i64, p_2.EndPlaces_, (i64)(*p_2.Census_.data).Segments_));
+	i64 result_1 = suri_div_i64(SUB(i64, ADD(i64, n_1, p_2.Step_), 1ll), p_2.Step_);
 	for (i64 k_1 = suri_block; k_1 < result_1; k_1 += suri_blocks) {
+		struct112_95bdecf6 p_3 = p_1;
 		u32 at_1 = 0u;
 		u32 result_2 = 0u;
 		struct8_b801211e cut_1 = ZERO(struct8_b801211e);
 		struct8_b801211e result_3 = ZERO(struct8_b801211e);
 		{
-			at_1 = ((u32)k_1) * 3584u;
-			if (((u32)(*args.p_.Census_.data).Items_) <= at_1) {
-				u32 result_4 = (u32)(*args.p_.Census_.data).Items_;
+			at_1 = (u32)MUL(i64, k_1, p_3.Step_);
+			if (((u32)(*p_3.Census_.data).Items_) <= at_1) {
+				u32 result_4 = (u32)(*p_3.Census_.data).Items_;
 				result_2 = result_4;
 				result_3 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_1;
 			}
-			CHECK_LT(k_1, args.p_.Starts_.len, 5);
-			i32 s_1 = args.p_.Starts_.data[k_1];
+			CHECK_LT(k_1, p_3.Starts_.len, 5);
+			i32 s_1 = p_3.Starts_.data[k_1];
 			i64 i_1 = (i64)s_1;
-			CHECK_LT(i_1, args.p_.Offsets_.len, 6);
+			CHECK_LT(i_1, p_3.Offsets_.len, 6);
 			i64 i_2 = (i64)ADD(i32, s_1, 1);
-			CHECK_LT(i_2, args.p_.Offsets_.len, 7);
-			cut_1 = MAKE(struct8_b801211e, (u32)args.p_.Offsets_.data[i_1], (u32)args.p_.Offsets_.data[i_2]);
+			CHECK_LT(i_2, p_3.Offsets_.len, 7);
+			cut_1 = MAKE(struct8_b801211e, (u32)p_3.Offsets_.data[i_1], (u32)p_3.Offsets_.data[i_2]);
 			if ((at_1 - cut_1.start_) <= 256u) {
 				result_2 = cut_1.start_;
 				result_3 = MAKE(struct8_b801211e, 0u, 0u);
@@ -1189,26 +1194,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		} edge_done_1:;
 		u32 result_4 = result_2;
 		struct8_b801211e result_5 = result_3;
+		struct112_95bdecf6 p_4 = p_1;
 		i64 k_2 = ADD(i64, k_1, 1ll);
 		u32 at_2 = 0u;
 		u32 result_6 = 0u;
 		struct8_b801211e cut_2 = ZERO(struct8_b801211e);
 		struct8_b801211e result_7 = ZERO(struct8_b801211e);
 		{
-			at_2 = ((u32)k_2) * 3584u;
-			if (((u32)(*args.p_.Census_.data).Items_) <= at_2) {
-				u32 result_8 = (u32)(*args.p_.Census_.data).Items_;
+			at_2 = (u32)MUL(i64, k_2, p_4.Step_);
+			if (((u32)(*p_4.Census_.data).Items_) <= at_2) {
+				u32 result_8 = (u32)(*p_4.Census_.data).Items_;
 				result_6 = result_8;
 				result_7 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_2;
 			}
-			CHECK_LT(k_2, args.p_.Starts_.len, 5);
-			i32 s_1 = args.p_.Starts_.data[k_2];
+			CHECK_LT(k_2, p_4.Starts_.len, 5);
+			i32 s_1 = p_4.Starts_.data[k_2];
 			i64 i_1 = (i64)s_1;
-			CHECK_LT(i_1, args.p_.Offsets_.len, 6);
+			CHECK_LT(i_1, p_4.Offsets_.len, 6);
 			i64 i_2 = (i64)ADD(i32, s_1, 1);
-			CHECK_LT(i_2, args.p_.Offsets_.len, 7);
-			cut_2 = MAKE(struct8_b801211e, (u32)args.p_.Offsets_.data[i_1], (u32)args.p_.Offsets_.data[i_2]);
+			CHECK_LT(i_2, p_4.Offsets_.len, 7);
+			cut_2 = MAKE(struct8_b801211e, (u32)p_4.Offsets_.data[i_1], (u32)p_4.Offsets_.data[i_2]);
 			if ((at_2 - cut_2.start_) <= 256u) {
 				result_6 = cut_2.start_;
 				result_7 = MAKE(struct8_b801211e, 0u, 0u);
@@ -1222,23 +1228,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		u32 result_8 = result_6;
 		struct8_b801211e result_9 = result_7;
 		PICK(struct200_7a8eab81, struct200_902e946d) x_1 = MAKE(PICK(struct200_7a8eab81, struct200_902e946d), args.job_, args.src_, {result_4, result_8}, {0}, {result_4, result_8}, {result_4, result_8});
+		struct112_95bdecf6 p_5 = p_1;
 		u32 result_10 = 0u;
 		{
 			if ((result_5.end_ - result_5.start_) <= 256u) {
 				result_10 = 0u;
 				goto len_done_1;
 			}
-			u32 x_2 = ((result_5.end_ - 1u) / 3584u) - ((result_5.start_ + 256u) / 3584u);
+			u32 divisor_1 = (u32)p_5.Step_;
+			u32 result_11 = suri_div_u32(result_5.start_ + 256u, divisor_1);
+			u32 divisor_2 = (u32)p_5.Step_;
+			u32 x_2 = suri_div_u32(result_5.end_ - 1u, divisor_2) - result_11;
 			result_10 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_2));
 		} len_done_1:;
 		if ((result_10 % 2u) == 1u) { x_1.toDst_.start_ = suri_min_u32(result_5.end_, result_8); }
+		struct112_95bdecf6 p_6 = p_1;
 		u32 result_11 = 0u;
 		{
 			if ((result_9.end_ - result_9.start_) <= 256u) {
 				result_11 = 0u;
 				goto len_done_2;
 			}
-			u32 x_2 = ((result_9.end_ - 1u) / 3584u) - ((result_9.start_ + 256u) / 3584u);
+			u32 divisor_1 = (u32)p_6.Step_;
+			u32 result_12 = suri_div_u32(result_9.start_ + 256u, divisor_1);
+			u32 divisor_2 = (u32)p_6.Step_;
+			u32 x_2 = suri_div_u32(result_9.end_ - 1u, divisor_2) - result_12;
 			result_11 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_2));
 		} len_done_2:;
 		if ((result_11 % 2u) == 1u) { x_1.toDst_.end_ = suri_max_u32(result_9.start_, x_1.toDst_.start_); }
@@ -1247,10 +1261,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_1 < 3840ll) {
-				PICK(ptr_u32, ptr_u64) p_1 = private_1 + slot_1;
-				ptr_u32 p_2 = private_2 + slot_1;
-				*p_1 = PICK(0u, 0ull);
-				*p_2 = 0u;
+				PICK(ptr_u32, ptr_u64) p_7 = private_1 + slot_1;
+				ptr_u32 p_8 = private_2 + slot_1;
+				*p_7 = PICK(0u, 0ull);
+				*p_8 = 0u;
 			}
 		}
 		for (i64 side_1 = 0ll; side_1 < 2ll; side_1++) {
@@ -1267,11 +1281,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				u32 at_4 = at_3;
 				u32 result_12 = from_2.end_ - from_2.start_;
 				i64 i_1 = (i64)from_2.start_;
-				CHECK_LE(i_1, x_2.src_.Keys_.len, 8);
+				CHECK_LE(i_1, x_2.src_.Keys_.len, 13);
 				PICK(ptr_u32, ptr_u64) x_data_1 = x_2.src_.Keys_.data + i_1;
 				i64 x_cap_1 = SUB(i64, x_2.src_.Keys_.cap, i_1);
 				i64 i_2 = (i64)result_12;
-				CHECK_LE(i_2, x_cap_1, 9);
+				CHECK_LE(i_2, x_cap_1, 14);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
 					i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -1299,11 +1313,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #endif
 				i64 i_3 = (i64)(i_2 % 4096u);
 				i64 i_4 = (i64)(i_2 % 4096u);
-				PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_3;
-				ptr_u16 p_2 = shared_2 + i_4;
+				PICK(ptr_u32, ptr_u64) p_7 = shared_1 + i_3;
+				ptr_u16 p_8 = shared_2 + i_4;
 				u16 value_1 = suri_narrow_u16((u32)i_2);
-				*p_1 = result_12;
-				*p_2 = value_1;
+				*p_7 = result_12;
+				*p_8 = value_1;
 			}
 		}
 		suri_sync();
@@ -1317,28 +1331,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				if (base_1 < size_1) {
 					u32 at_3 = result_4 + base_1;
 					i64 i_2 = (i64)((at_3 >> 5ull) + 1u);
-					CHECK_LT(i_2, args.p_.Heads_.len, 15);
+					CHECK_LT(i_2, p_1.Heads_.len, 35);
 					i64 i_3 = (i64)(at_3 >> 5ull);
-					CHECK_LT(i_3, args.p_.Heads_.len, 16);
-					u32 result_12 = (u32)suri_shr_u64((((u64)args.p_.Heads_.data[i_2]) << 32ull) | ((u64)args.p_.Heads_.data[i_3]), (u64)(at_3 & 31u));
+					CHECK_LT(i_3, p_1.Heads_.len, 36);
+					u32 result_12 = (u32)suri_shr_u64((((u64)p_1.Heads_.data[i_2]) << 32ull) | ((u64)p_1.Heads_.data[i_3]), (u64)(at_3 & 31u));
 					heads_1 = (result_12 | suri_shl_u32(1u, (u64)suri_min_u32(size_1 - base_1, 15u))) % 32768u;
 					u32 heads_2 = heads_1;
 					i64 i_4 = MUL(i64, slot_1, 15ll);
-					CHECK_LE(i_4, private_len_1, 17);
+					CHECK_LE(i_4, private_len_1, 37);
 					PICK(ptr_u32, ptr_u64) x_data_1 = private_1 + i_4;
 					i64 x_cap_1 = SUB(i64, private_cap_1, i_4);
-					CHECK_LE(15ll, x_cap_1, 18);
+					CHECK_LE(15ll, x_cap_1, 38);
 					i64 i_5 = MUL(i64, slot_1, 15ll);
 					ptr_u32 x_data_2 = private_2 + i_5;
 					UNROLL() for (i64 i_6 = 0ll; i_6 < 15ll; i_6++) {
 						u32 i_7 = base_1 + ((u32)i_6);
 						i64 i_8 = (i64)(i_7 % 4096u);
 						PICK(u32, u64) result_13 = shared_1[i_8];
-						PICK(ptr_u32, ptr_u64) p_1 = x_data_1 + i_6;
-						ptr_u32 p_2 = x_data_2 + i_6;
+						PICK(ptr_u32, ptr_u64) p_7 = x_data_1 + i_6;
+						ptr_u32 p_8 = x_data_2 + i_6;
 						u32 value_1 = (u32)i_6;
-						*p_1 = result_13;
-						*p_2 = value_1;
+						*p_7 = result_13;
+						*p_8 = value_1;
 					}
 					UNROLL() for (i64 i_6 = 0ll; i_6 < 15ll; i_6++) {
 						UNROLL() for (i64 j_1 = 0ll; j_1 < 15ll; j_1++) {
@@ -1374,27 +1388,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u32 origin_1 = base_1 + ((u32)i_6);
 						i64 i_8 = (i64)(i_7 % 4096u);
 						i64 i_9 = (i64)(i_7 % 4096u);
-						PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_8;
-						ptr_u16 p_2 = shared_2 + i_9;
+						PICK(ptr_u32, ptr_u64) p_7 = shared_1 + i_8;
+						ptr_u16 p_8 = shared_2 + i_9;
 						u16 value_1 = suri_narrow_u16((u32)origin_1);
-						*p_1 = key_1;
-						*p_2 = value_1;
+						*p_7 = key_1;
+						*p_8 = value_1;
 					}
 				}
-				ptr_u16 p_1 = shared_3 + i_1;
-				ptr_u16 p_2 = shared_4 + i_1;
-				*p_1 = (u16)3840;
-				*p_2 = (u16)0;
+				ptr_u16 p_7 = shared_3 + i_1;
+				ptr_u16 p_8 = shared_4 + i_1;
+				*p_7 = (u16)3840;
+				*p_8 = (u16)0;
 				if (!(heads_1 == 0u)) {
 					i64 result_12 = suri_trailing_zeros32(heads_1);
 					u32 x_3 = heads_1;
 					i64 result_13 = SUB(i64, 32ll, suri_leading_zeros32(x_3));
-					ptr_u16 p_3 = shared_3 + i_1;
+					ptr_u16 p_9 = shared_3 + i_1;
 					u16 value_1 = suri_narrow_u16((u32)ADD(i32, (i32)suri_narrow_u16((u32)base_1), (i32)suri_narrow_u16((u32)result_12)));
-					ptr_u16 p_4 = shared_4 + i_1;
+					ptr_u16 p_10 = shared_4 + i_1;
 					u16 value_2 = suri_narrow_u16((u32)ADD(i32, (i32)suri_narrow_u16((u32)base_1), (i32)suri_narrow_u16((u32)SUB(i64, result_13, 1ll))));
-					*p_3 = value_1;
-					*p_4 = value_2;
+					*p_9 = value_1;
+					*p_10 = value_2;
 				}
 			}
 		}
@@ -1422,7 +1436,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					u32 result_13 = (left_1 + run_1) * 15u;
 					u32 result_14 = suri_min_u32((left_1 + (2u * run_1)) * 15u, (u32)shared_3[i_3]);
 					i64 i_4 = MUL(i64, slot_1, 15ll);
-					CHECK_LT(i_4, private_len_2, 49);
+					CHECK_LT(i_4, private_len_2, 39);
 					private_2[i_4] = 4096u;
 					if ((((result_12 < result_13) && (result_13 < result_14)) && (result_12 < (base_1 + 15u))) && (base_1 < result_14)) {
 						u32 a_1 = suri_max_u32(base_1 + result_13, result_14 + suri_min_u32(base_1, result_12)) - result_14;
@@ -1485,11 +1499,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								u32 result_17 = (u32)shared_2[i_10];
 								i64 i_11 = ADD(i64, MUL(i64, slot_1, 15ll), i_8);
 								i64 i_12 = ADD(i64, MUL(i64, slot_1, 15ll), i_8);
-								PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_11;
+								PICK(ptr_u32, ptr_u64) p_7 = private_1 + i_11;
 								PICK(u32, u64) value_1 = key_1;
-								ptr_u32 p_2 = private_2 + i_12;
-								*p_1 = value_1;
-								*p_2 = result_17;
+								ptr_u32 p_8 = private_2 + i_12;
+								*p_7 = value_1;
+								*p_8 = result_17;
 								i64 i_13 = (i64)suri_min_u32(at_3 + 1u, last_1);
 								PICK(u32, u64) next_1 = shared_1[i_13];
 								if (second_1) {
@@ -1517,13 +1531,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								i64 i_10 = (i64)(i_9 % 4096u);
 								u32 result_17 = (u32)shared_2[i_10];
 								i64 i_11 = ADD(i64, MUL(i64, slot_1, 15ll), i_8);
-								CHECK_LT(i_11, private_len_1, 50);
+								CHECK_LT(i_11, private_len_1, 40);
 								i64 i_12 = ADD(i64, MUL(i64, slot_1, 15ll), i_8);
-								PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_11;
+								PICK(ptr_u32, ptr_u64) p_7 = private_1 + i_11;
 								PICK(u32, u64) value_1 = key_1;
-								ptr_u32 p_2 = private_2 + i_12;
-								*p_1 = value_1;
-								*p_2 = result_17;
+								ptr_u32 p_8 = private_2 + i_12;
+								*p_7 = value_1;
+								*p_8 = result_17;
 								i64 i_13 = (i64)suri_min_u32(at_3 + 1u, last_1);
 								PICK(u32, u64) next_1 = shared_1[i_13];
 								if (second_1) {
@@ -1560,11 +1574,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								u32 origin_1 = private_2[i_5];
 								i64 i_7 = (i64)(i_6 % 4096u);
 								i64 i_8 = (i64)(i_6 % 4096u);
-								PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_7;
-								ptr_u16 p_2 = shared_2 + i_8;
+								PICK(ptr_u32, ptr_u64) p_7 = shared_1 + i_7;
+								ptr_u16 p_8 = shared_2 + i_8;
 								u16 value_1 = suri_narrow_u16((u32)origin_1);
-								*p_1 = key_1;
-								*p_2 = value_1;
+								*p_7 = key_1;
+								*p_8 = value_1;
 							}
 						}
 						u32 c_1 = (u32)i_1;
@@ -1577,12 +1591,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							i64 i_6 = (i64)right_1;
 							i64 i_7 = (i64)left_1;
 							i64 i_8 = (i64)left_1;
-							ptr_u16 p_1 = shared_3 + i_7;
+							ptr_u16 p_7 = shared_3 + i_7;
 							u16 value_1 = suri_min_u16(shared_3[i_3], shared_3[i_4]);
-							ptr_u16 p_2 = shared_4 + i_8;
+							ptr_u16 p_8 = shared_4 + i_8;
 							u16 value_2 = suri_max_u16(shared_4[i_5], shared_4[i_6]);
-							*p_1 = value_1;
-							*p_2 = value_2;
+							*p_7 = value_1;
+							*p_8 = value_2;
 						}
 					}
 				}
@@ -1591,22 +1605,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 					if (i_1 < 256ll) {
 						i64 i_2 = MUL(i64, slot_1, 15ll);
-						CHECK_LT(i_2, private_len_2, 51);
+						CHECK_LT(i_2, private_len_2, 41);
 						if (!(private_2[i_2] == 4096u)) {
 							UNROLL() for (i64 i_3 = 0ll; i_3 < 15ll; i_3++) {
 								i64 i_4 = ADD(i64, MUL(i64, slot_1, 15ll), i_3);
-								CHECK_LT(i_4, private_len_1, 52);
+								CHECK_LT(i_4, private_len_1, 42);
 								i64 i_5 = ADD(i64, MUL(i64, slot_1, 15ll), i_3);
 								u32 i_6 = (u32)ADD(i64, MUL(i64, i_1, 15ll), i_3);
 								PICK(u32, u64) key_1 = private_1[i_4];
 								u32 origin_1 = private_2[i_5];
 								i64 i_7 = (i64)(i_6 % 4096u);
 								i64 i_8 = (i64)(i_6 % 4096u);
-								PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_7;
-								ptr_u16 p_2 = shared_2 + i_8;
+								PICK(ptr_u32, ptr_u64) p_7 = shared_1 + i_7;
+								ptr_u16 p_8 = shared_2 + i_8;
 								u16 value_1 = suri_narrow_u16((u32)origin_1);
-								*p_1 = key_1;
-								*p_2 = value_1;
+								*p_7 = key_1;
+								*p_8 = value_1;
 							}
 						}
 						u32 c_1 = (u32)i_1;
@@ -1619,12 +1633,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							i64 i_6 = (i64)right_1;
 							i64 i_7 = (i64)left_1;
 							i64 i_8 = (i64)left_1;
-							ptr_u16 p_1 = shared_3 + i_7;
+							ptr_u16 p_7 = shared_3 + i_7;
 							u16 value_1 = suri_min_u16(shared_3[i_3], shared_3[i_4]);
-							ptr_u16 p_2 = shared_4 + i_8;
+							ptr_u16 p_8 = shared_4 + i_8;
 							u16 value_2 = suri_max_u16(shared_4[i_5], shared_4[i_6]);
-							*p_1 = value_1;
-							*p_2 = value_2;
+							*p_7 = value_1;
+							*p_8 = value_2;
 						}
 					}
 				}
@@ -1648,11 +1662,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				u32 at_3 = to_1.start_ - x_3.to_.start_;
 				u32 result_12 = to_2.end_ - to_2.start_;
 				i64 i_1 = (i64)to_2.start_;
-				CHECK_LE(i_1, out_2.Keys_.len, 8);
+				CHECK_LE(i_1, out_2.Keys_.len, 13);
 				PICK(ptr_u32, ptr_u64) x_data_1 = out_2.Keys_.data + i_1;
 				i64 x_cap_1 = SUB(i64, out_2.Keys_.cap, i_1);
 				i64 i_2 = (i64)result_12;
-				CHECK_LE(i_2, x_cap_1, 9);
+				CHECK_LE(i_2, x_cap_1, 14);
 				i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_4; slot_1++) {
 					i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -1695,10 +1709,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_4; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 					if (i_1 < 3840ll) {
-						PICK(ptr_u32, ptr_u64) p_1 = private_1 + slot_1;
-						ptr_u32 p_2 = private_2 + slot_1;
-						*p_1 = PICK(0u, 0ull);
-						*p_2 = 0u;
+						PICK(ptr_u32, ptr_u64) p_7 = private_1 + slot_1;
+						ptr_u32 p_8 = private_2 + slot_1;
+						*p_7 = PICK(0u, 0ull);
+						*p_8 = 0u;
 					}
 				}
 				for (i64 side_1 = 0ll; side_1 < 2ll; side_1++) {
@@ -1715,11 +1729,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u32 at_4 = at_3;
 						u32 result_12 = from_2.end_ - from_2.start_;
 						i64 i_1 = (i64)(from_2.start_ * x_3.job_.ValueWords_);
-						CHECK_LE(i_1, x_3.src_.Values_.len, 8);
+						CHECK_LE(i_1, x_3.src_.Values_.len, 13);
 						ptr_u32 x_data_1 = x_3.src_.Values_.data + i_1;
 						i64 x_cap_1 = SUB(i64, x_3.src_.Values_.cap, i_1);
 						i64 i_2 = (i64)(result_12 * x_3.job_.ValueWords_);
-						CHECK_LE(i_2, x_cap_1, 9);
+						CHECK_LE(i_2, x_cap_1, 14);
 						i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 						UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_5; slot_1++) {
 							i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -1754,11 +1768,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					u32 at_3 = to_1.start_ - x_3.to_.start_;
 					u32 result_12 = to_2.end_ - to_2.start_;
 					i64 i_1 = (i64)(to_2.start_ * x_3.job_.ValueWords_);
-					CHECK_LE(i_1, out_2.Values_.len, 8);
+					CHECK_LE(i_1, out_2.Values_.len, 13);
 					ptr_u32 x_data_1 = out_2.Values_.data + i_1;
 					i64 x_cap_1 = SUB(i64, out_2.Values_.cap, i_1);
 					i64 i_2 = (i64)(result_12 * x_3.job_.ValueWords_);
-					CHECK_LE(i_2, x_cap_1, 9);
+					CHECK_LE(i_2, x_cap_1, 14);
 					i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_4; slot_1++) {
 						i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -1777,7 +1791,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		suri_sync();
 	}
 }
-// Lines: sortTiles 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 newStage 1 1 1 3 3 1 1 3 3 plan.parts 1 1 ceilDiv 0 0 sortTiles 2 plan.edge 0 0 0 0 0 1 1 2 2 2 2 2 4 4 5 5 5 5 5 6 7 7 7 7 9 9 9 9 9 sortTiles 3 3 4 plan.edge 0 0 0 0 0 1 1 2 2 2 2 2 4 4 5 5 5 5 5 6 7 7 7 7 9 9 9 9 9 sortTiles 4 4 5 span.passes 0 0 1 2 2 2 4 4 4 sortTiles 6 span.passes 0 0 1 2 2 2 4 4 4 sortTiles 9 12 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.load 5 6 6 6 6 6 6 6 transfer.eachPlace 1 1 1 1 2 transfer.load 10 Encode 0 0 0 0 0 stage.set 1 1 1 1 1 1 1 1 1 1 1 sortTiles 13 stage.sort 1 1 1 1 2 2 3 sortTiles 14 15 15 15 15 15 stage.sort 4 5 stage.sortChunk 1 1 1 1 1 1 1 2 3 stage.key 0 0 stage.sortChunk 3 3 3 3 3 3 5 6 7 8 bit 0 0 1 2 2 2 4 4 stage.sortChunk 8 8 bit 0 0 1 2 2 2 4 4 stage.sortChunk 8 9 10 10 10 10 14 15 15 15 stage.set 1 1 1 1 1 1 1 1 1 stage.sort 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 9 12 13 14 meet 1 1 1 1 1 stage.sort 15 stage.merge 8 8 8 8 9 10 stage.sort 15 16 17 17 18 18 18 18 stage.merge 11 11 11 12 stage.mergeChunk 2 2 3 3 3 4 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 5 5 7 7 7 10 10 11 stage.key 0 0 stage.mergeChunk 11 11 11 11 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 22 22 22 meet 1 1 1 1 1 stage.merge 17 17 17 17 17 18 18 19 20 20 20 20 20 stage.set 1 1 1 1 1 1 1 1 1 stage.merge 23 stage.sort 20 20 20 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 stage.merge 17 18 18 18 19 20 20 20 20 20 20 stage.set 1 1 1 1 1 1 1 1 1 stage.merge 23 stage.sort 20 20 20 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 sortTiles 17 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.key 0 0 Decode 0 0 turnNegative 1 Decode 0 0 0 turnNegative 1 transfer.store 4 4 5 5 5 5 5 5 5 10 10 transfer.fetchValues 2 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 3 3 3 3 3 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 10 10 11 11 11 11 11 11 11 11 11 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.store 16 16 17 17 17 17 17 17 17 17 17 17 sortTiles 0
+// Lines: sortTiles 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 newStage 1 1 1 3 3 1 1 3 3 sortTiles 2 3 plan.parts 1 1 ceilDiv 0 sortTiles 3 4 plan.edge 0 0 0 0 0 1 1 2 2 2 2 2 4 4 5 5 5 5 5 6 7 7 7 7 9 9 9 9 9 sortTiles 4 4 5 5 plan.edge 0 0 0 0 0 1 1 2 2 2 2 2 4 4 5 5 5 5 5 6 7 7 7 7 9 9 9 9 9 sortTiles 5 5 16 17 plan.passes 0 0 1 2 2 2 plan.firstTile 0 0 plan.passes 4 4 4 4 sortTiles 17 20 plan.passes 0 0 1 2 2 2 plan.firstTile 0 0 plan.passes 4 4 4 4 sortTiles 20 23 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.load 5 6 6 6 6 6 6 6 transfer.eachPlace 1 1 1 1 2 transfer.load 10 Encode 0 0 0 0 0 stage.set 1 1 1 1 1 1 1 1 1 1 1 sortTiles 24 stage.sort 1 1 1 1 2 2 3 sortTiles 25 26 26 26 26 26 stage.sort 4 5 stage.sortChunk 1 1 1 1 1 1 1 2 3 stage.key 0 0 stage.sortChunk 3 3 3 3 3 3 5 6 7 8 bit 0 0 1 2 2 2 4 4 stage.sortChunk 8 8 bit 0 0 1 2 2 2 4 4 stage.sortChunk 8 9 10 10 10 10 14 15 15 15 stage.set 1 1 1 1 1 1 1 1 1 stage.sort 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 9 12 13 14 meet 1 1 1 1 1 stage.sort 15 stage.merge 1 1 1 1 2 3 stage.sort 15 16 17 17 18 18 18 18 stage.merge 4 4 4 5 stage.mergeChunk 2 2 3 3 3 4 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 5 5 7 7 7 10 10 11 stage.key 0 0 stage.mergeChunk 11 11 11 11 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 22 22 22 meet 1 1 1 1 1 stage.merge 10 10 10 10 10 11 11 12 13 13 13 13 13 stage.set 1 1 1 1 1 1 1 1 1 stage.merge 16 stage.sort 20 20 20 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 stage.merge 10 11 11 11 12 13 13 13 13 13 13 stage.set 1 1 1 1 1 1 1 1 1 stage.merge 16 stage.sort 20 20 20 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 21 sortTiles 28 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.key 0 0 Decode 0 0 turnNegative 1 Decode 0 0 0 turnNegative 1 transfer.store 4 4 5 5 5 5 5 5 5 10 10 transfer.fetchValues 2 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 3 3 3 3 3 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 10 10 11 11 11 11 11 11 11 11 11 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.store 16 16 17 17 17 17 17 17 17 17 17 17 sortTiles 0
 
 // Kernel segmented.mergePieces[uint32]
 #define PICK(p0, p1) p0
@@ -1800,6 +1814,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	u32 *const shared_3 = (u32 *)start_1;
 #endif
 	__builtin_assume(suri_thread < suri_threads);
+	struct112_95bdecf6 p_1 = args.p_;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0u, 0ull);
@@ -1808,39 +1823,46 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_2[i_1] = 0u;
 	}
-	CHECK_LT(0ll, args.p_.Census_.len, 0);
-	i64 n_1 = ADD(i64, (i64)(*args.p_.Census_.data).Items_, MUL(i64, args.p_.EndPlaces_, (i64)(*args.p_.Census_.data).Segments_));
-	CHECK_NE(args.p_.Step_, 0ll, 2);
-	i64 tiles_1 = suri_div_i64(SUB(i64, ADD(i64, n_1, args.p_.Step_), 1ll), args.p_.Step_);
-	u32 worst_end_1 = 3327u + ((u32)(*args.p_.Census_.data).Longest_);
+	p_1.Step_ = 3584ll;
+	struct112_95bdecf6 p_2 = p_1;
+	CHECK_LT(0ll, p_2.Census_.len, 0);
+	i64 n_1 = ADD(i64, (i64)(*p_2.Census_.data).Items_, MUL(i64, p_2.EndPlaces_, (i64)(*p_2.Census_.data).Segments_));
+	i64 tiles_1 = suri_div_i64(SUB(i64, ADD(i64, n_1, p_2.Step_), 1ll), p_2.Step_);
+	u32 worst_1 = (((u32)p_1.Step_) - 256u) - 1u;
+	struct112_95bdecf6 p_3 = p_1;
+	u32 s_end_1 = worst_1 + ((u32)(*p_1.Census_.data).Longest_);
 	u32 result_1 = 0u;
 	{
-		if ((worst_end_1 - 3327u) <= 256u) {
+		if ((s_end_1 - worst_1) <= 256u) {
 			result_1 = 0u;
 			goto len_done_1;
 		}
-		u32 x_1 = (worst_end_1 - 1u) / 3584u;
+		u32 divisor_1 = (u32)p_3.Step_;
+		u32 result_2 = suri_div_u32(worst_1 + 256u, divisor_1);
+		u32 divisor_2 = (u32)p_3.Step_;
+		u32 x_1 = suri_div_u32(s_end_1 - 1u, divisor_2) - result_2;
 		result_1 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_1));
 	} len_done_1:;
 	if (result_1 <= args.pass_) { tiles_1 = 0ll; }
 	i64 n_2 = tiles_1;
 	for (i64 k_1 = suri_block; k_1 < n_2; k_1 += suri_blocks) {
+		struct112_95bdecf6 p_4 = p_1;
 		u32 at_1 = 0u;
 		struct8_b801211e cut_1 = ZERO(struct8_b801211e);
 		struct8_b801211e result_2 = ZERO(struct8_b801211e);
 		{
-			at_1 = ((u32)k_1) * 3584u;
-			if (((u32)(*args.p_.Census_.data).Items_) <= at_1) {
+			at_1 = (u32)MUL(i64, k_1, p_4.Step_);
+			if (((u32)(*p_4.Census_.data).Items_) <= at_1) {
 				result_2 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_1;
 			}
-			CHECK_LT(k_1, args.p_.Starts_.len, 6);
-			i32 s_1 = args.p_.Starts_.data[k_1];
+			CHECK_LT(k_1, p_4.Starts_.len, 8);
+			i32 s_1 = p_4.Starts_.data[k_1];
 			i64 i_1 = (i64)s_1;
-			CHECK_LT(i_1, args.p_.Offsets_.len, 7);
+			CHECK_LT(i_1, p_4.Offsets_.len, 9);
 			i64 i_2 = (i64)ADD(i32, s_1, 1);
-			CHECK_LT(i_2, args.p_.Offsets_.len, 8);
-			cut_1 = MAKE(struct8_b801211e, (u32)args.p_.Offsets_.data[i_1], (u32)args.p_.Offsets_.data[i_2]);
+			CHECK_LT(i_2, p_4.Offsets_.len, 10);
+			cut_1 = MAKE(struct8_b801211e, (u32)p_4.Offsets_.data[i_1], (u32)p_4.Offsets_.data[i_2]);
 			if ((at_1 - cut_1.start_) <= 256u) {
 				result_2 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_1;
@@ -1849,23 +1871,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			result_2 = result_3;
 		} edge_done_1:;
 		struct8_b801211e result_3 = result_2;
+		struct112_95bdecf6 p_5 = p_1;
 		i64 k_2 = ADD(i64, k_1, 1ll);
 		u32 at_2 = 0u;
 		struct8_b801211e cut_2 = ZERO(struct8_b801211e);
 		struct8_b801211e result_4 = ZERO(struct8_b801211e);
 		{
-			at_2 = ((u32)k_2) * 3584u;
-			if (((u32)(*args.p_.Census_.data).Items_) <= at_2) {
+			at_2 = (u32)MUL(i64, k_2, p_5.Step_);
+			if (((u32)(*p_5.Census_.data).Items_) <= at_2) {
 				result_4 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_2;
 			}
-			CHECK_LT(k_2, args.p_.Starts_.len, 6);
-			i32 s_1 = args.p_.Starts_.data[k_2];
+			CHECK_LT(k_2, p_5.Starts_.len, 8);
+			i32 s_1 = p_5.Starts_.data[k_2];
 			i64 i_1 = (i64)s_1;
-			CHECK_LT(i_1, args.p_.Offsets_.len, 7);
+			CHECK_LT(i_1, p_5.Offsets_.len, 9);
 			i64 i_2 = (i64)ADD(i32, s_1, 1);
-			CHECK_LT(i_2, args.p_.Offsets_.len, 8);
-			cut_2 = MAKE(struct8_b801211e, (u32)args.p_.Offsets_.data[i_1], (u32)args.p_.Offsets_.data[i_2]);
+			CHECK_LT(i_2, p_5.Offsets_.len, 10);
+			cut_2 = MAKE(struct8_b801211e, (u32)p_5.Offsets_.data[i_1], (u32)p_5.Offsets_.data[i_2]);
 			if ((at_2 - cut_2.start_) <= 256u) {
 				result_4 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_2;
@@ -1877,6 +1900,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		for (i64 side_1 = 0ll; side_1 < 2ll; side_1++) {
 			struct8_b801211e cut_3 = result_3;
 			if (side_1 == 1ll) { cut_3 = result_5; }
+			struct112_95bdecf6 p_6 = p_1;
 			struct8_b801211e s_1 = cut_3;
 			u32 result_6 = 0u;
 			{
@@ -1884,12 +1908,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					result_6 = 0u;
 					goto len_done_2;
 				}
-				u32 x_1 = ((s_1.end_ - 1u) / 3584u) - ((s_1.start_ + 256u) / 3584u);
+				u32 divisor_1 = (u32)p_6.Step_;
+				u32 result_7 = suri_div_u32(s_1.start_ + 256u, divisor_1);
+				u32 divisor_2 = (u32)p_6.Step_;
+				u32 x_1 = suri_div_u32(s_1.end_ - 1u, divisor_2) - result_7;
 				result_6 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_1));
 			} len_done_2:;
 			if ((args.pass_ < result_6) && ((side_1 == 0ll) || (!((result_5.start_ == result_3.start_) && (result_5.end_ == result_3.end_))))) {
+				struct112_95bdecf6 p_7 = p_1;
 				struct8_b801211e s_2 = cut_3;
-				u32 result_7 = (s_2.start_ + 256u) / 3584u;
+				u32 divisor_1 = (u32)p_7.Step_;
+				u32 result_7 = suri_div_u32(s_2.start_ + 256u, divisor_1);
+				struct112_95bdecf6 p_8 = p_1;
 				struct8_b801211e cut_4 = cut_3;
 				u32 j_1 = ((u32)k_1) - result_7;
 				u32 result_8 = 0u;
@@ -1898,7 +1928,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						result_8 = cut_4.start_;
 						goto piece_done_1;
 					}
-					result_8 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + j_1) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_8 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + j_1) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_1:;
 				u32 result_9 = result_8;
 				u32 j_2 = j_1 + 1u;
@@ -1908,10 +1939,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						result_10 = cut_4.start_;
 						goto piece_done_2;
 					}
-					result_10 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + j_2) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_10 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + j_2) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_2:;
 				u32 result_11 = result_10;
 				PICK(struct48_943a1136, struct48_226cca3a) src_1 = args.job_.Dst_;
+				PICK(struct48_943a1136, struct48_226cca3a) dst_1 = args.job_.Spare_;
 				struct8_b801211e toDst_1 = MAKE(struct8_b801211e, result_9, result_9);
 				u32 result_12 = 0u;
 				{
@@ -1919,11 +1952,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						result_12 = 0u;
 						goto len_done_3;
 					}
-					u32 x_1 = ((cut_4.end_ - 1u) / 3584u) - ((cut_4.start_ + 256u) / 3584u);
+					u32 divisor_2 = (u32)p_8.Step_;
+					u32 result_13 = suri_div_u32(cut_4.start_ + 256u, divisor_2);
+					u32 divisor_3 = (u32)p_8.Step_;
+					u32 x_1 = suri_div_u32(cut_4.end_ - 1u, divisor_3) - result_13;
 					result_12 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_1));
 				} len_done_3:;
 				if (((result_12 - args.pass_) % 2u) == 1u) {
-					src_1 = args.job_.Spare_;
+					PICK(struct48_943a1136, struct48_226cca3a) value_1 = dst_1;
+					PICK(struct48_943a1136, struct48_226cca3a) value_2 = src_1;
+					src_1 = value_1;
+					dst_1 = value_2;
 					toDst_1 = MAKE(struct8_b801211e, result_9, result_11);
 				}
 				u32 run_1 = suri_shl_u32(1u, (u64)(args.pass_ % 32u));
@@ -1934,7 +1973,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						result_13 = cut_4.start_;
 						goto piece_done_3;
 					}
-					result_13 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + first_1) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_13 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + first_1) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_3:;
 				u32 result_14 = result_13;
 				u32 j_3 = first_1 + run_1;
@@ -1944,7 +1984,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						result_15 = cut_4.start_;
 						goto piece_done_4;
 					}
-					result_15 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + j_3) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_15 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + j_3) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_4:;
 				u32 result_16 = result_15;
 				u32 j_4 = first_1 + (2u * run_1);
@@ -1954,7 +1995,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						result_17 = cut_4.start_;
 						goto piece_done_5;
 					}
-					result_17 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + j_4) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_17 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + j_4) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_5:;
 				u32 result_18 = result_17;
 				i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2ll, suri_threads >> 5ull), 1ll), suri_threads >> 5ull);
@@ -1963,12 +2005,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					if (i_1 < 2ll) {
 						i64 i_2 = (i64)result_14;
 						i64 i_3 = (i64)result_16;
-						CHECK_LE(i_3, src_1.Keys_.cap, 9);
-						CHECK_LE(i_2, i_3, 9);
+						CHECK_LE(i_3, src_1.Keys_.cap, 11);
+						CHECK_LE(i_2, i_3, 11);
 						i64 i_4 = (i64)result_16;
 						i64 i_5 = (i64)result_18;
-						CHECK_LE(i_5, src_1.Keys_.cap, 10);
-						CHECK_LE(i_4, i_5, 10);
+						CHECK_LE(i_5, src_1.Keys_.cap, 12);
+						CHECK_LE(i_4, i_5, 12);
 						PICK(ptr_u32, ptr_u64) a_data_1 = src_1.Keys_.data + i_2;
 						i64 a_len_1 = SUB(i64, i_3, i_2);
 						PICK(ptr_u32, ptr_u64) b_data_1 = src_1.Keys_.data + i_4;
@@ -1985,7 +2027,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								b8 truth_1 = i_6 < hi_1;
 								if (truth_1) {
 									i64 i_7 = (i64)i_6;
-									CHECK_LT(i_7, a_len_1, 11);
+									CHECK_LT(i_7, a_len_1, 13);
 									PICK(u32, u64) key_1 = a_data_1[i_7];
 #if PICK(1, 0)
 									u32 result_19 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_);
@@ -1994,7 +2036,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 									u64 result_19 = (key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_;
 #endif
 									i64 i_8 = (i64)((n_3 - 1u) - i_6);
-									CHECK_LT(i_8, b_len_1, 12);
+									CHECK_LT(i_8, b_len_1, 14);
 									PICK(u32, u64) key_2 = b_data_1[i_8];
 #if PICK(1, 0)
 									truth_1 = result_19 <= ((key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_));
@@ -2027,10 +2069,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 					if (i_1 < 3840ll) {
-						PICK(ptr_u32, ptr_u64) p_1 = private_1 + slot_1;
-						ptr_u32 p_2 = private_2 + slot_1;
-						*p_1 = PICK(0u, 0ull);
-						*p_2 = 0u;
+						PICK(ptr_u32, ptr_u64) p_9 = private_1 + slot_1;
+						ptr_u32 p_10 = private_2 + slot_1;
+						*p_9 = PICK(0u, 0ull);
+						*p_10 = 0u;
 					}
 				}
 				for (i64 side_2 = 0ll; side_2 < 2ll; side_2++) {
@@ -2047,11 +2089,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u32 at_4 = at_3;
 						u32 result_19 = from_2.end_ - from_2.start_;
 						i64 i_1 = (i64)from_2.start_;
-						CHECK_LE(i_1, x_src_1.Keys_.len, 13);
+						CHECK_LE(i_1, x_src_1.Keys_.len, 25);
 						PICK(ptr_u32, ptr_u64) x_data_1 = x_src_1.Keys_.data + i_1;
 						i64 x_cap_1 = SUB(i64, x_src_1.Keys_.cap, i_1);
 						i64 i_2 = (i64)result_19;
-						CHECK_LE(i_2, x_cap_1, 14);
+						CHECK_LE(i_2, x_cap_1, 26);
 						i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 						UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
 							i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -2079,11 +2121,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #endif
 						i64 i_3 = (i64)(i_2 % 4096u);
 						i64 i_4 = (i64)(i_2 % 4096u);
-						PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_3;
-						ptr_u16 p_2 = shared_2 + i_4;
+						PICK(ptr_u32, ptr_u64) p_9 = shared_1 + i_3;
+						ptr_u16 p_10 = shared_2 + i_4;
 						u16 value_1 = suri_narrow_u16((u32)i_2);
-						*p_1 = result_19;
-						*p_2 = value_1;
+						*p_9 = result_19;
+						*p_10 = value_1;
 					}
 				}
 				suri_sync();
@@ -2095,7 +2137,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u32 result_19 = a_end_1 - a_start_1;
 						u32 result_20 = result_11 - result_9;
 						i64 i_2 = MUL(i64, slot_1, 15ll);
-						CHECK_LT(i_2, private_len_2, 38);
+						CHECK_LT(i_2, private_len_2, 27);
 						private_2[i_2] = 4096u;
 						if ((((0u < result_19) && (result_19 < result_20)) && (0u < (base_1 + 15u))) && (base_1 < result_20)) {
 							u32 a_1 = suri_max_u32(base_1 + result_19, result_20 + suri_min_u32(base_1, 0u)) - result_20;
@@ -2158,11 +2200,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 									u32 result_23 = (u32)shared_2[i_8];
 									i64 i_9 = ADD(i64, MUL(i64, slot_1, 15ll), i_6);
 									i64 i_10 = ADD(i64, MUL(i64, slot_1, 15ll), i_6);
-									PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_9;
+									PICK(ptr_u32, ptr_u64) p_9 = private_1 + i_9;
 									PICK(u32, u64) value_1 = key_1;
-									ptr_u32 p_2 = private_2 + i_10;
-									*p_1 = value_1;
-									*p_2 = result_23;
+									ptr_u32 p_10 = private_2 + i_10;
+									*p_9 = value_1;
+									*p_10 = result_23;
 									i64 i_11 = (i64)suri_min_u32(at_3 + 1u, last_1);
 									PICK(u32, u64) next_1 = shared_1[i_11];
 									if (second_1) {
@@ -2190,13 +2232,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 									i64 i_8 = (i64)(i_7 % 4096u);
 									u32 result_23 = (u32)shared_2[i_8];
 									i64 i_9 = ADD(i64, MUL(i64, slot_1, 15ll), i_6);
-									CHECK_LT(i_9, private_len_1, 39);
+									CHECK_LT(i_9, private_len_1, 28);
 									i64 i_10 = ADD(i64, MUL(i64, slot_1, 15ll), i_6);
-									PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_9;
+									PICK(ptr_u32, ptr_u64) p_9 = private_1 + i_9;
 									PICK(u32, u64) value_1 = key_1;
-									ptr_u32 p_2 = private_2 + i_10;
-									*p_1 = value_1;
-									*p_2 = result_23;
+									ptr_u32 p_10 = private_2 + i_10;
+									*p_9 = value_1;
+									*p_10 = result_23;
 									i64 i_11 = (i64)suri_min_u32(at_3 + 1u, last_1);
 									PICK(u32, u64) next_1 = shared_1[i_11];
 									if (second_1) {
@@ -2229,11 +2271,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 									u32 origin_1 = private_2[i_5];
 									i64 i_7 = (i64)(i_6 % 4096u);
 									i64 i_8 = (i64)(i_6 % 4096u);
-									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_7;
-									ptr_u16 p_2 = shared_2 + i_8;
+									PICK(ptr_u32, ptr_u64) p_9 = shared_1 + i_7;
+									ptr_u16 p_10 = shared_2 + i_8;
 									u16 value_1 = suri_narrow_u16((u32)origin_1);
-									*p_1 = key_1;
-									*p_2 = value_1;
+									*p_9 = key_1;
+									*p_10 = value_1;
 								}
 							}
 						}
@@ -2243,22 +2285,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 						if (i_1 < 256ll) {
 							i64 i_2 = MUL(i64, slot_1, 15ll);
-							CHECK_LT(i_2, private_len_2, 40);
+							CHECK_LT(i_2, private_len_2, 29);
 							if (!(private_2[i_2] == 4096u)) {
 								UNROLL() for (i64 i_3 = 0ll; i_3 < 15ll; i_3++) {
 									i64 i_4 = ADD(i64, MUL(i64, slot_1, 15ll), i_3);
-									CHECK_LT(i_4, private_len_1, 41);
+									CHECK_LT(i_4, private_len_1, 30);
 									i64 i_5 = ADD(i64, MUL(i64, slot_1, 15ll), i_3);
 									u32 i_6 = (u32)ADD(i64, MUL(i64, i_1, 15ll), i_3);
 									PICK(u32, u64) key_1 = private_1[i_4];
 									u32 origin_1 = private_2[i_5];
 									i64 i_7 = (i64)(i_6 % 4096u);
 									i64 i_8 = (i64)(i_6 % 4096u);
-									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_7;
-									ptr_u16 p_2 = shared_2 + i_8;
+									PICK(ptr_u32, ptr_u64) p_9 = shared_1 + i_7;
+									ptr_u16 p_10 = shared_2 + i_8;
 									u16 value_1 = suri_narrow_u16((u32)origin_1);
-									*p_1 = key_1;
-									*p_2 = value_1;
+									*p_9 = key_1;
+									*p_10 = value_1;
 								}
 							}
 						}
@@ -2281,11 +2323,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u32 at_3 = to_1.start_ - result_9;
 						u32 result_19 = to_2.end_ - to_2.start_;
 						i64 i_1 = (i64)to_2.start_;
-						CHECK_LE(i_1, out_2.Keys_.len, 13);
+						CHECK_LE(i_1, out_2.Keys_.len, 25);
 						PICK(ptr_u32, ptr_u64) x_data_1 = out_2.Keys_.data + i_1;
 						i64 x_cap_1 = SUB(i64, out_2.Keys_.cap, i_1);
 						i64 i_2 = (i64)result_19;
-						CHECK_LE(i_2, x_cap_1, 14);
+						CHECK_LE(i_2, x_cap_1, 26);
 						i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 						UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_6; slot_1++) {
 							i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -2328,10 +2370,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_6; slot_1++) {
 							i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 							if (i_1 < 3840ll) {
-								PICK(ptr_u32, ptr_u64) p_1 = private_1 + slot_1;
-								ptr_u32 p_2 = private_2 + slot_1;
-								*p_1 = PICK(0u, 0ull);
-								*p_2 = 0u;
+								PICK(ptr_u32, ptr_u64) p_9 = private_1 + slot_1;
+								ptr_u32 p_10 = private_2 + slot_1;
+								*p_9 = PICK(0u, 0ull);
+								*p_10 = 0u;
 							}
 						}
 						for (i64 side_2 = 0ll; side_2 < 2ll; side_2++) {
@@ -2348,11 +2390,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								u32 at_4 = at_3;
 								u32 result_19 = from_2.end_ - from_2.start_;
 								i64 i_1 = (i64)(from_2.start_ * args.job_.ValueWords_);
-								CHECK_LE(i_1, x_src_1.Values_.len, 13);
+								CHECK_LE(i_1, x_src_1.Values_.len, 25);
 								ptr_u32 x_data_1 = x_src_1.Values_.data + i_1;
 								i64 x_cap_1 = SUB(i64, x_src_1.Values_.cap, i_1);
 								i64 i_2 = (i64)(result_19 * args.job_.ValueWords_);
-								CHECK_LE(i_2, x_cap_1, 14);
+								CHECK_LE(i_2, x_cap_1, 26);
 								i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 								UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_7; slot_1++) {
 									i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -2387,11 +2429,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							u32 at_3 = to_1.start_ - result_9;
 							u32 result_19 = to_2.end_ - to_2.start_;
 							i64 i_1 = (i64)(to_2.start_ * args.job_.ValueWords_);
-							CHECK_LE(i_1, out_2.Values_.len, 13);
+							CHECK_LE(i_1, out_2.Values_.len, 25);
 							ptr_u32 x_data_1 = out_2.Values_.data + i_1;
 							i64 x_cap_1 = SUB(i64, out_2.Values_.cap, i_1);
 							i64 i_2 = (i64)(result_19 * args.job_.ValueWords_);
-							CHECK_LE(i_2, x_cap_1, 14);
+							CHECK_LE(i_2, x_cap_1, 26);
 							i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 3840ll, suri_threads), 1ll), suri_threads);
 							UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_6; slot_1++) {
 								i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -2412,7 +2454,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	}
 }
-// Lines: mergePieces 0 0 0 0 0 0 0 0 0 0 0 0 0 0 newStage 1 1 3 3 1 1 3 3 plan.parts 1 1 ceilDiv 0 mergePieces 2 3 span.passes 0 0 1 2 2 2 4 4 4 mergePieces 3 6 6 plan.edge 0 0 0 0 1 1 2 2 2 4 4 5 5 5 5 5 6 7 7 7 9 9 9 mergePieces 7 8 plan.edge 0 0 0 0 1 1 2 2 2 4 4 5 5 5 5 5 6 7 7 7 9 9 9 mergePieces 8 9 10 11 14 span.passes 0 0 1 2 2 2 4 4 4 mergePieces 14 15 span.firstTile 0 mergePieces 15 15 span.piece 0 0 1 2 2 2 4 4 mergePiece 1 1 span.piece 0 0 1 2 2 2 4 4 mergePiece 1 2 2 span.passes 0 0 1 2 2 2 4 4 4 mergePiece 3 4 4 4 6 7 span.piece 0 0 1 2 2 2 4 4 mergePiece 8 8 span.piece 0 0 1 2 2 2 4 4 mergePiece 8 8 span.piece 0 0 1 2 2 2 4 4 mergePiece 8 9 9 9 9 10 10 10 10 10 10 10 10 10 10 10 10 10 splitRuns 2 2 2 3 3 3 4 5 6 6 6 6 6 Encode 0 0 0 0 0 splitRuns 6 6 6 6 6 6 6 6 6 6 6 6 6 6 7 7 7 7 7 7 9 mergePiece 10 11 11 11 16 16 16 16 17 17 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.load 5 6 6 6 6 6 6 6 transfer.eachPlace 1 1 1 1 2 transfer.load 10 Encode 0 0 0 0 0 stage.set 1 1 1 1 1 1 1 1 1 1 1 stage.merge 8 8 8 8 9 span.len 0 mergePiece 19 stage.merge 11 11 11 12 stage.mergeChunk 2 2 3 3 3 4 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 5 5 7 7 7 10 10 11 stage.key 0 0 stage.mergeChunk 11 11 11 11 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 22 22 22 22 stage.merge 17 17 17 17 17 18 18 19 20 20 20 20 20 stage.set 1 1 1 1 1 1 1 1 1 1 1 1 1 1 stage.merge 17 18 18 18 19 20 20 20 20 20 20 stage.set 1 1 1 1 1 1 1 1 1 1 1 1 1 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.key 0 0 Decode 0 0 turnNegative 1 Decode 0 0 0 turnNegative 1 transfer.store 4 4 5 5 5 5 5 5 5 10 10 transfer.fetchValues 2 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 3 3 3 3 3 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 10 10 11 11 11 11 11 11 11 11 11 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.store 16 16 17 17 17 17 17 17 17 17 17 17 17 17 mergePieces 0
+// Lines: mergePieces 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 newStage 1 1 3 3 1 1 3 3 mergePieces 2 3 plan.parts 1 1 mergePieces 3 3 4 4 plan.passes 0 0 1 2 2 2 plan.firstTile 0 0 plan.passes 4 4 4 4 mergePieces 4 7 7 8 plan.edge 0 0 0 0 1 1 2 2 2 4 4 5 5 5 5 5 6 7 7 7 9 9 9 mergePieces 8 9 9 plan.edge 0 0 0 0 1 1 2 2 2 4 4 5 5 5 5 5 6 7 7 7 9 9 9 mergePieces 9 10 11 12 15 15 plan.passes 0 0 1 2 2 2 plan.firstTile 0 0 plan.passes 4 4 4 4 mergePieces 15 16 16 plan.firstTile 0 0 mergePieces 16 16 16 plan.piece 0 0 1 2 2 2 plan.firstTile 0 plan.piece 4 4 mergePiece 1 1 plan.piece 0 0 1 2 2 2 plan.firstTile 0 plan.piece 4 4 mergePiece 1 2 2 2 plan.passes 0 0 1 2 2 2 plan.firstTile 0 0 plan.passes 4 4 4 4 mergePiece 3 4 4 4 4 4 4 6 7 plan.piece 0 0 1 2 2 2 plan.firstTile 0 plan.piece 4 4 mergePiece 8 8 plan.piece 0 0 1 2 2 2 plan.firstTile 0 plan.piece 4 4 mergePiece 8 8 plan.piece 0 0 1 2 2 2 plan.firstTile 0 plan.piece 4 4 mergePiece 8 9 9 9 9 10 10 10 10 10 10 10 10 10 10 10 10 10 splitRuns 2 2 2 3 3 3 4 5 6 6 6 6 6 Encode 0 0 0 0 0 splitRuns 6 6 6 6 6 6 6 6 6 6 6 6 6 6 7 7 7 7 7 7 9 mergePiece 10 11 11 11 16 16 16 16 21 21 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.load 5 6 6 6 6 6 6 6 transfer.eachPlace 1 1 1 1 2 transfer.load 10 Encode 0 0 0 0 0 stage.set 1 1 1 1 1 1 1 1 1 1 1 stage.merge 1 1 1 1 2 span.len 0 mergePiece 23 stage.merge 4 4 4 5 stage.mergeChunk 2 2 3 3 3 4 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 stage.key 0 0 stage.mergeChunk 4 bit 0 0 1 2 2 2 4 4 stage.mergeChunk 4 5 5 7 7 7 10 10 11 stage.key 0 0 stage.mergeChunk 11 11 11 11 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 12 13 14 14 15 16 16 16 16 16 18 stage.origin 0 0 stage.mergeChunk 18 18 18 18 18 18 18 18 19 19 19 20 20 20 20 22 22 22 22 22 22 22 22 22 22 stage.merge 10 10 10 10 10 11 11 12 13 13 13 13 13 stage.set 1 1 1 1 1 1 1 1 1 1 1 1 1 1 stage.merge 10 11 11 11 12 13 13 13 13 13 13 stage.set 1 1 1 1 1 1 1 1 1 1 1 1 1 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.key 0 0 Decode 0 0 turnNegative 1 Decode 0 0 0 turnNegative 1 transfer.store 4 4 5 5 5 5 5 5 5 10 10 transfer.fetchValues 2 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 3 3 3 3 3 stage.forget 1 1 1 1 2 2 2 2 2 2 transfer.eachSource 1 2 2 3 span.len 0 transfer.eachSource 4 4 4 6 6 7 7 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 stage.origin 0 0 transfer.fetchValues 10 10 11 11 11 11 11 11 11 11 11 transfer.eachTarget 1 2 2 3 5 5 5 3 7 9 9 10 10 10 span.len 0 window 0 0 0 0 0 0 transfer.eachPlace 1 1 1 1 2 transfer.store 16 16 17 17 17 17 17 17 17 17 17 17 17 17 mergePieces 0
 
 // Kernel segmented.survey
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_c4c4f6db> suri_launch) {

@@ -14,24 +14,33 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 #endif
 	SURI_ALIGNED u32 private_2[3840ll];
 	SURI_ALIGNED u32 shared_3[2ll];
+	struct112_95bdecf6 p_1 = args.p_;
 	for (i64 i_1 = 0ll; i_1 < 3840ll; i_1++) {
 		private_1[i_1] = PICK(0u, 0ull);
 	}
 	for (i64 i_1 = 0ll; i_1 < 3840ll; i_1++) {
 		private_2[i_1] = 0u;
 	}
-	CHECK_LT(0ll, args.p_.Census_.len, 0);
-	i64 n_1 = ADD(i64, (i64)(*args.p_.Census_.data).Items_, MUL(i64, args.p_.EndPlaces_, (i64)(*args.p_.Census_.data).Segments_));
-	CHECK_NE(args.p_.Step_, 0ll, 2);
-	i64 tiles_1 = suri_div_i64(SUB(i64, ADD(i64, n_1, args.p_.Step_), 1ll), args.p_.Step_);
-	u32 worst_end_1 = 3327u + ((u32)(*args.p_.Census_.data).Longest_);
+	p_1.Step_ = p_1.Step_;
+	struct112_95bdecf6 p_2 = p_1;
+	CHECK_LT(0ll, p_2.Census_.len, 0);
+	i64 n_1 = ADD(i64, (i64)(*p_2.Census_.data).Items_, MUL(i64, p_2.EndPlaces_, (i64)(*p_2.Census_.data).Segments_));
+	CHECK_NE(p_2.Step_, 0ll, 2);
+	i64 tiles_1 = suri_div_i64(SUB(i64, ADD(i64, n_1, p_2.Step_), 1ll), p_2.Step_);
+	u32 worst_1 = (((u32)p_1.Step_) - 256u) - 1u;
+	struct112_95bdecf6 p_3 = p_1;
+	u32 s_end_1 = worst_1 + ((u32)(*p_1.Census_.data).Longest_);
 	u32 result_1 = 0u;
 	{
-		if ((worst_end_1 - 3327u) <= 256u) {
+		if ((s_end_1 - worst_1) <= 256u) {
 			result_1 = 0u;
 			goto len_done_1;
 		}
-		u32 x_1 = (worst_end_1 - 1u) / 3584u;
+		u32 divisor_1 = (u32)p_3.Step_;
+		CHECK_NE((i64)divisor_1, 0ll, 4);
+		u32 result_2 = suri_div_u32(worst_1 + 256u, divisor_1);
+		u32 divisor_2 = (u32)p_3.Step_;
+		u32 x_1 = suri_div_u32(s_end_1 - 1u, divisor_2) - result_2;
 		result_1 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_1));
 	} len_done_1:;
 	if (result_1 <= args.pass_) { tiles_1 = 0ll; }
@@ -39,22 +48,23 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 	i64 first_1 = suri_share(n_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_2, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
+		struct112_95bdecf6 p_4 = p_1;
 		u32 at_1 = 0u;
 		struct8_b801211e cut_1 = ZERO(struct8_b801211e);
 		struct8_b801211e result_2 = ZERO(struct8_b801211e);
 		{
-			at_1 = ((u32)k_1) * 3584u;
-			if (((u32)(*args.p_.Census_.data).Items_) <= at_1) {
+			at_1 = (u32)MUL(i64, k_1, p_4.Step_);
+			if (((u32)(*p_4.Census_.data).Items_) <= at_1) {
 				result_2 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_1;
 			}
-			CHECK_LT(k_1, args.p_.Starts_.len, 6);
-			i32 s_1 = args.p_.Starts_.data[k_1];
+			CHECK_LT(k_1, p_4.Starts_.len, 8);
+			i32 s_1 = p_4.Starts_.data[k_1];
 			i64 i_1 = (i64)s_1;
-			CHECK_LT(i_1, args.p_.Offsets_.len, 7);
+			CHECK_LT(i_1, p_4.Offsets_.len, 9);
 			i64 i_2 = (i64)ADD(i32, s_1, 1);
-			CHECK_LT(i_2, args.p_.Offsets_.len, 8);
-			cut_1 = MAKE(struct8_b801211e, (u32)args.p_.Offsets_.data[i_1], (u32)args.p_.Offsets_.data[i_2]);
+			CHECK_LT(i_2, p_4.Offsets_.len, 10);
+			cut_1 = MAKE(struct8_b801211e, (u32)p_4.Offsets_.data[i_1], (u32)p_4.Offsets_.data[i_2]);
 			if ((at_1 - cut_1.start_) <= 256u) {
 				result_2 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_1;
@@ -63,23 +73,24 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 			result_2 = result_3;
 		} edge_done_1:;
 		struct8_b801211e result_3 = result_2;
+		struct112_95bdecf6 p_5 = p_1;
 		i64 k_2 = ADD(i64, k_1, 1ll);
 		u32 at_2 = 0u;
 		struct8_b801211e cut_2 = ZERO(struct8_b801211e);
 		struct8_b801211e result_4 = ZERO(struct8_b801211e);
 		{
-			at_2 = ((u32)k_2) * 3584u;
-			if (((u32)(*args.p_.Census_.data).Items_) <= at_2) {
+			at_2 = (u32)MUL(i64, k_2, p_5.Step_);
+			if (((u32)(*p_5.Census_.data).Items_) <= at_2) {
 				result_4 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_2;
 			}
-			CHECK_LT(k_2, args.p_.Starts_.len, 6);
-			i32 s_1 = args.p_.Starts_.data[k_2];
+			CHECK_LT(k_2, p_5.Starts_.len, 8);
+			i32 s_1 = p_5.Starts_.data[k_2];
 			i64 i_1 = (i64)s_1;
-			CHECK_LT(i_1, args.p_.Offsets_.len, 7);
+			CHECK_LT(i_1, p_5.Offsets_.len, 9);
 			i64 i_2 = (i64)ADD(i32, s_1, 1);
-			CHECK_LT(i_2, args.p_.Offsets_.len, 8);
-			cut_2 = MAKE(struct8_b801211e, (u32)args.p_.Offsets_.data[i_1], (u32)args.p_.Offsets_.data[i_2]);
+			CHECK_LT(i_2, p_5.Offsets_.len, 10);
+			cut_2 = MAKE(struct8_b801211e, (u32)p_5.Offsets_.data[i_1], (u32)p_5.Offsets_.data[i_2]);
 			if ((at_2 - cut_2.start_) <= 256u) {
 				result_4 = MAKE(struct8_b801211e, 0u, 0u);
 				goto edge_done_2;
@@ -91,6 +102,7 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 		for (i64 side_1 = 0ll; side_1 < 2ll; side_1++) {
 			struct8_b801211e cut_3 = result_3;
 			if (side_1 == 1ll) { cut_3 = result_5; }
+			struct112_95bdecf6 p_6 = p_1;
 			struct8_b801211e s_1 = cut_3;
 			u32 result_6 = 0u;
 			{
@@ -98,12 +110,20 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 					result_6 = 0u;
 					goto len_done_2;
 				}
-				u32 x_1 = ((s_1.end_ - 1u) / 3584u) - ((s_1.start_ + 256u) / 3584u);
+				u32 divisor_1 = (u32)p_6.Step_;
+				CHECK_NE((i64)divisor_1, 0ll, 4);
+				u32 result_7 = suri_div_u32(s_1.start_ + 256u, divisor_1);
+				u32 divisor_2 = (u32)p_6.Step_;
+				u32 x_1 = suri_div_u32(s_1.end_ - 1u, divisor_2) - result_7;
 				result_6 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_1));
 			} len_done_2:;
 			if ((args.pass_ < result_6) && ((side_1 == 0ll) || (!((result_5.start_ == result_3.start_) && (result_5.end_ == result_3.end_))))) {
+				struct112_95bdecf6 p_7 = p_1;
 				struct8_b801211e s_2 = cut_3;
-				u32 result_7 = (s_2.start_ + 256u) / 3584u;
+				u32 divisor_1 = (u32)p_7.Step_;
+				CHECK_NE((i64)divisor_1, 0ll, 4);
+				u32 result_7 = suri_div_u32(s_2.start_ + 256u, divisor_1);
+				struct112_95bdecf6 p_8 = p_1;
 				struct8_b801211e cut_4 = cut_3;
 				u32 j_1 = ((u32)k_1) - result_7;
 				u32 result_8 = 0u;
@@ -112,7 +132,8 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 						result_8 = cut_4.start_;
 						goto piece_done_1;
 					}
-					result_8 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + j_1) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_8 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + j_1) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_1:;
 				u32 result_9 = result_8;
 				u32 j_2 = j_1 + 1u;
@@ -122,23 +143,29 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 						result_10 = cut_4.start_;
 						goto piece_done_2;
 					}
-					result_10 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + j_2) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_10 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + j_2) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_2:;
 				u32 result_11 = result_10;
 				PICK(struct48_943a1136, struct48_226cca3a) src_1 = args.job_.Dst_;
-				struct8_b801211e toDst_1 = MAKE(struct8_b801211e, result_9, result_9);
+				PICK(struct48_943a1136, struct48_226cca3a) dst_1 = args.job_.Spare_;
 				u32 result_12 = 0u;
 				{
 					if ((cut_4.end_ - cut_4.start_) <= 256u) {
 						result_12 = 0u;
 						goto len_done_3;
 					}
-					u32 x_1 = ((cut_4.end_ - 1u) / 3584u) - ((cut_4.start_ + 256u) / 3584u);
+					u32 divisor_2 = (u32)p_8.Step_;
+					u32 result_13 = suri_div_u32(cut_4.start_ + 256u, divisor_2);
+					u32 divisor_3 = (u32)p_8.Step_;
+					u32 x_1 = suri_div_u32(cut_4.end_ - 1u, divisor_3) - result_13;
 					result_12 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_1));
 				} len_done_3:;
 				if (((result_12 - args.pass_) % 2u) == 1u) {
-					src_1 = args.job_.Spare_;
-					toDst_1 = MAKE(struct8_b801211e, result_9, result_11);
+					PICK(struct48_943a1136, struct48_226cca3a) value_1 = dst_1;
+					PICK(struct48_943a1136, struct48_226cca3a) value_2 = src_1;
+					src_1 = value_1;
+					dst_1 = value_2;
 				}
 				u32 run_1 = suri_shl_u32(1u, (u64)(args.pass_ % 32u));
 				u32 first_2 = j_1 & (((2u * run_1) - 1u) ^ 4294967295u);
@@ -148,7 +175,8 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 						result_13 = cut_4.start_;
 						goto piece_done_3;
 					}
-					result_13 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + first_2) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_13 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + first_2) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_3:;
 				u32 result_14 = result_13;
 				u32 j_3 = first_2 + run_1;
@@ -158,7 +186,8 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 						result_15 = cut_4.start_;
 						goto piece_done_4;
 					}
-					result_15 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + j_3) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_15 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + j_3) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_4:;
 				u32 result_16 = result_15;
 				u32 j_4 = first_2 + (2u * run_1);
@@ -168,18 +197,28 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 						result_17 = cut_4.start_;
 						goto piece_done_5;
 					}
-					result_17 = suri_min_u32((((cut_4.start_ + 256u) / 3584u) + j_4) * 3584u, cut_4.end_);
+					u32 divisor_2 = (u32)p_8.Step_;
+					result_17 = suri_min_u32((suri_div_u32(cut_4.start_ + 256u, divisor_2) + j_4) * ((u32)p_8.Step_), cut_4.end_);
 				} piece_done_5:;
 				u32 result_18 = result_17;
-				for (i64 side_2 = 0ll; side_2 < 2ll; side_2++) {
+#if PICK(1, 0)
+				i64 next_1 = 0ll;
+				if (((suri_choose_i64(suri_level == 2ll, 7ll, 9223372036854775807ll) <= 2ll) && ((((MUL(i64, args.job_.Dst_.Keys_.cap, 4ll) <= 2145386496ll) && (MUL(i64, args.job_.Dst_.Values_.cap, 4ll) <= 2145386496ll)) && (MUL(i64, args.job_.Spare_.Keys_.cap, 4ll) <= 2145386496ll)) && (MUL(i64, args.job_.Spare_.Values_.cap, 4ll) <= 2145386496ll))) && ((((((u64)result_16) <= ((u64)src_1.Keys_.cap)) && (((u64)result_14) <= ((u64)result_16))) && (((u64)result_18) <= ((u64)src_1.Keys_.cap))) && (((u64)result_16) <= ((u64)result_18)))) {
+					i64 reached_1 = SURI_AT_LEVEL(mergePiece_lanes1, suri_level)(suri_state, 0ll, 2ll, result_14, result_16, result_18, suri_address(src_1.Keys_.data), result_9, result_11, args.job_.Masks_.FlipNegative_, args.job_.Masks_.Flip_, suri_address(shared_3));
+					if (reached_1 < 0) return;
+					next_1 = reached_1;
+				}
+				i64 first_3 = next_1;
+#endif
+				for (i64 side_2 = PICK(first_3, 0ll); side_2 < 2ll; side_2++) {
 					i64 i_1 = (i64)result_14;
 					i64 i_2 = (i64)result_16;
-					CHECK_LE(i_2, src_1.Keys_.cap, 9);
-					CHECK_LE(i_1, i_2, 9);
+					CHECK_LE(i_2, src_1.Keys_.cap, 11);
+					CHECK_LE(i_1, i_2, 11);
 					i64 i_3 = (i64)result_16;
 					i64 i_4 = (i64)result_18;
-					CHECK_LE(i_4, src_1.Keys_.cap, 10);
-					CHECK_LE(i_3, i_4, 10);
+					CHECK_LE(i_4, src_1.Keys_.cap, 12);
+					CHECK_LE(i_3, i_4, 12);
 					PICK(ptr_u32, ptr_u64) a_data_1 = src_1.Keys_.data + i_1;
 					i64 a_len_1 = SUB(i64, i_2, i_1);
 					PICK(ptr_u32, ptr_u64) b_data_1 = src_1.Keys_.data + i_3;
@@ -195,7 +234,7 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 							b8 truth_1 = i_5 < hi_1;
 							if (truth_1) {
 								i64 i_6 = (i64)i_5;
-								CHECK_LT(i_6, a_len_1, 11);
+								CHECK_LT(i_6, a_len_1, 13);
 								PICK(u32, u64) key_1 = a_data_1[i_6];
 #if PICK(1, 0)
 								u32 result_19 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_);
@@ -204,7 +243,7 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 								u64 result_19 = (key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_;
 #endif
 								i64 i_7 = (i64)((n_3 - 1u) - i_5);
-								CHECK_LT(i_7, b_len_1, 12);
+								CHECK_LT(i_7, b_len_1, 14);
 								PICK(u32, u64) key_2 = b_data_1[i_7];
 #if PICK(1, 0)
 								truth_1 = result_19 <= ((key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_));
@@ -226,471 +265,124 @@ SURI_KERNEL(PICK(segmented__mergePieces_uint32, segmented__mergePieces_uint64), 
 				u32 a_end_1 = result_14 + shared_3[1ll];
 				u32 b_start_1 = ((result_16 + result_9) - result_14) - (*shared_3);
 				u32 b_end_1 = ((result_16 + result_11) - result_14) - shared_3[1ll];
-				PICK(struct48_943a1136, struct48_226cca3a) x_src_1 = src_1;
-				struct8_b801211e x_toDst_1 = toDst_1;
-				for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-					PICK(ptr_u32, ptr_u64) p_1 = private_1 + slot_1;
-					ptr_u32 p_2 = private_2 + slot_1;
-					*p_1 = PICK(0u, 0ull);
-					*p_2 = 0u;
-				}
-				struct8_b801211e from_1 = MAKE(struct8_b801211e, a_start_1, a_end_1);
-				u32 at_3 = 0u;
-				if ((b8)0) {
-					u32 result_19 = a_end_1 - a_start_1;
-					from_1 = MAKE(struct8_b801211e, b_start_1, b_end_1);
-					at_3 = result_19;
-				}
-				struct8_b801211e s_3 = from_1;
-				if (0u < (s_3.end_ - s_3.start_)) {
-					struct8_b801211e from_2 = from_1;
-					u32 at_4 = at_3;
-					u32 result_19 = from_2.end_ - from_2.start_;
-					i64 i_1 = (i64)from_2.start_;
-					CHECK_LE(i_1, x_src_1.Keys_.len, 13);
-					PICK(ptr_u32, ptr_u64) x_data_1 = x_src_1.Keys_.data + i_1;
-					i64 x_cap_1 = SUB(i64, x_src_1.Keys_.cap, i_1);
-					i64 i_2 = (i64)result_19;
-					CHECK_LE(i_2, x_cap_1, 14);
-					i64 result_20 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-					for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
-						u32 i_3 = (u32)slot_1;
-						if (((i64)(i_3 - at_4)) < i_2) {
-							i64 i_4 = (i64)(i_3 - at_4);
-							private_1[slot_1] = x_data_1[i_4];
+				PICK(struct48_943a1136, struct48_226cca3a) dst_2 = dst_1;
+				u32 place_1 = result_9;
+				PICK(struct48_943a1136, struct48_226cca3a) src_2 = src_1;
+				struct8_b801211e a_1 = MAKE(struct8_b801211e, a_start_1, a_end_1);
+				struct8_b801211e b_1 = MAKE(struct8_b801211e, b_start_1, b_end_1);
+				{
+					for (;;) {
+						struct8_b801211e s_3 = a_1;
+						b8 truth_1 = 0u < (s_3.end_ - s_3.start_);
+						if (truth_1) {
+							struct8_b801211e s_4 = b_1;
+							truth_1 = 0u < (s_4.end_ - s_4.start_);
 						}
-					}
-				}
-				struct8_b801211e from_2 = MAKE(struct8_b801211e, a_start_1, a_end_1);
-				u32 at_4 = 0u;
-				if ((b8)1) {
-					u32 result_19 = a_end_1 - a_start_1;
-					from_2 = MAKE(struct8_b801211e, b_start_1, b_end_1);
-					at_4 = result_19;
-				}
-				struct8_b801211e s_4 = from_2;
-				if (0u < (s_4.end_ - s_4.start_)) {
-					struct8_b801211e from_3 = from_2;
-					u32 at_5 = at_4;
-					u32 result_19 = from_3.end_ - from_3.start_;
-					i64 i_1 = (i64)from_3.start_;
-					CHECK_LE(i_1, x_src_1.Keys_.len, 13);
-					PICK(ptr_u32, ptr_u64) x_data_1 = x_src_1.Keys_.data + i_1;
-					i64 x_cap_1 = SUB(i64, x_src_1.Keys_.cap, i_1);
-					i64 i_2 = (i64)result_19;
-					CHECK_LE(i_2, x_cap_1, 14);
-					i64 result_20 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-					for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
-						u32 i_3 = (u32)slot_1;
-						if (((i64)(i_3 - at_5)) < i_2) {
-							i64 i_4 = (i64)(i_3 - at_5);
-							private_1[slot_1] = x_data_1[i_4];
-						}
-					}
-				}
-				i64 result_19 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-				for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
-					u32 i_1 = (u32)slot_1;
-					PICK(u32, u64) key_1 = private_1[slot_1];
+						if (!truth_1) { goto mergeAlone_done_1; }
+						i64 i_1 = (i64)b_1.start_;
+						CHECK_LT(i_1, src_2.Keys_.len, 15);
+						PICK(u32, u64) key_1 = src_2.Keys_.data[i_1];
 #if PICK(1, 0)
-					u32 result_20 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_);
+						u32 result_19 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_);
 #endif
 #if PICK(0, 1)
-					u64 result_20 = (key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_;
+						u64 result_19 = (key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_;
 #endif
-					i64 i_2 = (i64)(i_1 % 4096u);
-					i64 i_3 = (i64)(i_1 % 4096u);
-					PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_2;
-					ptr_u16 p_2 = shared_2 + i_3;
-					u16 value_1 = (u16)i_1;
-					*p_1 = result_20;
-					*p_2 = value_1;
-				}
-				for (i64 c_1 = 0ll; c_1 < 1ll; c_1++) {
-					u32 result_20 = a_end_1 - a_start_1;
-					u32 result_21 = result_11 - result_9;
-					u32 from_3 = 0u;
-					{
-						if ((result_20 <= from_3) || (result_21 <= result_20)) { goto mergeAlone_done_1; }
-						i64 i_1 = (i64)(result_20 - from_3);
-						CHECK_LE(i_1, 3840ll, 20);
-						for (i64 i_2 = 0ll; i_2 < i_1; i_2++) {
-							u32 i_3 = from_3 + ((u32)i_2);
-							i64 i_4 = (i64)(i_3 % 4096u);
-							PICK(u32, u64) result_22 = shared_1[i_4];
-							u32 i_5 = from_3 + ((u32)i_2);
-							i64 i_6 = (i64)(i_5 % 4096u);
-							u32 result_23 = (u32)shared_2[i_6];
-							PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_2;
-							ptr_u32 p_2 = private_2 + i_2;
-							*p_1 = result_22;
-							*p_2 = result_23;
-						}
-						i64 a_1 = 0ll;
-						u32 b_1 = result_20;
+						i64 i_2 = (i64)a_1.start_;
+						CHECK_LT(i_2, src_2.Keys_.len, 16);
+						PICK(u32, u64) key_2 = src_2.Keys_.data[i_2];
+#if PICK(1, 0)
+						b8 set_1 = result_19 < ((key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_));
+#endif
+#if PICK(0, 1)
+						b8 set_1 = result_19 < ((key_2 ^ ((0ull - (key_2 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_);
+#endif
+						u32 result_20 = 0u;
 						{
-							for (;;) {
-								if (!((a_1 < i_1) && (b_1 < result_21))) { goto mergeAlone_done_2; }
-								u32 i_2 = b_1;
-								i64 i_3 = (i64)(i_2 % 4096u);
-								PICK(u32, u64) result_22 = shared_1[i_3];
-								CHECK_LT(a_1, i_1, 25);
-								b8 set_1 = result_22 < private_1[a_1];
-								u32 result_23 = 0u;
-								{
-									if (set_1) {
-										result_23 = 1u;
-										goto bit_done_1;
-									}
-									result_23 = 0u;
-								} bit_done_1:;
-								u32 result_24 = result_23;
-								u32 i_4 = b_1;
-								i64 i_5 = (i64)(i_4 % 4096u);
-								PICK(u32, u64) result_25 = shared_1[i_5];
-								PICK(u32, u64) result_26 = PICK(suri_min_u32, suri_min_u64)(private_1[a_1], result_25);
-								u32 i_6 = b_1;
-								i64 i_7 = (i64)(i_6 % 4096u);
-								u32 result_27 = (u32)shared_2[i_7];
-								u32 i_8 = from_3;
-								u32 origin_1 = private_2[a_1] ^ ((private_2[a_1] ^ result_27) & (0u - result_24));
-								i64 i_9 = (i64)(i_8 % 4096u);
-								i64 i_10 = (i64)(i_8 % 4096u);
-								PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_9;
-								ptr_u16 p_2 = shared_2 + i_10;
-								u16 value_1 = (u16)origin_1;
-								*p_1 = result_26;
-								*p_2 = value_1;
-								i64 value_2 = ADD(i64, a_1, (i64)(1u - result_24));
-								u32 value_3 = b_1 + result_24;
-								a_1 = value_2;
-								b_1 = value_3;
-								from_3 = from_3 + 1u;
+							if (set_1) {
+								result_20 = 1u;
+								goto bit_done_1;
 							}
-						} mergeAlone_done_2:;
-						CHECK_LE(a_1, i_1, 29);
-						i64 x_len_1 = SUB(i64, i_1, a_1);
-						if (((((u64)SUB(i64, x_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, a_1, x_len_1), -1ll)) < ((u64)i_1))) && (((u64)a_1) < ((u64)i_1))) {
-							for (i64 i_2 = 0ll; i_2 < x_len_1; i_2++) {
-								i64 i_3 = ADD(i64, a_1, i_2);
-								i64 i_4 = ADD(i64, a_1, i_2);
-								u32 i_5 = from_3 + ((u32)i_2);
-								PICK(u32, u64) key_1 = private_1[i_3];
-								u32 origin_1 = private_2[i_4];
-								i64 i_6 = (i64)(i_5 % 4096u);
-								i64 i_7 = (i64)(i_5 % 4096u);
-								PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_6;
-								ptr_u16 p_2 = shared_2 + i_7;
-								u16 value_1 = (u16)origin_1;
-								*p_1 = key_1;
-								*p_2 = value_1;
-							}
+							result_20 = 0u;
+						} bit_done_1:;
+						u32 result_21 = result_20;
+						u32 j_5 = place_1;
+						u32 i_3 = a_1.start_ ^ ((a_1.start_ ^ b_1.start_) & (0u - result_21));
+						i64 i_4 = (i64)i_3;
+						CHECK_LT(i_4, src_2.Keys_.len, 17);
+						i64 i_5 = (i64)j_5;
+						CHECK_LT(i_5, dst_2.Keys_.len, 18);
+						dst_2.Keys_.data[i_5] = src_2.Keys_.data[i_4];
+						if (args.job_.ValueWords_ == 1u) {
+							i64 i_6 = (i64)i_3;
+							CHECK_LT(i_6, src_2.Values_.len, 19);
+							i64 i_7 = (i64)j_5;
+							CHECK_LT(i_7, dst_2.Values_.len, 20);
+							dst_2.Values_.data[i_7] = src_2.Values_.data[i_6];
 						} else {
-							ROLLED for (i64 i_2 = 0ll; i_2 < x_len_1; i_2++) {
-								i64 i_3 = ADD(i64, a_1, i_2);
-								CHECK_LT(i_3, i_1, 30);
-								i64 i_4 = ADD(i64, a_1, i_2);
-								u32 i_5 = from_3 + ((u32)i_2);
-								PICK(u32, u64) key_1 = private_1[i_3];
-								u32 origin_1 = private_2[i_4];
-								i64 i_6 = (i64)(i_5 % 4096u);
-								i64 i_7 = (i64)(i_5 % 4096u);
-								PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_6;
-								ptr_u16 p_2 = shared_2 + i_7;
-								u16 value_1 = (u16)origin_1;
-								*p_1 = key_1;
-								*p_2 = value_1;
+							if (args.job_.ValueWords_ == 2u) {
+								i64 i_6 = (i64)(2u * i_3);
+								CHECK_LT(i_6, src_2.Values_.len, 21);
+								i64 i_7 = (i64)((2u * i_3) + 1u);
+								CHECK_LT(i_7, src_2.Values_.len, 22);
+								i64 i_8 = (i64)(2u * j_5);
+								CHECK_LT(i_8, dst_2.Values_.len, 23);
+								i64 i_9 = (i64)((2u * j_5) + 1u);
+								CHECK_LT(i_9, dst_2.Values_.len, 24);
+								ptr_u32 p_9 = dst_2.Values_.data + i_8;
+								u32 value_1 = src_2.Values_.data[i_6];
+								ptr_u32 p_10 = dst_2.Values_.data + i_9;
+								u32 value_2 = src_2.Values_.data[i_7];
+								*p_9 = value_1;
+								*p_10 = value_2;
 							}
 						}
-					} mergeAlone_done_1:;
-				}
-				PICK(struct48_943a1136, struct48_226cca3a) out_1 = args.job_.Spare_;
-				struct8_b801211e to_1 = MAKE(struct8_b801211e, result_9, x_toDst_1.start_);
-				if ((b8)0) {
-					out_1 = args.job_.Dst_;
-					to_1 = x_toDst_1;
-				} else {
-					if ((b8)0) { to_1 = MAKE(struct8_b801211e, x_toDst_1.end_, result_11); }
-				}
-				struct8_b801211e s_5 = to_1;
-				if (0u < (s_5.end_ - s_5.start_)) {
-					PICK(struct48_943a1136, struct48_226cca3a) out_2 = out_1;
-					struct8_b801211e to_2 = to_1;
-					u32 at_5 = to_1.start_ - result_9;
-					u32 result_20 = to_2.end_ - to_2.start_;
-					i64 i_1 = (i64)to_2.start_;
-					CHECK_LE(i_1, out_2.Keys_.len, 13);
-					PICK(ptr_u32, ptr_u64) x_data_1 = out_2.Keys_.data + i_1;
-					i64 x_cap_1 = SUB(i64, out_2.Keys_.cap, i_1);
-					i64 i_2 = (i64)result_20;
-					CHECK_LE(i_2, x_cap_1, 14);
-					i64 result_21 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-					for (i64 slot_1 = 0ll; slot_1 < result_21; slot_1++) {
-						u32 i_3 = (u32)slot_1;
-						i64 i_4 = (i64)(i_3 % 4096u);
-						PICK(u32, u64) result_22 = shared_1[i_4];
-#if PICK(1, 0)
-						u32 key_1 = result_22 ^ ((u32)args.job_.Masks_.Flip_);
-						u32 result_23 = key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_));
-#endif
-#if PICK(0, 1)
-						u64 key_1 = result_22 ^ args.job_.Masks_.Flip_;
-						u64 result_23 = key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_);
-#endif
-						if (((i64)(i_3 - at_5)) < i_2) {
-							i64 i_5 = (i64)(i_3 - at_5);
-							x_data_1[i_5] = result_23;
-						}
+						u32 value_1 = (a_1.start_ + 1u) - result_21;
+						u32 value_2 = b_1.start_ + result_21;
+						a_1.start_ = value_1;
+						b_1.start_ = value_2;
+						place_1 = place_1 + 1u;
 					}
-				}
-				PICK(struct48_943a1136, struct48_226cca3a) out_2 = args.job_.Spare_;
-				struct8_b801211e to_2 = MAKE(struct8_b801211e, result_9, x_toDst_1.start_);
-				if ((b8)1) {
-					out_2 = args.job_.Dst_;
-					to_2 = x_toDst_1;
-				} else {
-					if ((b8)0) { to_2 = MAKE(struct8_b801211e, x_toDst_1.end_, result_11); }
-				}
-				struct8_b801211e s_6 = to_2;
-				if (0u < (s_6.end_ - s_6.start_)) {
-					PICK(struct48_943a1136, struct48_226cca3a) out_3 = out_2;
-					struct8_b801211e to_3 = to_2;
-					u32 at_5 = to_2.start_ - result_9;
-					u32 result_20 = to_3.end_ - to_3.start_;
-					i64 i_1 = (i64)to_3.start_;
-					CHECK_LE(i_1, out_3.Keys_.len, 13);
-					PICK(ptr_u32, ptr_u64) x_data_1 = out_3.Keys_.data + i_1;
-					i64 x_cap_1 = SUB(i64, out_3.Keys_.cap, i_1);
-					i64 i_2 = (i64)result_20;
-					CHECK_LE(i_2, x_cap_1, 14);
-					i64 result_21 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-					for (i64 slot_1 = 0ll; slot_1 < result_21; slot_1++) {
-						u32 i_3 = (u32)slot_1;
-						i64 i_4 = (i64)(i_3 % 4096u);
-						PICK(u32, u64) result_22 = shared_1[i_4];
-#if PICK(1, 0)
-						u32 key_1 = result_22 ^ ((u32)args.job_.Masks_.Flip_);
-						u32 result_23 = key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_));
-#endif
-#if PICK(0, 1)
-						u64 key_1 = result_22 ^ args.job_.Masks_.Flip_;
-						u64 result_23 = key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_);
-#endif
-						if (((i64)(i_3 - at_5)) < i_2) {
-							i64 i_5 = (i64)(i_3 - at_5);
-							x_data_1[i_5] = result_23;
-						}
-					}
-				}
-				PICK(struct48_943a1136, struct48_226cca3a) out_3 = args.job_.Spare_;
-				struct8_b801211e to_3 = MAKE(struct8_b801211e, result_9, x_toDst_1.start_);
-				if ((b8)0) {
-					out_3 = args.job_.Dst_;
-					to_3 = x_toDst_1;
-				} else {
-					if ((b8)1) { to_3 = MAKE(struct8_b801211e, x_toDst_1.end_, result_11); }
-				}
-				struct8_b801211e s_7 = to_3;
-				if (0u < (s_7.end_ - s_7.start_)) {
-					PICK(struct48_943a1136, struct48_226cca3a) out_4 = out_3;
-					struct8_b801211e to_4 = to_3;
-					u32 at_5 = to_3.start_ - result_9;
-					u32 result_20 = to_4.end_ - to_4.start_;
-					i64 i_1 = (i64)to_4.start_;
-					CHECK_LE(i_1, out_4.Keys_.len, 13);
-					PICK(ptr_u32, ptr_u64) x_data_1 = out_4.Keys_.data + i_1;
-					i64 x_cap_1 = SUB(i64, out_4.Keys_.cap, i_1);
-					i64 i_2 = (i64)result_20;
-					CHECK_LE(i_2, x_cap_1, 14);
-					i64 result_21 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-					for (i64 slot_1 = 0ll; slot_1 < result_21; slot_1++) {
-						u32 i_3 = (u32)slot_1;
-						i64 i_4 = (i64)(i_3 % 4096u);
-						PICK(u32, u64) result_22 = shared_1[i_4];
-#if PICK(1, 0)
-						u32 key_1 = result_22 ^ ((u32)args.job_.Masks_.Flip_);
-						u32 result_23 = key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_));
-#endif
-#if PICK(0, 1)
-						u64 key_1 = result_22 ^ args.job_.Masks_.Flip_;
-						u64 result_23 = key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_);
-#endif
-						if (((i64)(i_3 - at_5)) < i_2) {
-							i64 i_5 = (i64)(i_3 - at_5);
-							x_data_1[i_5] = result_23;
-						}
-					}
-				}
-				for (u32 word_1 = 0u; word_1 < args.job_.ValueWords_; word_1++) {
-					{
-						if (x_src_1.Values_.len == 0ll) {
-							i64 result_20 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-							for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
-								u32 i_1 = (u32)slot_1;
-								i64 i_2 = (i64)(i_1 % 4096u);
-								u32 result_21 = (u32)shared_2[i_2];
-								private_2[slot_1] = (a_start_1 + result_21) * (1u - word_1);
-							}
-							goto fetchValues_done_1;
-						}
-						for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-							PICK(ptr_u32, ptr_u64) p_1 = private_1 + slot_1;
-							ptr_u32 p_2 = private_2 + slot_1;
-							*p_1 = PICK(0u, 0ull);
-							*p_2 = 0u;
-						}
-						struct8_b801211e from_3 = MAKE(struct8_b801211e, a_start_1, a_end_1);
-						u32 at_5 = 0u;
-						if ((b8)0) {
-							u32 result_20 = a_end_1 - a_start_1;
-							from_3 = MAKE(struct8_b801211e, b_start_1, b_end_1);
-							at_5 = result_20;
-						}
-						struct8_b801211e s_8 = from_3;
-						if (0u < (s_8.end_ - s_8.start_)) {
-							struct8_b801211e from_4 = from_3;
-							u32 at_6 = at_5;
-							u32 result_20 = from_4.end_ - from_4.start_;
-							i64 i_1 = (i64)(from_4.start_ * args.job_.ValueWords_);
-							CHECK_LE(i_1, x_src_1.Values_.len, 13);
-							ptr_u32 x_data_1 = x_src_1.Values_.data + i_1;
-							i64 x_cap_1 = SUB(i64, x_src_1.Values_.cap, i_1);
-							i64 i_2 = (i64)(result_20 * args.job_.ValueWords_);
-							CHECK_LE(i_2, x_cap_1, 14);
-							i64 result_21 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-							for (i64 slot_1 = 0ll; slot_1 < result_21; slot_1++) {
-								u32 i_3 = (u32)slot_1;
-								i64 i_4 = (i64)(i_3 % 4096u);
-								u32 result_22 = (u32)shared_2[i_4];
-								u32 j_5 = ((result_22 - at_6) * args.job_.ValueWords_) + word_1;
-								if (((i64)j_5) < i_2) {
-									i64 i_5 = (i64)j_5;
-									private_2[slot_1] = x_data_1[i_5];
-								}
-							}
-						}
-						struct8_b801211e from_4 = MAKE(struct8_b801211e, a_start_1, a_end_1);
-						u32 at_6 = 0u;
-						if ((b8)1) {
-							u32 result_20 = a_end_1 - a_start_1;
-							from_4 = MAKE(struct8_b801211e, b_start_1, b_end_1);
-							at_6 = result_20;
-						}
-						struct8_b801211e s_9 = from_4;
-						if (0u < (s_9.end_ - s_9.start_)) {
-							struct8_b801211e from_5 = from_4;
-							u32 at_7 = at_6;
-							u32 result_20 = from_5.end_ - from_5.start_;
-							i64 i_1 = (i64)(from_5.start_ * args.job_.ValueWords_);
-							CHECK_LE(i_1, x_src_1.Values_.len, 13);
-							ptr_u32 x_data_1 = x_src_1.Values_.data + i_1;
-							i64 x_cap_1 = SUB(i64, x_src_1.Values_.cap, i_1);
-							i64 i_2 = (i64)(result_20 * args.job_.ValueWords_);
-							CHECK_LE(i_2, x_cap_1, 14);
-							i64 result_21 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-							for (i64 slot_1 = 0ll; slot_1 < result_21; slot_1++) {
-								u32 i_3 = (u32)slot_1;
-								i64 i_4 = (i64)(i_3 % 4096u);
-								u32 result_22 = (u32)shared_2[i_4];
-								u32 j_5 = ((result_22 - at_7) * args.job_.ValueWords_) + word_1;
-								if (((i64)j_5) < i_2) {
-									i64 i_5 = (i64)j_5;
-									private_2[slot_1] = x_data_1[i_5];
-								}
-							}
-						}
-					} fetchValues_done_1:;
-					PICK(struct48_943a1136, struct48_226cca3a) out_4 = args.job_.Spare_;
-					struct8_b801211e to_4 = MAKE(struct8_b801211e, result_9, x_toDst_1.start_);
-					if ((b8)0) {
-						out_4 = args.job_.Dst_;
-						to_4 = x_toDst_1;
-					} else {
-						if ((b8)0) { to_4 = MAKE(struct8_b801211e, x_toDst_1.end_, result_11); }
-					}
-					struct8_b801211e s_8 = to_4;
-					if (0u < (s_8.end_ - s_8.start_)) {
-						PICK(struct48_943a1136, struct48_226cca3a) out_5 = out_4;
-						struct8_b801211e to_5 = to_4;
-						u32 at_5 = to_4.start_ - result_9;
-						u32 result_20 = to_5.end_ - to_5.start_;
-						i64 i_1 = (i64)(to_5.start_ * args.job_.ValueWords_);
-						CHECK_LE(i_1, out_5.Values_.len, 13);
-						ptr_u32 x_data_1 = out_5.Values_.data + i_1;
-						i64 x_cap_1 = SUB(i64, out_5.Values_.cap, i_1);
-						i64 i_2 = (i64)(result_20 * args.job_.ValueWords_);
-						CHECK_LE(i_2, x_cap_1, 14);
-						i64 result_21 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-						for (i64 slot_1 = 0ll; slot_1 < result_21; slot_1++) {
-							u32 i_3 = (u32)slot_1;
-							u32 j_5 = ((i_3 - at_5) * args.job_.ValueWords_) + word_1;
-							if (((i64)j_5) < i_2) {
-								i64 i_4 = (i64)j_5;
-								x_data_1[i_4] = private_2[slot_1];
-							}
-						}
-					}
-					PICK(struct48_943a1136, struct48_226cca3a) out_5 = args.job_.Spare_;
-					struct8_b801211e to_5 = MAKE(struct8_b801211e, result_9, x_toDst_1.start_);
-					if ((b8)1) {
-						out_5 = args.job_.Dst_;
-						to_5 = x_toDst_1;
-					} else {
-						if ((b8)0) { to_5 = MAKE(struct8_b801211e, x_toDst_1.end_, result_11); }
-					}
-					struct8_b801211e s_9 = to_5;
-					if (0u < (s_9.end_ - s_9.start_)) {
-						PICK(struct48_943a1136, struct48_226cca3a) out_6 = out_5;
-						struct8_b801211e to_6 = to_5;
-						u32 at_5 = to_5.start_ - result_9;
-						u32 result_20 = to_6.end_ - to_6.start_;
-						i64 i_1 = (i64)(to_6.start_ * args.job_.ValueWords_);
-						CHECK_LE(i_1, out_6.Values_.len, 13);
-						ptr_u32 x_data_1 = out_6.Values_.data + i_1;
-						i64 x_cap_1 = SUB(i64, out_6.Values_.cap, i_1);
-						i64 i_2 = (i64)(result_20 * args.job_.ValueWords_);
-						CHECK_LE(i_2, x_cap_1, 14);
-						i64 result_21 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-						for (i64 slot_1 = 0ll; slot_1 < result_21; slot_1++) {
-							u32 i_3 = (u32)slot_1;
-							u32 j_5 = ((i_3 - at_5) * args.job_.ValueWords_) + word_1;
-							if (((i64)j_5) < i_2) {
-								i64 i_4 = (i64)j_5;
-								x_data_1[i_4] = private_2[slot_1];
-							}
-						}
-					}
-					PICK(struct48_943a1136, struct48_226cca3a) out_6 = args.job_.Spare_;
-					struct8_b801211e to_6 = MAKE(struct8_b801211e, result_9, x_toDst_1.start_);
-					if ((b8)0) {
-						out_6 = args.job_.Dst_;
-						to_6 = x_toDst_1;
-					} else {
-						if ((b8)1) { to_6 = MAKE(struct8_b801211e, x_toDst_1.end_, result_11); }
-					}
-					struct8_b801211e s_10 = to_6;
-					if (0u < (s_10.end_ - s_10.start_)) {
-						PICK(struct48_943a1136, struct48_226cca3a) out_7 = out_6;
-						struct8_b801211e to_7 = to_6;
-						u32 at_5 = to_6.start_ - result_9;
-						u32 result_20 = to_7.end_ - to_7.start_;
-						i64 i_1 = (i64)(to_7.start_ * args.job_.ValueWords_);
-						CHECK_LE(i_1, out_7.Values_.len, 13);
-						ptr_u32 x_data_1 = out_7.Values_.data + i_1;
-						i64 x_cap_1 = SUB(i64, out_7.Values_.cap, i_1);
-						i64 i_2 = (i64)(result_20 * args.job_.ValueWords_);
-						CHECK_LE(i_2, x_cap_1, 14);
-						i64 result_21 = suri_min_i64((i64)(result_11 - result_9), 3840ll);
-						for (i64 slot_1 = 0ll; slot_1 < result_21; slot_1++) {
-							u32 i_3 = (u32)slot_1;
-							u32 j_5 = ((i_3 - at_5) * args.job_.ValueWords_) + word_1;
-							if (((i64)j_5) < i_2) {
-								i64 i_4 = (i64)j_5;
-								x_data_1[i_4] = private_2[slot_1];
-							}
-						}
-					}
-				}
+				} mergeAlone_done_1:;
+				struct8_b801211e s_3 = a_1;
+				if ((s_3.end_ - s_3.start_) == 0u) { a_1 = b_1; }
+				struct8_b801211e s_4 = a_1;
+				u32 result_19 = s_4.end_ - s_4.start_;
+				u32 s_start_1 = place_1;
+				u32 s_end_2 = place_1 + result_19;
+				u32 result_20 = s_end_2 - s_start_1;
+				i64 i_1 = (i64)s_start_1;
+				CHECK_LE(i_1, dst_2.Keys_.len, 25);
+				PICK(ptr_u32, ptr_u64) x_data_1 = dst_2.Keys_.data + i_1;
+				i64 x_cap_1 = SUB(i64, dst_2.Keys_.cap, i_1);
+				i64 i_2 = (i64)result_20;
+				CHECK_LE(i_2, x_cap_1, 26);
+				u32 result_21 = s_end_2 - s_start_1;
+				i64 i_3 = (i64)(s_start_1 * args.job_.ValueWords_);
+				CHECK_LE(i_3, dst_2.Values_.len, 25);
+				ptr_u32 x_data_2 = dst_2.Values_.data + i_3;
+				i64 x_cap_2 = SUB(i64, dst_2.Values_.cap, i_3);
+				i64 i_4 = (i64)(result_21 * args.job_.ValueWords_);
+				CHECK_LE(i_4, x_cap_2, 26);
+				struct8_b801211e s_5 = a_1;
+				u32 result_22 = s_5.end_ - s_5.start_;
+				i64 i_5 = (i64)s_5.start_;
+				CHECK_LE(i_5, src_2.Keys_.len, 25);
+				PICK(ptr_u32, ptr_u64) x_data_3 = src_2.Keys_.data + i_5;
+				i64 x_cap_3 = SUB(i64, src_2.Keys_.cap, i_5);
+				i64 i_6 = (i64)result_22;
+				CHECK_LE(i_6, x_cap_3, 26);
+				u32 result_23 = s_5.end_ - s_5.start_;
+				i64 i_7 = (i64)(s_5.start_ * args.job_.ValueWords_);
+				CHECK_LE(i_7, src_2.Values_.len, 25);
+				ptr_u32 x_data_4 = src_2.Values_.data + i_7;
+				i64 x_cap_4 = SUB(i64, src_2.Values_.cap, i_7);
+				i64 i_8 = (i64)(result_23 * args.job_.ValueWords_);
+				CHECK_LE(i_8, x_cap_4, 26);
+				i64 count_1 = suri_min_i64(i_2, i_6);
+				suri_copy(x_data_1, x_data_3, count_1);
+				i64 count_2 = suri_min_i64(i_4, i_8);
+				suri_copy(x_data_2, x_data_4, count_2);
 			}
 		}
 	}

@@ -15,808 +15,891 @@ SURI_KERNEL(PICK(segmented__sortTiles_uint32, segmented__sortTiles_uint64), PICK
 	SURI_ALIGNED u32 private_2[3840ll];
 	SURI_ALIGNED u16 shared_3[256ll];
 	SURI_ALIGNED u16 shared_4[256ll];
+	struct112_95bdecf6 p_1 = args.p_;
 	for (i64 i_1 = 0ll; i_1 < 3840ll; i_1++) {
 		private_1[i_1] = PICK(0u, 0ull);
 	}
 	for (i64 i_1 = 0ll; i_1 < 3840ll; i_1++) {
 		private_2[i_1] = 0u;
 	}
-	CHECK_LT(0ll, args.p_.Census_.len, 0);
-	i64 n_1 = ADD(i64, (i64)(*args.p_.Census_.data).Items_, MUL(i64, args.p_.EndPlaces_, (i64)(*args.p_.Census_.data).Segments_));
-	CHECK_NE(args.p_.Step_, 0ll, 2);
-	i64 result_1 = suri_div_i64(SUB(i64, ADD(i64, n_1, args.p_.Step_), 1ll), args.p_.Step_);
+	p_1.Step_ = p_1.Step_;
+	struct112_95bdecf6 p_2 = p_1;
+	CHECK_LT(0ll, p_2.Census_.len, 0);
+	i64 n_1 = ADD(i64, (i64)(*p_2.Census_.data).Items_, MUL(i64, p_2.EndPlaces_, (i64)(*p_2.Census_.data).Segments_));
+	CHECK_NE(p_2.Step_, 0ll, 2);
+	i64 result_1 = suri_div_i64(SUB(i64, ADD(i64, n_1, p_2.Step_), 1ll), p_2.Step_);
 	i64 first_1 = suri_share(result_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		u32 at_1 = 0u;
-		u32 result_2 = 0u;
-		struct8_b801211e cut_1 = ZERO(struct8_b801211e);
-		struct8_b801211e result_3 = ZERO(struct8_b801211e);
 		{
-			at_1 = ((u32)k_1) * 3584u;
-			if (((u32)(*args.p_.Census_.data).Items_) <= at_1) {
-				u32 result_4 = (u32)(*args.p_.Census_.data).Items_;
-				result_2 = result_4;
-				result_3 = MAKE(struct8_b801211e, 0u, 0u);
-				goto edge_done_1;
-			}
-			CHECK_LT(k_1, args.p_.Starts_.len, 5);
-			i32 s_1 = args.p_.Starts_.data[k_1];
-			i64 i_1 = (i64)s_1;
-			CHECK_LT(i_1, args.p_.Offsets_.len, 6);
-			i64 i_2 = (i64)ADD(i32, s_1, 1);
-			CHECK_LT(i_2, args.p_.Offsets_.len, 7);
-			cut_1 = MAKE(struct8_b801211e, (u32)args.p_.Offsets_.data[i_1], (u32)args.p_.Offsets_.data[i_2]);
-			if ((at_1 - cut_1.start_) <= 256u) {
-				result_2 = cut_1.start_;
-				result_3 = MAKE(struct8_b801211e, 0u, 0u);
-				goto edge_done_1;
-			}
-			u32 result_4 = at_1;
-			struct8_b801211e result_5 = cut_1;
-			result_2 = result_4;
-			result_3 = result_5;
-		} edge_done_1:;
-		u32 result_4 = result_2;
-		struct8_b801211e result_5 = result_3;
-		i64 k_2 = ADD(i64, k_1, 1ll);
-		u32 at_2 = 0u;
-		u32 result_6 = 0u;
-		struct8_b801211e cut_2 = ZERO(struct8_b801211e);
-		struct8_b801211e result_7 = ZERO(struct8_b801211e);
-		{
-			at_2 = ((u32)k_2) * 3584u;
-			if (((u32)(*args.p_.Census_.data).Items_) <= at_2) {
-				u32 result_8 = (u32)(*args.p_.Census_.data).Items_;
-				result_6 = result_8;
-				result_7 = MAKE(struct8_b801211e, 0u, 0u);
-				goto edge_done_2;
-			}
-			CHECK_LT(k_2, args.p_.Starts_.len, 5);
-			i32 s_1 = args.p_.Starts_.data[k_2];
-			i64 i_1 = (i64)s_1;
-			CHECK_LT(i_1, args.p_.Offsets_.len, 6);
-			i64 i_2 = (i64)ADD(i32, s_1, 1);
-			CHECK_LT(i_2, args.p_.Offsets_.len, 7);
-			cut_2 = MAKE(struct8_b801211e, (u32)args.p_.Offsets_.data[i_1], (u32)args.p_.Offsets_.data[i_2]);
-			if ((at_2 - cut_2.start_) <= 256u) {
-				result_6 = cut_2.start_;
-				result_7 = MAKE(struct8_b801211e, 0u, 0u);
-				goto edge_done_2;
-			}
-			u32 result_8 = at_2;
-			struct8_b801211e result_9 = cut_2;
-			result_6 = result_8;
-			result_7 = result_9;
-		} edge_done_2:;
-		u32 result_8 = result_6;
-		struct8_b801211e result_9 = result_7;
-		PICK(struct200_7a8eab81, struct200_902e946d) x_1 = MAKE(PICK(struct200_7a8eab81, struct200_902e946d), args.job_, args.src_, {result_4, result_8}, {0}, {result_4, result_8}, {result_4, result_8});
-		u32 result_10 = 0u;
-		{
-			if ((result_5.end_ - result_5.start_) <= 256u) {
-				result_10 = 0u;
-				goto len_done_1;
-			}
-			u32 x_2 = ((result_5.end_ - 1u) / 3584u) - ((result_5.start_ + 256u) / 3584u);
-			result_10 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_2));
-		} len_done_1:;
-		if ((result_10 % 2u) == 1u) { x_1.toDst_.start_ = suri_min_u32(result_5.end_, result_8); }
-		u32 result_11 = 0u;
-		{
-			if ((result_9.end_ - result_9.start_) <= 256u) {
-				result_11 = 0u;
-				goto len_done_2;
-			}
-			u32 x_2 = ((result_9.end_ - 1u) / 3584u) - ((result_9.start_ + 256u) / 3584u);
-			result_11 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_2));
-		} len_done_2:;
-		if ((result_11 % 2u) == 1u) { x_1.toDst_.end_ = suri_max_u32(result_9.start_, x_1.toDst_.start_); }
-		PICK(struct200_7a8eab81, struct200_902e946d) x_2 = x_1;
-		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-			PICK(ptr_u32, ptr_u64) p_1 = private_1 + slot_1;
-			ptr_u32 p_2 = private_2 + slot_1;
-			*p_1 = PICK(0u, 0ull);
-			*p_2 = 0u;
-		}
-		struct8_b801211e from_1 = x_2.a_;
-		u32 at_3 = 0u;
-		if ((b8)0) {
-			u32 result_12 = x_2.a_.end_ - x_2.a_.start_;
-			from_1 = x_2.b_;
-			at_3 = result_12;
-		}
-		struct8_b801211e s_1 = from_1;
-		if (0u < (s_1.end_ - s_1.start_)) {
-			struct8_b801211e from_2 = from_1;
-			u32 at_4 = at_3;
-			u32 result_12 = from_2.end_ - from_2.start_;
-			i64 i_1 = (i64)from_2.start_;
-			CHECK_LE(i_1, x_2.src_.Keys_.len, 8);
-			PICK(ptr_u32, ptr_u64) x_data_1 = x_2.src_.Keys_.data + i_1;
-			i64 x_cap_1 = SUB(i64, x_2.src_.Keys_.cap, i_1);
-			i64 i_2 = (i64)result_12;
-			CHECK_LE(i_2, x_cap_1, 9);
-			i64 result_13 = suri_min_i64((i64)(x_2.to_.end_ - x_2.to_.start_), 3840ll);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				u32 i_3 = (u32)slot_1;
-				if (((i64)(i_3 - at_4)) < i_2) {
-					i64 i_4 = (i64)(i_3 - at_4);
-					private_1[slot_1] = x_data_1[i_4];
+			struct112_95bdecf6 p_3 = p_1;
+			u32 at_1 = 0u;
+			u32 result_2 = 0u;
+			struct8_b801211e cut_1 = ZERO(struct8_b801211e);
+			{
+				at_1 = (u32)MUL(i64, k_1, p_3.Step_);
+				if (((u32)(*p_3.Census_.data).Items_) <= at_1) {
+					u32 result_3 = (u32)(*p_3.Census_.data).Items_;
+					result_2 = result_3;
+					goto edge_done_1;
 				}
-			}
-		}
-		struct8_b801211e from_2 = x_2.a_;
-		u32 at_4 = 0u;
-		if ((b8)1) {
-			u32 result_12 = x_2.a_.end_ - x_2.a_.start_;
-			from_2 = x_2.b_;
-			at_4 = result_12;
-		}
-		struct8_b801211e s_2 = from_2;
-		if (0u < (s_2.end_ - s_2.start_)) {
-			struct8_b801211e from_3 = from_2;
-			u32 at_5 = at_4;
-			u32 result_12 = from_3.end_ - from_3.start_;
-			i64 i_1 = (i64)from_3.start_;
-			CHECK_LE(i_1, x_2.src_.Keys_.len, 8);
-			PICK(ptr_u32, ptr_u64) x_data_1 = x_2.src_.Keys_.data + i_1;
-			i64 x_cap_1 = SUB(i64, x_2.src_.Keys_.cap, i_1);
-			i64 i_2 = (i64)result_12;
-			CHECK_LE(i_2, x_cap_1, 9);
-			i64 result_13 = suri_min_i64((i64)(x_2.to_.end_ - x_2.to_.start_), 3840ll);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				u32 i_3 = (u32)slot_1;
-				if (((i64)(i_3 - at_5)) < i_2) {
-					i64 i_4 = (i64)(i_3 - at_5);
-					private_1[slot_1] = x_data_1[i_4];
+				CHECK_LT(k_1, p_3.Starts_.len, 5);
+				i32 s_1 = p_3.Starts_.data[k_1];
+				i64 i_1 = (i64)s_1;
+				CHECK_LT(i_1, p_3.Offsets_.len, 6);
+				i64 i_2 = (i64)ADD(i32, s_1, 1);
+				CHECK_LT(i_2, p_3.Offsets_.len, 7);
+				cut_1 = MAKE(struct8_b801211e, (u32)p_3.Offsets_.data[i_1], (u32)p_3.Offsets_.data[i_2]);
+				if ((at_1 - cut_1.start_) <= 256u) {
+					result_2 = cut_1.start_;
+					goto edge_done_1;
 				}
-			}
-		}
-		i64 result_12 = suri_min_i64((i64)(x_2.to_.end_ - x_2.to_.start_), 3840ll);
-		for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-			u32 i_1 = (u32)slot_1;
-			PICK(u32, u64) key_1 = private_1[slot_1];
+				result_2 = at_1;
+			} edge_done_1:;
+			u32 result_3 = result_2;
+			struct112_95bdecf6 p_4 = p_1;
+			i64 k_2 = ADD(i64, k_1, 1ll);
+			u32 at_2 = 0u;
+			u32 result_4 = 0u;
+			struct8_b801211e cut_2 = ZERO(struct8_b801211e);
+			{
+				at_2 = (u32)MUL(i64, k_2, p_4.Step_);
+				if (((u32)(*p_4.Census_.data).Items_) <= at_2) {
+					u32 result_5 = (u32)(*p_4.Census_.data).Items_;
+					result_4 = result_5;
+					goto edge_done_2;
+				}
+				CHECK_LT(k_2, p_4.Starts_.len, 5);
+				i32 s_1 = p_4.Starts_.data[k_2];
+				i64 i_1 = (i64)s_1;
+				CHECK_LT(i_1, p_4.Offsets_.len, 6);
+				i64 i_2 = (i64)ADD(i32, s_1, 1);
+				CHECK_LT(i_2, p_4.Offsets_.len, 7);
+				cut_2 = MAKE(struct8_b801211e, (u32)p_4.Offsets_.data[i_1], (u32)p_4.Offsets_.data[i_2]);
+				if ((at_2 - cut_2.start_) <= 256u) {
+					result_4 = cut_2.start_;
+					goto edge_done_2;
+				}
+				result_4 = at_2;
+			} edge_done_2:;
+			u32 result_5 = result_4;
+			CHECK_LT(k_1, p_1.Starts_.len, 8);
+			i32 i_1 = p_1.Starts_.data[k_1];
+			u32 at_3 = result_3;
+			{
+				for (;;) {
+					if (!(at_3 < result_5)) { goto sortTiles_done_2; }
+					i64 i_2 = (i64)i_1;
+					CHECK_LT(i_2, p_1.Offsets_.len, 9);
+					i64 i_3 = (i64)ADD(i32, i_1, 1);
+					CHECK_LT(i_3, p_1.Offsets_.len, 10);
+					u32 segment_start_1 = (u32)p_1.Offsets_.data[i_2];
+					u32 segment_end_1 = (u32)p_1.Offsets_.data[i_3];
+					u32 piece_start_1 = at_3;
+					u32 piece_end_1 = suri_min_u32(segment_end_1, result_5);
+					if (0u < (piece_end_1 - piece_start_1)) {
+						struct112_95bdecf6 p_5 = p_1;
+						u32 result_6 = 0u;
+						{
+							if ((segment_end_1 - segment_start_1) <= 256u) {
+								result_6 = 0u;
+								goto len_done_1;
+							}
+							u32 divisor_1 = (u32)p_5.Step_;
+							CHECK_NE((i64)divisor_1, 0ll, 11);
+							u32 result_7 = suri_div_u32(segment_start_1 + 256u, divisor_1);
+							u32 divisor_2 = (u32)p_5.Step_;
+							u32 x_1 = suri_div_u32(segment_end_1 - 1u, divisor_2) - result_7;
+							result_6 = (u32)SUB(i64, 32ll, suri_leading_zeros32(x_1));
+						} len_done_1:;
+						b8 toSpare_1 = (result_6 % 2u) == 1u;
+						{
+							u32 result_7 = piece_end_1 - piece_start_1;
+							i64 i_4 = (i64)piece_start_1;
+							CHECK_LE(i_4, args.src_.Keys_.len, 13);
+							PICK(ptr_u32, ptr_u64) x_data_1 = args.src_.Keys_.data + i_4;
+							i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, i_4);
+							i64 i_5 = (i64)result_7;
+							CHECK_LE(i_5, x_cap_1, 14);
+							u32 digits_1 = 1u;
+							if (128ll < i_5) {
+								u32 digits_2 = 0u;
+								PICK(u32, u64) differ_1 = PICK(0u, 0ull);
+								PICK(u32, u64) key_1 = *x_data_1;
 #if PICK(1, 0)
-			u32 result_13 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)x_2.job_.Masks_.FlipNegative_))) ^ ((u32)x_2.job_.Masks_.Flip_);
+								u32 result_8 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_);
 #endif
 #if PICK(0, 1)
-			u64 result_13 = (key_1 ^ ((0ull - (key_1 >> 63ull)) & x_2.job_.Masks_.FlipNegative_)) ^ x_2.job_.Masks_.Flip_;
+								u64 result_8 = (key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_;
 #endif
-			i64 i_2 = (i64)(i_1 % 4096u);
-			i64 i_3 = (i64)(i_1 % 4096u);
-			PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_2;
-			ptr_u16 p_2 = shared_2 + i_3;
-			u16 value_1 = (u16)i_1;
-			*p_1 = result_13;
-			*p_2 = value_1;
-		}
-		u32 size_1 = result_8 - result_4;
-		for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
-			u32 base_1 = (u32)MUL(i64, slot_1, 15ll);
-			u32 heads_1 = 1u;
-			if (base_1 < size_1) {
-				u32 at_5 = result_4 + base_1;
-				i64 i_1 = (i64)((at_5 >> 5ull) + 1u);
-				CHECK_LT(i_1, args.p_.Heads_.len, 15);
-				i64 i_2 = (i64)(at_5 >> 5ull);
-				CHECK_LT(i_2, args.p_.Heads_.len, 16);
-				u32 result_13 = (u32)suri_shr_u64((((u64)args.p_.Heads_.data[i_1]) << 32ull) | ((u64)args.p_.Heads_.data[i_2]), (u64)(at_5 & 31u));
-				heads_1 = (result_13 | suri_shl_u32(1u, (u64)suri_min_u32(size_1 - base_1, 15u))) % 32768u;
-				u32 heads_2 = heads_1;
-				i64 i_3 = MUL(i64, slot_1, 15ll);
-				PICK(ptr_u32, ptr_u64) x_data_1 = private_1 + i_3;
-				i64 i_4 = MUL(i64, slot_1, 15ll);
-				ptr_u32 x_data_2 = private_2 + i_4;
-				for (i64 i_5 = 0ll; i_5 < 15ll; i_5++) {
-					u32 i_6 = base_1 + ((u32)i_5);
-					i64 i_7 = (i64)(i_6 % 4096u);
-					PICK(u32, u64) result_14 = shared_1[i_7];
-					PICK(ptr_u32, ptr_u64) p_1 = x_data_1 + i_5;
-					ptr_u32 p_2 = x_data_2 + i_5;
-					u32 value_1 = (u32)i_5;
-					*p_1 = result_14;
-					*p_2 = value_1;
-				}
-				for (i64 i_5 = 0ll; i_5 < 15ll; i_5++) {
-					for (i64 j_1 = 0ll; j_1 < i_5; j_1++) {
-						if (j_1 < i_5) {
-							b8 set_1 = x_data_1[i_5] < x_data_1[j_1];
-							u32 result_14 = 0u;
-							{
-								if (set_1) {
-									result_14 = 1u;
-									goto bit_done_1;
+								for (i64 i_6 = 0ll; i_6 < i_5; i_6++) {
+									PICK(u32, u64) key_2 = x_data_1[i_6];
+#if PICK(1, 0)
+									differ_1 = differ_1 | (((key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_)) ^ result_8);
+#endif
+#if PICK(0, 1)
+									differ_1 = differ_1 | (((key_2 ^ ((0ull - (key_2 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_) ^ result_8);
+#endif
 								}
-								result_14 = 0u;
-							} bit_done_1:;
-							u32 result_15 = result_14;
-							b8 set_2 = (heads_2 & (suri_shl_u32(2u, (u64)i_5) - suri_shl_u32(2u, (u64)j_1))) == 0u;
-							u32 result_16 = 0u;
-							{
-								if (set_2) {
-									result_16 = 1u;
-									goto bit_done_2;
-								}
-								result_16 = 0u;
-							} bit_done_2:;
-							u32 swap_1 = result_15 & result_16;
-							x_data_2[i_5] = x_data_2[i_5] - swap_1;
-							x_data_2[j_1] = x_data_2[j_1] + swap_1;
-						}
-					}
-				}
-				for (i64 i_5 = 0ll; i_5 < 15ll; i_5++) {
-					u32 i_6 = base_1 + x_data_2[i_5];
-					PICK(u32, u64) key_1 = x_data_1[i_5];
-					u32 origin_1 = base_1 + ((u32)i_5);
-					i64 i_7 = (i64)(i_6 % 4096u);
-					i64 i_8 = (i64)(i_6 % 4096u);
-					PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_7;
-					ptr_u16 p_2 = shared_2 + i_8;
-					u16 value_1 = (u16)origin_1;
-					*p_1 = key_1;
-					*p_2 = value_1;
-				}
-			}
-			ptr_u16 p_1 = shared_3 + slot_1;
-			ptr_u16 p_2 = shared_4 + slot_1;
-			*p_1 = (u16)3840;
-			*p_2 = (u16)0;
-			if (!(heads_1 == 0u)) {
-				i64 result_13 = suri_trailing_zeros32(heads_1);
-				u32 x_3 = heads_1;
-				i64 result_14 = SUB(i64, 32ll, suri_leading_zeros32(x_3));
-				ptr_u16 p_3 = shared_3 + slot_1;
-				u16 value_1 = ADD(u16, (u16)base_1, (u16)result_13);
-				ptr_u16 p_4 = shared_4 + slot_1;
-				u16 value_2 = ADD(u16, (u16)base_1, (u16)SUB(i64, result_14, 1ll));
-				*p_3 = value_1;
-				*p_4 = value_2;
-			}
-		}
-		for (u32 level_1 = 0u; level_1 < 8u; level_1++) {
-			u32 run_1 = suri_shl_u32(1u, (u64)level_1);
-			u32 group_1 = 2u * run_1;
-			u32 c_1 = 0u;
-			{
-				if ((0u < group_1) && (256u <= ((4294967295u - group_1) + 1u))) {
-					for (u32 c_2 = 0u; c_2 < 256u; c_2 += group_1) {
-						u32 from_3 = 0u;
-						u32 left_1 = c_2 & (((2u * run_1) - 1u) ^ 4294967295u);
-						i64 i_1 = (i64)(left_1 % 256u);
-						from_3 = suri_max_u32(left_1 * 15u, (u32)shared_4[i_1]);
-						i64 i_2 = (i64)((left_1 + run_1) % 256u);
-						u32 result_13 = from_3;
-						u32 result_14 = (left_1 + run_1) * 15u;
-						u32 result_15 = suri_min_u32((left_1 + (2u * run_1)) * 15u, (u32)shared_3[i_2]);
-						u32 from_4 = result_13;
-						{
-							if ((result_14 <= from_4) || (result_15 <= result_14)) { goto mergeAlone_done_1; }
-							i64 i_3 = (i64)(result_14 - from_4);
-							CHECK_LE(i_3, 3840ll, 26);
-							for (i64 i_4 = 0ll; i_4 < i_3; i_4++) {
-								u32 i_5 = from_4 + ((u32)i_4);
-								i64 i_6 = (i64)(i_5 % 4096u);
-								PICK(u32, u64) result_16 = shared_1[i_6];
-								u32 i_7 = from_4 + ((u32)i_4);
-								i64 i_8 = (i64)(i_7 % 4096u);
-								u32 result_17 = (u32)shared_2[i_8];
-								PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_4;
-								ptr_u32 p_2 = private_2 + i_4;
-								*p_1 = result_16;
-								*p_2 = result_17;
-							}
-							i64 a_1 = 0ll;
-							u32 b_1 = result_14;
-							{
-								for (;;) {
-									if (!((a_1 < i_3) && (b_1 < result_15))) { goto mergeAlone_done_2; }
-									u32 i_4 = b_1;
-									i64 i_5 = (i64)(i_4 % 4096u);
-									PICK(u32, u64) result_16 = shared_1[i_5];
-									CHECK_LT(a_1, i_3, 30);
-									b8 set_1 = result_16 < private_1[a_1];
-									u32 result_17 = 0u;
+								for (i64 d_1 = 0ll; d_1 < PICK(4ll, 8ll); d_1++) {
+									i64 count_1 = MUL(i64, d_1, 8ll);
+									b8 set_1 = !((PICK(suri_shr_u32, suri_shr_u64)(differ_1, (u64)count_1) % PICK(256u, 256ull)) == PICK(0u, 0ull));
+									u32 result_9 = 0u;
 									{
 										if (set_1) {
-											result_17 = 1u;
-											goto bit_done_3;
+											result_9 = 1u;
+											goto bit_done_1;
 										}
-										result_17 = 0u;
-									} bit_done_3:;
-									u32 result_18 = result_17;
-									u32 i_6 = b_1;
-									i64 i_7 = (i64)(i_6 % 4096u);
-									PICK(u32, u64) result_19 = shared_1[i_7];
-									PICK(u32, u64) result_20 = PICK(suri_min_u32, suri_min_u64)(private_1[a_1], result_19);
-									u32 i_8 = b_1;
-									i64 i_9 = (i64)(i_8 % 4096u);
-									u32 result_21 = (u32)shared_2[i_9];
-									u32 i_10 = from_4;
-									u32 origin_1 = private_2[a_1] ^ ((private_2[a_1] ^ result_21) & (0u - result_18));
-									i64 i_11 = (i64)(i_10 % 4096u);
-									i64 i_12 = (i64)(i_10 % 4096u);
-									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_11;
-									ptr_u16 p_2 = shared_2 + i_12;
-									u16 value_1 = (u16)origin_1;
-									*p_1 = result_20;
-									*p_2 = value_1;
-									i64 value_2 = ADD(i64, a_1, (i64)(1u - result_18));
-									u32 value_3 = b_1 + result_18;
-									a_1 = value_2;
-									b_1 = value_3;
-									from_4 = from_4 + 1u;
+										result_9 = 0u;
+									} bit_done_1:;
+									digits_2 = digits_2 | suri_shl_u32(result_9, (u64)d_1);
 								}
-							} mergeAlone_done_2:;
-							CHECK_LE(a_1, i_3, 34);
-							i64 x_len_1 = SUB(i64, i_3, a_1);
-							if (((((u64)SUB(i64, x_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, a_1, x_len_1), -1ll)) < ((u64)i_3))) && (((u64)a_1) < ((u64)i_3))) {
-								for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
-									i64 i_5 = ADD(i64, a_1, i_4);
-									i64 i_6 = ADD(i64, a_1, i_4);
-									u32 i_7 = from_4 + ((u32)i_4);
-									PICK(u32, u64) key_1 = private_1[i_5];
-									u32 origin_1 = private_2[i_6];
-									i64 i_8 = (i64)(i_7 % 4096u);
-									i64 i_9 = (i64)(i_7 % 4096u);
-									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_8;
-									ptr_u16 p_2 = shared_2 + i_9;
-									u16 value_1 = (u16)origin_1;
-									*p_1 = key_1;
-									*p_2 = value_1;
-								}
+								digits_1 = digits_2;
+							}
+							u32 result_8 = piece_end_1 - piece_start_1;
+							i64 i_6 = (i64)piece_start_1;
+							CHECK_LE(i_6, args.job_.Dst_.Keys_.len, 13);
+							PICK(ptr_u32, ptr_u64) x_data_2 = args.job_.Dst_.Keys_.data + i_6;
+							i64 x_cap_2 = SUB(i64, args.job_.Dst_.Keys_.cap, i_6);
+							i64 i_7 = (i64)result_8;
+							CHECK_LE(i_7, x_cap_2, 14);
+							u32 result_9 = piece_end_1 - piece_start_1;
+							i64 i_8 = (i64)(piece_start_1 * args.job_.ValueWords_);
+							CHECK_LE(i_8, args.job_.Dst_.Values_.len, 13);
+							ptr_u32 x_data_3 = args.job_.Dst_.Values_.data + i_8;
+							i64 x_cap_3 = SUB(i64, args.job_.Dst_.Values_.cap, i_8);
+							i64 i_9 = (i64)(result_9 * args.job_.ValueWords_);
+							CHECK_LE(i_9, x_cap_3, 14);
+							u32 result_10 = piece_end_1 - piece_start_1;
+							i64 i_10 = (i64)piece_start_1;
+							CHECK_LE(i_10, args.job_.Spare_.Keys_.len, 13);
+							PICK(ptr_u32, ptr_u64) x_data_4 = args.job_.Spare_.Keys_.data + i_10;
+							i64 x_cap_4 = SUB(i64, args.job_.Spare_.Keys_.cap, i_10);
+							i64 i_11 = (i64)result_10;
+							CHECK_LE(i_11, x_cap_4, 14);
+							u32 result_11 = piece_end_1 - piece_start_1;
+							i64 i_12 = (i64)(piece_start_1 * args.job_.ValueWords_);
+							CHECK_LE(i_12, args.job_.Spare_.Values_.len, 13);
+							ptr_u32 x_data_5 = args.job_.Spare_.Values_.data + i_12;
+							i64 x_cap_5 = SUB(i64, args.job_.Spare_.Values_.cap, i_12);
+							i64 i_13 = (i64)(result_11 * args.job_.ValueWords_);
+							CHECK_LE(i_13, x_cap_5, 14);
+							PICK(struct48_943a1136, struct48_226cca3a) from_1 = MAKE(PICK(struct48_943a1136, struct48_226cca3a), {x_data_2, i_7, x_cap_2}, {x_data_3, i_9, x_cap_3});
+							PICK(struct48_943a1136, struct48_226cca3a) to_1 = MAKE(PICK(struct48_943a1136, struct48_226cca3a), {x_data_4, i_11, x_cap_4}, {x_data_5, i_13, x_cap_5});
+							if (!(toSpare_1 == ((suri_ones32(digits_1) % 2ll) == 1ll))) {
+								PICK(struct48_943a1136, struct48_226cca3a) value_1 = to_1;
+								PICK(struct48_943a1136, struct48_226cca3a) value_2 = from_1;
+								from_1 = value_1;
+								to_1 = value_2;
+							}
+							PICK(slice_u32, slice_u64) dst_1 = from_1.Keys_;
+							i64 count_1 = suri_min_i64(dst_1.len, i_5);
+							suri_copy(dst_1.data, x_data_1, count_1);
+							if (0ll < args.src_.Values_.len) {
+								u32 result_12 = piece_end_1 - piece_start_1;
+								i64 i_14 = (i64)(piece_start_1 * args.job_.ValueWords_);
+								CHECK_LE(i_14, args.src_.Values_.len, 13);
+								ptr_u32 x_data_6 = args.src_.Values_.data + i_14;
+								i64 x_cap_6 = SUB(i64, args.src_.Values_.cap, i_14);
+								i64 i_15 = (i64)(result_12 * args.job_.ValueWords_);
+								CHECK_LE(i_15, x_cap_6, 14);
+								slice_u32 dst_2 = from_1.Values_;
+								i64 count_2 = suri_min_i64(dst_2.len, i_15);
+								suri_copy(dst_2.data, x_data_6, count_2);
 							} else {
-								ROLLED for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
-									i64 i_5 = ADD(i64, a_1, i_4);
-									CHECK_LT(i_5, i_3, 35);
-									i64 i_6 = ADD(i64, a_1, i_4);
-									u32 i_7 = from_4 + ((u32)i_4);
-									PICK(u32, u64) key_1 = private_1[i_5];
-									u32 origin_1 = private_2[i_6];
-									i64 i_8 = (i64)(i_7 % 4096u);
-									i64 i_9 = (i64)(i_7 % 4096u);
-									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_8;
-									ptr_u16 p_2 = shared_2 + i_9;
-									u16 value_1 = (u16)origin_1;
-									*p_1 = key_1;
-									*p_2 = value_1;
+								slice_u32 x_1 = from_1.Values_;
+								for (i64 i_14 = 0ll; i_14 < x_1.len; i_14++) {
+									x_1.data[i_14] = 0u;
+								}
+								u32 end_2 = (piece_end_1 - piece_start_1) * suri_min_u32(args.job_.ValueWords_, 1u);
+								if ((((((u64)SUB(i64, (i64)end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, (i64)args.job_.ValueWords_, 268435456ll)) < 536870912ull)) && (((u64)suri_max_i64(MUL(i64, (i64)args.job_.ValueWords_, SUB(i64, (i64)end_2, 1ll)), 0ll)) < ((u64)suri_min_i64(from_1.Values_.len, 4294967295ll)))) && (((u64)suri_min_i64(MUL(i64, (i64)args.job_.ValueWords_, SUB(i64, (i64)end_2, 1ll)), 0ll)) < ((u64)suri_min_i64(from_1.Values_.len, 4294967295ll)))) {
+									for (u32 i_14 = 0u; i_14 < end_2; i_14++) {
+										i64 i_15 = (i64)(i_14 * args.job_.ValueWords_);
+										from_1.Values_.data[i_15] = piece_start_1 + i_14;
+									}
+								} else {
+									ROLLED for (u32 i_14 = 0u; i_14 < end_2; i_14++) {
+										i64 i_15 = (i64)(i_14 * args.job_.ValueWords_);
+										CHECK_LT(i_15, from_1.Values_.len, 17);
+										from_1.Values_.data[i_15] = piece_start_1 + i_14;
+									}
 								}
 							}
-						} mergeAlone_done_1:;
-						u32 left_2 = c_2 % 256u;
-						u32 right_1 = (c_2 + run_1) % 256u;
-						if ((c_2 & ((2u * run_1) - 1u)) == 0u) {
-							i64 i_3 = (i64)left_2;
-							i64 i_4 = (i64)right_1;
-							i64 i_5 = (i64)left_2;
-							i64 i_6 = (i64)right_1;
-							i64 i_7 = (i64)left_2;
-							i64 i_8 = (i64)left_2;
-							ptr_u16 p_1 = shared_3 + i_7;
-							u16 value_1 = suri_min_u16(shared_3[i_3], shared_3[i_4]);
-							ptr_u16 p_2 = shared_4 + i_8;
-							u16 value_2 = suri_max_u16(shared_4[i_5], shared_4[i_6]);
-							*p_1 = value_1;
-							*p_2 = value_2;
-						}
-					}
-				} else {
-					for (;;) {
-						if (!(c_1 < 256u)) { goto merge_done_1; }
-						u32 c_2 = c_1;
-						u32 from_3 = 0u;
-						u32 left_1 = c_2 & (((2u * run_1) - 1u) ^ 4294967295u);
-						i64 i_1 = (i64)(left_1 % 256u);
-						from_3 = suri_max_u32(left_1 * 15u, (u32)shared_4[i_1]);
-						i64 i_2 = (i64)((left_1 + run_1) % 256u);
-						u32 result_13 = from_3;
-						u32 result_14 = (left_1 + run_1) * 15u;
-						u32 result_15 = suri_min_u32((left_1 + (2u * run_1)) * 15u, (u32)shared_3[i_2]);
-						u32 from_4 = result_13;
-						{
-							if ((result_14 <= from_4) || (result_15 <= result_14)) { goto mergeAlone_done_3; }
-							i64 i_3 = (i64)(result_14 - from_4);
-							CHECK_LE(i_3, 3840ll, 26);
-							for (i64 i_4 = 0ll; i_4 < i_3; i_4++) {
-								u32 i_5 = from_4 + ((u32)i_4);
-								i64 i_6 = (i64)(i_5 % 4096u);
-								PICK(u32, u64) result_16 = shared_1[i_6];
-								u32 i_7 = from_4 + ((u32)i_4);
-								i64 i_8 = (i64)(i_7 % 4096u);
-								u32 result_17 = (u32)shared_2[i_8];
-								PICK(ptr_u32, ptr_u64) p_1 = private_1 + i_4;
-								ptr_u32 p_2 = private_2 + i_4;
-								*p_1 = result_16;
-								*p_2 = result_17;
+							if (i_5 <= 128ll) {
+								PICK(struct48_943a1136, struct48_226cca3a) dst_2 = to_1;
+								PICK(struct48_943a1136, struct48_226cca3a) src_1 = from_1;
+								PICK(array128_u32, array128_u64) keys_1 = ZERO(PICK(array128_u32, array128_u64));
+								if ((((u64)SUB(i64, src_1.Keys_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, src_1.Keys_.len, -1ll)) < 128ull)) {
+									for (i64 i_14 = 0ll; i_14 < src_1.Keys_.len; i_14++) {
+										PICK(u32, u64) key_1 = src_1.Keys_.data[i_14];
+#if PICK(1, 0)
+										keys_1.at[i_14] = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_);
+#endif
+#if PICK(0, 1)
+										keys_1.at[i_14] = (key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_;
+#endif
+									}
+								} else {
+									ROLLED for (i64 i_14 = 0ll; i_14 < src_1.Keys_.len; i_14++) {
+										PICK(u32, u64) key_1 = src_1.Keys_.data[i_14];
+#if PICK(1, 0)
+										u32 result_12 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_);
+#endif
+#if PICK(0, 1)
+										u64 result_12 = (key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_;
+#endif
+										CHECK_LT(i_14, 128ll, 18);
+										keys_1.at[i_14] = result_12;
+									}
+								}
+								i64 end_2 = src_1.Keys_.len;
+								for (i64 first_2 = 0ll; first_2 < end_2; first_2 += 16ll) {
+									PICK(array16_u32, array16_u64) ranks_1 = ZERO(PICK(array16_u32, array16_u64));
+									CHECK_LE(first_2, 128ll, 19);
+									PICK(ptr_u32, ptr_u64) x_data_6 = (&keys_1.at[0ll]) + first_2;
+									i64 x_cap_6 = SUB(i64, 128ll, first_2);
+									CHECK_LE(16ll, x_cap_6, 20);
+									CHECK_LE(src_1.Keys_.len, 128ll, 21);
+									for (i64 j_1 = 0ll; j_1 < src_1.Keys_.len; j_1++) {
+										PICK(u32, u64) key_1 = (&keys_1.at[0ll])[j_1];
+										for (i64 i_14 = 0ll; i_14 < 16ll; i_14++) {
+											b8 set_1 = key_1 < x_data_6[i_14];
+											u32 result_12 = 0u;
+											{
+												if (set_1) {
+													result_12 = 1u;
+													goto bit_done_2;
+												}
+												result_12 = 0u;
+											} bit_done_2:;
+											u32 result_13 = result_12;
+											b8 set_2 = key_1 == x_data_6[i_14];
+											u32 result_14 = 0u;
+											{
+												if (set_2) {
+													result_14 = 1u;
+													goto bit_done_3;
+												}
+												result_14 = 0u;
+											} bit_done_3:;
+											u32 result_15 = result_14;
+											b8 set_3 = ((PICK(u32, u64))j_1) < ((PICK(u32, u64))ADD(i64, first_2, i_14));
+											u32 result_16 = 0u;
+											{
+												if (set_3) {
+													result_16 = 1u;
+													goto bit_done_4;
+												}
+												result_16 = 0u;
+											} bit_done_4:;
+#if PICK(1, 0)
+											ranks_1.at[i_14] = ranks_1.at[i_14] + (result_13 | (result_15 & result_16));
+#endif
+#if PICK(0, 1)
+											ranks_1.at[i_14] = ranks_1.at[i_14] + ((u64)(result_13 | (result_15 & result_16)));
+#endif
+										}
+									}
+									i64 i_14 = suri_min_i64(16ll, SUB(i64, src_1.Keys_.len, first_2));
+									for (i64 i_15 = 0ll; i_15 < i_14; i_15++) {
+										PICK(u32, u64) rank_1 = (&ranks_1.at[0ll])[i_15];
+#if PICK(0, 1)
+										u32 j_1 = (u32)rank_1;
+#endif
+										u32 i_16 = (u32)ADD(i64, first_2, i_15);
+										i64 i_17 = (i64)i_16;
+										CHECK_LT(i_17, src_1.Keys_.len, 23);
+										i64 i_18 = (i64)PICK(rank_1, j_1);
+										CHECK_LT(i_18, dst_2.Keys_.len, 24);
+										dst_2.Keys_.data[i_18] = src_1.Keys_.data[i_17];
+										if (args.job_.ValueWords_ == 1u) {
+											i64 i_19 = (i64)i_16;
+											CHECK_LT(i_19, src_1.Values_.len, 25);
+											i64 i_20 = (i64)PICK(rank_1, j_1);
+											CHECK_LT(i_20, dst_2.Values_.len, 26);
+											dst_2.Values_.data[i_20] = src_1.Values_.data[i_19];
+										} else {
+											if (args.job_.ValueWords_ == 2u) {
+												i64 i_19 = (i64)(2u * i_16);
+												CHECK_LT(i_19, src_1.Values_.len, 27);
+												i64 i_20 = (i64)((2u * i_16) + 1u);
+												CHECK_LT(i_20, src_1.Values_.len, 28);
+												i64 i_21 = (i64)(2u * PICK(rank_1, j_1));
+												CHECK_LT(i_21, dst_2.Values_.len, 29);
+												i64 i_22 = (i64)((2u * PICK(rank_1, j_1)) + 1u);
+												CHECK_LT(i_22, dst_2.Values_.len, 30);
+												ptr_u32 p_6 = dst_2.Values_.data + i_21;
+												u32 value_1 = src_1.Values_.data[i_19];
+												ptr_u32 p_7 = dst_2.Values_.data + i_22;
+												u32 value_2 = src_1.Values_.data[i_20];
+												*p_6 = value_1;
+												*p_7 = value_2;
+											}
+										}
+									}
+								}
+								goto len_done_2;
 							}
-							i64 a_1 = 0ll;
-							u32 b_1 = result_14;
 							{
 								for (;;) {
-									if (!((a_1 < i_3) && (b_1 < result_15))) { goto mergeAlone_done_4; }
-									u32 i_4 = b_1;
-									i64 i_5 = (i64)(i_4 % 4096u);
-									PICK(u32, u64) result_16 = shared_1[i_5];
-									CHECK_LT(a_1, i_3, 30);
-									b8 set_1 = result_16 < private_1[a_1];
-									u32 result_17 = 0u;
+									if (digits_1 == 0u) { goto sortAlone_done_1; }
+									i64 result_12 = suri_trailing_zeros32(digits_1);
+									PICK(struct48_943a1136, struct48_226cca3a) dst_2 = to_1;
+									PICK(struct48_943a1136, struct48_226cca3a) src_1 = from_1;
+									u32 shift_1 = ((u32)result_12) * 8u;
+									array256_u32 places_1 = ZERO(array256_u32);
 									{
-										if (set_1) {
-											result_17 = 1u;
-											goto bit_done_4;
+										for (i64 i_14 = 0ll; i_14 < src_1.Keys_.len; i_14++) {
+											goto moveByDigit_done_1;
 										}
-										result_17 = 0u;
-									} bit_done_4:;
-									u32 result_18 = result_17;
-									u32 i_6 = b_1;
-									i64 i_7 = (i64)(i_6 % 4096u);
-									PICK(u32, u64) result_19 = shared_1[i_7];
-									PICK(u32, u64) result_20 = PICK(suri_min_u32, suri_min_u64)(private_1[a_1], result_19);
-									u32 i_8 = b_1;
-									i64 i_9 = (i64)(i_8 % 4096u);
-									u32 result_21 = (u32)shared_2[i_9];
-									u32 i_10 = from_4;
-									u32 origin_1 = private_2[a_1] ^ ((private_2[a_1] ^ result_21) & (0u - result_18));
-									i64 i_11 = (i64)(i_10 % 4096u);
-									i64 i_12 = (i64)(i_10 % 4096u);
-									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_11;
-									ptr_u16 p_2 = shared_2 + i_12;
-									u16 value_1 = (u16)origin_1;
-									*p_1 = result_20;
-									*p_2 = value_1;
-									i64 value_2 = ADD(i64, a_1, (i64)(1u - result_18));
-									u32 value_3 = b_1 + result_18;
-									a_1 = value_2;
-									b_1 = value_3;
-									from_4 = from_4 + 1u;
-								}
-							} mergeAlone_done_4:;
-							CHECK_LE(a_1, i_3, 34);
-							i64 x_len_1 = SUB(i64, i_3, a_1);
-							if (((((u64)SUB(i64, x_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, a_1, x_len_1), -1ll)) < ((u64)i_3))) && (((u64)a_1) < ((u64)i_3))) {
-								for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
-									i64 i_5 = ADD(i64, a_1, i_4);
-									i64 i_6 = ADD(i64, a_1, i_4);
-									u32 i_7 = from_4 + ((u32)i_4);
-									PICK(u32, u64) key_1 = private_1[i_5];
-									u32 origin_1 = private_2[i_6];
-									i64 i_8 = (i64)(i_7 % 4096u);
-									i64 i_9 = (i64)(i_7 % 4096u);
-									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_8;
-									ptr_u16 p_2 = shared_2 + i_9;
-									u16 value_1 = (u16)origin_1;
-									*p_1 = key_1;
-									*p_2 = value_1;
-								}
-							} else {
-								ROLLED for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
-									i64 i_5 = ADD(i64, a_1, i_4);
-									CHECK_LT(i_5, i_3, 35);
-									i64 i_6 = ADD(i64, a_1, i_4);
-									u32 i_7 = from_4 + ((u32)i_4);
-									PICK(u32, u64) key_1 = private_1[i_5];
-									u32 origin_1 = private_2[i_6];
-									i64 i_8 = (i64)(i_7 % 4096u);
-									i64 i_9 = (i64)(i_7 % 4096u);
-									PICK(ptr_u32, ptr_u64) p_1 = shared_1 + i_8;
-									ptr_u16 p_2 = shared_2 + i_9;
-									u16 value_1 = (u16)origin_1;
-									*p_1 = key_1;
-									*p_2 = value_1;
-								}
-							}
-						} mergeAlone_done_3:;
-						u32 c_3 = c_1;
-						u32 left_2 = c_3 % 256u;
-						u32 right_1 = (c_3 + run_1) % 256u;
-						if ((c_3 & ((2u * run_1) - 1u)) == 0u) {
-							i64 i_3 = (i64)left_2;
-							i64 i_4 = (i64)right_1;
-							i64 i_5 = (i64)left_2;
-							i64 i_6 = (i64)right_1;
-							i64 i_7 = (i64)left_2;
-							i64 i_8 = (i64)left_2;
-							ptr_u16 p_1 = shared_3 + i_7;
-							u16 value_1 = suri_min_u16(shared_3[i_3], shared_3[i_4]);
-							ptr_u16 p_2 = shared_4 + i_8;
-							u16 value_2 = suri_max_u16(shared_4[i_5], shared_4[i_6]);
-							*p_1 = value_1;
-							*p_2 = value_2;
-						}
-						c_1 = c_1 + group_1;
-					}
-				}
-			} merge_done_1:;
-		}
-		PICK(struct200_7a8eab81, struct200_902e946d) x_3 = x_1;
-		PICK(struct48_943a1136, struct48_226cca3a) out_1 = x_3.job_.Spare_;
-		struct8_b801211e to_1 = MAKE(struct8_b801211e, x_3.to_.start_, x_3.toDst_.start_);
-		if ((b8)0) {
-			out_1 = x_3.job_.Dst_;
-			to_1 = x_3.toDst_;
-		} else {
-			if ((b8)0) { to_1 = MAKE(struct8_b801211e, x_3.toDst_.end_, x_3.to_.end_); }
-		}
-		struct8_b801211e s_3 = to_1;
-		if (0u < (s_3.end_ - s_3.start_)) {
-			PICK(struct48_943a1136, struct48_226cca3a) out_2 = out_1;
-			struct8_b801211e to_2 = to_1;
-			u32 at_5 = to_1.start_ - x_3.to_.start_;
-			u32 result_13 = to_2.end_ - to_2.start_;
-			i64 i_1 = (i64)to_2.start_;
-			CHECK_LE(i_1, out_2.Keys_.len, 8);
-			PICK(ptr_u32, ptr_u64) x_data_1 = out_2.Keys_.data + i_1;
-			i64 x_cap_1 = SUB(i64, out_2.Keys_.cap, i_1);
-			i64 i_2 = (i64)result_13;
-			CHECK_LE(i_2, x_cap_1, 9);
-			i64 result_14 = suri_min_i64((i64)(x_3.to_.end_ - x_3.to_.start_), 3840ll);
-			for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-				u32 i_3 = (u32)slot_1;
-				i64 i_4 = (i64)(i_3 % 4096u);
-				PICK(u32, u64) result_15 = shared_1[i_4];
+									} moveByDigit_done_1:;
+									i64 end_2 = src_1.Keys_.len >> 2ull;
+									if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < ((u64)src_1.Keys_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < ((u64)src_1.Keys_.len))) {
+										for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+											array4_u8 found_1 = ZERO(array4_u8);
+											i64 i_14 = MUL(i64, 4ll, b_1);
+											PICK(u32, u64) key_1 = src_1.Keys_.data[i_14];
 #if PICK(1, 0)
-				u32 key_1 = result_15 ^ ((u32)x_3.job_.Masks_.Flip_);
-				u32 result_16 = key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)x_3.job_.Masks_.FlipNegative_));
+											found_1.at[0ll] = (u8)suri_shr_u32((key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
 #endif
 #if PICK(0, 1)
-				u64 key_1 = result_15 ^ x_3.job_.Masks_.Flip_;
-				u64 result_16 = key_1 ^ ((0ull - (key_1 >> 63ull)) & x_3.job_.Masks_.FlipNegative_);
+											found_1.at[0ll] = (u8)suri_shr_u64((key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
 #endif
-				if (((i64)(i_3 - at_5)) < i_2) {
-					i64 i_5 = (i64)(i_3 - at_5);
-					x_data_1[i_5] = result_16;
-				}
-			}
-		}
-		PICK(struct48_943a1136, struct48_226cca3a) out_2 = x_3.job_.Spare_;
-		struct8_b801211e to_2 = MAKE(struct8_b801211e, x_3.to_.start_, x_3.toDst_.start_);
-		if ((b8)1) {
-			out_2 = x_3.job_.Dst_;
-			to_2 = x_3.toDst_;
-		} else {
-			if ((b8)0) { to_2 = MAKE(struct8_b801211e, x_3.toDst_.end_, x_3.to_.end_); }
-		}
-		struct8_b801211e s_4 = to_2;
-		if (0u < (s_4.end_ - s_4.start_)) {
-			PICK(struct48_943a1136, struct48_226cca3a) out_3 = out_2;
-			struct8_b801211e to_3 = to_2;
-			u32 at_5 = to_2.start_ - x_3.to_.start_;
-			u32 result_13 = to_3.end_ - to_3.start_;
-			i64 i_1 = (i64)to_3.start_;
-			CHECK_LE(i_1, out_3.Keys_.len, 8);
-			PICK(ptr_u32, ptr_u64) x_data_1 = out_3.Keys_.data + i_1;
-			i64 x_cap_1 = SUB(i64, out_3.Keys_.cap, i_1);
-			i64 i_2 = (i64)result_13;
-			CHECK_LE(i_2, x_cap_1, 9);
-			i64 result_14 = suri_min_i64((i64)(x_3.to_.end_ - x_3.to_.start_), 3840ll);
-			for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-				u32 i_3 = (u32)slot_1;
-				i64 i_4 = (i64)(i_3 % 4096u);
-				PICK(u32, u64) result_15 = shared_1[i_4];
+											i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+											PICK(u32, u64) key_2 = src_1.Keys_.data[i_15];
 #if PICK(1, 0)
-				u32 key_1 = result_15 ^ ((u32)x_3.job_.Masks_.Flip_);
-				u32 result_16 = key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)x_3.job_.Masks_.FlipNegative_));
+											found_1.at[1ll] = (u8)suri_shr_u32((key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
 #endif
 #if PICK(0, 1)
-				u64 key_1 = result_15 ^ x_3.job_.Masks_.Flip_;
-				u64 result_16 = key_1 ^ ((0ull - (key_1 >> 63ull)) & x_3.job_.Masks_.FlipNegative_);
+											found_1.at[1ll] = (u8)suri_shr_u64((key_2 ^ ((0ull - (key_2 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
 #endif
-				if (((i64)(i_3 - at_5)) < i_2) {
-					i64 i_5 = (i64)(i_3 - at_5);
-					x_data_1[i_5] = result_16;
-				}
-			}
-		}
-		PICK(struct48_943a1136, struct48_226cca3a) out_3 = x_3.job_.Spare_;
-		struct8_b801211e to_3 = MAKE(struct8_b801211e, x_3.to_.start_, x_3.toDst_.start_);
-		if ((b8)0) {
-			out_3 = x_3.job_.Dst_;
-			to_3 = x_3.toDst_;
-		} else {
-			if ((b8)1) { to_3 = MAKE(struct8_b801211e, x_3.toDst_.end_, x_3.to_.end_); }
-		}
-		struct8_b801211e s_5 = to_3;
-		if (0u < (s_5.end_ - s_5.start_)) {
-			PICK(struct48_943a1136, struct48_226cca3a) out_4 = out_3;
-			struct8_b801211e to_4 = to_3;
-			u32 at_5 = to_3.start_ - x_3.to_.start_;
-			u32 result_13 = to_4.end_ - to_4.start_;
-			i64 i_1 = (i64)to_4.start_;
-			CHECK_LE(i_1, out_4.Keys_.len, 8);
-			PICK(ptr_u32, ptr_u64) x_data_1 = out_4.Keys_.data + i_1;
-			i64 x_cap_1 = SUB(i64, out_4.Keys_.cap, i_1);
-			i64 i_2 = (i64)result_13;
-			CHECK_LE(i_2, x_cap_1, 9);
-			i64 result_14 = suri_min_i64((i64)(x_3.to_.end_ - x_3.to_.start_), 3840ll);
-			for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-				u32 i_3 = (u32)slot_1;
-				i64 i_4 = (i64)(i_3 % 4096u);
-				PICK(u32, u64) result_15 = shared_1[i_4];
+											i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+											PICK(u32, u64) key_3 = src_1.Keys_.data[i_16];
 #if PICK(1, 0)
-				u32 key_1 = result_15 ^ ((u32)x_3.job_.Masks_.Flip_);
-				u32 result_16 = key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)x_3.job_.Masks_.FlipNegative_));
+											found_1.at[2ll] = (u8)suri_shr_u32((key_3 ^ ((0u - (key_3 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
 #endif
 #if PICK(0, 1)
-				u64 key_1 = result_15 ^ x_3.job_.Masks_.Flip_;
-				u64 result_16 = key_1 ^ ((0ull - (key_1 >> 63ull)) & x_3.job_.Masks_.FlipNegative_);
+											found_1.at[2ll] = (u8)suri_shr_u64((key_3 ^ ((0ull - (key_3 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
 #endif
-				if (((i64)(i_3 - at_5)) < i_2) {
-					i64 i_5 = (i64)(i_3 - at_5);
-					x_data_1[i_5] = result_16;
-				}
-			}
-		}
-		for (u32 word_1 = 0u; word_1 < x_3.job_.ValueWords_; word_1++) {
-			{
-				if (x_3.src_.Values_.len == 0ll) {
-					i64 result_13 = suri_min_i64((i64)(x_3.to_.end_ - x_3.to_.start_), 3840ll);
-					for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-						u32 i_1 = (u32)slot_1;
-						i64 i_2 = (i64)(i_1 % 4096u);
-						u32 result_14 = (u32)shared_2[i_2];
-						private_2[slot_1] = (x_3.a_.start_ + result_14) * (1u - word_1);
+											i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+											PICK(u32, u64) key_4 = src_1.Keys_.data[i_17];
+#if PICK(1, 0)
+											found_1.at[3ll] = (u8)suri_shr_u32((key_4 ^ ((0u - (key_4 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											found_1.at[3ll] = (u8)suri_shr_u64((key_4 ^ ((0ull - (key_4 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+												u8 d_1 = found_1.at[j_1];
+												i64 i_18 = (i64)d_1;
+												places_1.at[i_18] = places_1.at[i_18] + 1u;
+											}
+										}
+									} else {
+										ROLLED for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+											array4_u8 found_1 = ZERO(array4_u8);
+											i64 i_14 = MUL(i64, 4ll, b_1);
+											CHECK_LT(i_14, src_1.Keys_.len, 31);
+											PICK(u32, u64) key_1 = src_1.Keys_.data[i_14];
+#if PICK(1, 0)
+											found_1.at[0ll] = (u8)suri_shr_u32((key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											found_1.at[0ll] = (u8)suri_shr_u64((key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+											CHECK_LT(i_15, src_1.Keys_.len, 31);
+											PICK(u32, u64) key_2 = src_1.Keys_.data[i_15];
+#if PICK(1, 0)
+											found_1.at[1ll] = (u8)suri_shr_u32((key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											found_1.at[1ll] = (u8)suri_shr_u64((key_2 ^ ((0ull - (key_2 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+											CHECK_LT(i_16, src_1.Keys_.len, 31);
+											PICK(u32, u64) key_3 = src_1.Keys_.data[i_16];
+#if PICK(1, 0)
+											found_1.at[2ll] = (u8)suri_shr_u32((key_3 ^ ((0u - (key_3 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											found_1.at[2ll] = (u8)suri_shr_u64((key_3 ^ ((0ull - (key_3 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+											CHECK_LT(i_17, src_1.Keys_.len, 31);
+											PICK(u32, u64) key_4 = src_1.Keys_.data[i_17];
+#if PICK(1, 0)
+											found_1.at[3ll] = (u8)suri_shr_u32((key_4 ^ ((0u - (key_4 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											found_1.at[3ll] = (u8)suri_shr_u64((key_4 ^ ((0ull - (key_4 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+												u8 d_1 = found_1.at[j_1];
+												i64 i_18 = (i64)d_1;
+												places_1.at[i_18] = places_1.at[i_18] + 1u;
+											}
+										}
+									}
+									i64 first_2 = src_1.Keys_.len & (-4ll);
+									i64 end_3 = src_1.Keys_.len;
+									for (i64 i_14 = first_2; i_14 < end_3; i_14++) {
+										PICK(u32, u64) key_1 = src_1.Keys_.data[i_14];
+#if PICK(1, 0)
+										i64 i_15 = (i64)((u8)suri_shr_u32((key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u)));
+#endif
+#if PICK(0, 1)
+										i64 i_15 = (i64)((u8)suri_shr_u64((key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u)));
+#endif
+										places_1.at[i_15] = places_1.at[i_15] + 1u;
+									}
+									u32 sum_1 = 0u;
+									array256_u32 x_1 = places_1;
+									for (i64 d_1 = 0ll; d_1 < 256ll; d_1++) {
+										u32 size_1 = x_1.at[d_1];
+										u32 value_1 = sum_1;
+										u32 value_2 = sum_1 + size_1;
+										places_1.at[d_1] = value_1;
+										sum_1 = value_2;
+									}
+									{
+										for (i64 i_14 = 0ll; i_14 < src_1.Keys_.len; i_14++) {
+											goto moveByDigit_done_2;
+										}
+									} moveByDigit_done_2:;
+									i64 end_4 = src_1.Keys_.len >> 2ull;
+									if (((((u64)SUB(i64, end_4, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_4, 1ll))) < ((u64)src_1.Keys_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_4, 1ll)), 3ll)) < ((u64)src_1.Keys_.len))) {
+										for (i64 b_1 = 0ll; b_1 < end_4; b_1++) {
+											array4_u32 found_1 = ZERO(array4_u32);
+											i64 i_14 = MUL(i64, 4ll, b_1);
+											PICK(u32, u64) key_1 = src_1.Keys_.data[i_14];
+#if PICK(1, 0)
+											u8 result_13 = (u8)suri_shr_u32((key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											u8 result_13 = (u8)suri_shr_u64((key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_15 = (i64)result_13;
+											places_1.at[i_15] = places_1.at[i_15] + 1u;
+											i64 i_16 = (i64)result_13;
+											u32 result_14 = places_1.at[i_16] - 1u;
+											found_1.at[0ll] = result_14;
+											i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+											PICK(u32, u64) key_2 = src_1.Keys_.data[i_17];
+#if PICK(1, 0)
+											u8 result_15 = (u8)suri_shr_u32((key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											u8 result_15 = (u8)suri_shr_u64((key_2 ^ ((0ull - (key_2 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_18 = (i64)result_15;
+											places_1.at[i_18] = places_1.at[i_18] + 1u;
+											i64 i_19 = (i64)result_15;
+											u32 result_16 = places_1.at[i_19] - 1u;
+											found_1.at[1ll] = result_16;
+											i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+											PICK(u32, u64) key_3 = src_1.Keys_.data[i_20];
+#if PICK(1, 0)
+											u8 result_17 = (u8)suri_shr_u32((key_3 ^ ((0u - (key_3 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											u8 result_17 = (u8)suri_shr_u64((key_3 ^ ((0ull - (key_3 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_21 = (i64)result_17;
+											places_1.at[i_21] = places_1.at[i_21] + 1u;
+											i64 i_22 = (i64)result_17;
+											u32 result_18 = places_1.at[i_22] - 1u;
+											found_1.at[2ll] = result_18;
+											i64 i_23 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+											PICK(u32, u64) key_4 = src_1.Keys_.data[i_23];
+#if PICK(1, 0)
+											u8 result_19 = (u8)suri_shr_u32((key_4 ^ ((0u - (key_4 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											u8 result_19 = (u8)suri_shr_u64((key_4 ^ ((0ull - (key_4 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_24 = (i64)result_19;
+											places_1.at[i_24] = places_1.at[i_24] + 1u;
+											i64 i_25 = (i64)result_19;
+											u32 result_20 = places_1.at[i_25] - 1u;
+											found_1.at[3ll] = result_20;
+											i64 i_26 = MUL(i64, 4ll, b_1);
+											u32 place_1 = found_1.at[0ll];
+											u32 i_27 = (u32)i_26;
+											i64 i_28 = (i64)i_27;
+											CHECK_LT(i_28, src_1.Keys_.len, 23);
+											i64 i_29 = (i64)place_1;
+											CHECK_LT(i_29, dst_2.Keys_.len, 24);
+											dst_2.Keys_.data[i_29] = src_1.Keys_.data[i_28];
+											if (args.job_.ValueWords_ == 1u) {
+												i64 i_30 = (i64)i_27;
+												CHECK_LT(i_30, src_1.Values_.len, 25);
+												i64 i_31 = (i64)place_1;
+												CHECK_LT(i_31, dst_2.Values_.len, 26);
+												dst_2.Values_.data[i_31] = src_1.Values_.data[i_30];
+											} else {
+												if (args.job_.ValueWords_ == 2u) {
+													i64 i_30 = (i64)(2u * i_27);
+													CHECK_LT(i_30, src_1.Values_.len, 27);
+													i64 i_31 = (i64)((2u * i_27) + 1u);
+													CHECK_LT(i_31, src_1.Values_.len, 28);
+													i64 i_32 = (i64)(2u * place_1);
+													CHECK_LT(i_32, dst_2.Values_.len, 29);
+													i64 i_33 = (i64)((2u * place_1) + 1u);
+													CHECK_LT(i_33, dst_2.Values_.len, 30);
+													ptr_u32 p_6 = dst_2.Values_.data + i_32;
+													u32 value_1 = src_1.Values_.data[i_30];
+													ptr_u32 p_7 = dst_2.Values_.data + i_33;
+													u32 value_2 = src_1.Values_.data[i_31];
+													*p_6 = value_1;
+													*p_7 = value_2;
+												}
+											}
+											i64 i_30 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+											u32 place_2 = found_1.at[1ll];
+											u32 i_31 = (u32)i_30;
+											i64 i_32 = (i64)i_31;
+											CHECK_LT(i_32, src_1.Keys_.len, 23);
+											i64 i_33 = (i64)place_2;
+											CHECK_LT(i_33, dst_2.Keys_.len, 24);
+											dst_2.Keys_.data[i_33] = src_1.Keys_.data[i_32];
+											if (args.job_.ValueWords_ == 1u) {
+												i64 i_34 = (i64)i_31;
+												CHECK_LT(i_34, src_1.Values_.len, 25);
+												i64 i_35 = (i64)place_2;
+												CHECK_LT(i_35, dst_2.Values_.len, 26);
+												dst_2.Values_.data[i_35] = src_1.Values_.data[i_34];
+											} else {
+												if (args.job_.ValueWords_ == 2u) {
+													i64 i_34 = (i64)(2u * i_31);
+													CHECK_LT(i_34, src_1.Values_.len, 27);
+													i64 i_35 = (i64)((2u * i_31) + 1u);
+													CHECK_LT(i_35, src_1.Values_.len, 28);
+													i64 i_36 = (i64)(2u * place_2);
+													CHECK_LT(i_36, dst_2.Values_.len, 29);
+													i64 i_37 = (i64)((2u * place_2) + 1u);
+													CHECK_LT(i_37, dst_2.Values_.len, 30);
+													ptr_u32 p_6 = dst_2.Values_.data + i_36;
+													u32 value_1 = src_1.Values_.data[i_34];
+													ptr_u32 p_7 = dst_2.Values_.data + i_37;
+													u32 value_2 = src_1.Values_.data[i_35];
+													*p_6 = value_1;
+													*p_7 = value_2;
+												}
+											}
+											i64 i_34 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+											u32 place_3 = found_1.at[2ll];
+											u32 i_35 = (u32)i_34;
+											i64 i_36 = (i64)i_35;
+											CHECK_LT(i_36, src_1.Keys_.len, 23);
+											i64 i_37 = (i64)place_3;
+											CHECK_LT(i_37, dst_2.Keys_.len, 24);
+											dst_2.Keys_.data[i_37] = src_1.Keys_.data[i_36];
+											if (args.job_.ValueWords_ == 1u) {
+												i64 i_38 = (i64)i_35;
+												CHECK_LT(i_38, src_1.Values_.len, 25);
+												i64 i_39 = (i64)place_3;
+												CHECK_LT(i_39, dst_2.Values_.len, 26);
+												dst_2.Values_.data[i_39] = src_1.Values_.data[i_38];
+											} else {
+												if (args.job_.ValueWords_ == 2u) {
+													i64 i_38 = (i64)(2u * i_35);
+													CHECK_LT(i_38, src_1.Values_.len, 27);
+													i64 i_39 = (i64)((2u * i_35) + 1u);
+													CHECK_LT(i_39, src_1.Values_.len, 28);
+													i64 i_40 = (i64)(2u * place_3);
+													CHECK_LT(i_40, dst_2.Values_.len, 29);
+													i64 i_41 = (i64)((2u * place_3) + 1u);
+													CHECK_LT(i_41, dst_2.Values_.len, 30);
+													ptr_u32 p_6 = dst_2.Values_.data + i_40;
+													u32 value_1 = src_1.Values_.data[i_38];
+													ptr_u32 p_7 = dst_2.Values_.data + i_41;
+													u32 value_2 = src_1.Values_.data[i_39];
+													*p_6 = value_1;
+													*p_7 = value_2;
+												}
+											}
+											i64 i_38 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+											u32 place_4 = found_1.at[3ll];
+											u32 i_39 = (u32)i_38;
+											i64 i_40 = (i64)i_39;
+											CHECK_LT(i_40, src_1.Keys_.len, 23);
+											i64 i_41 = (i64)place_4;
+											CHECK_LT(i_41, dst_2.Keys_.len, 24);
+											dst_2.Keys_.data[i_41] = src_1.Keys_.data[i_40];
+											if (args.job_.ValueWords_ == 1u) {
+												i64 i_42 = (i64)i_39;
+												CHECK_LT(i_42, src_1.Values_.len, 25);
+												i64 i_43 = (i64)place_4;
+												CHECK_LT(i_43, dst_2.Values_.len, 26);
+												dst_2.Values_.data[i_43] = src_1.Values_.data[i_42];
+											} else {
+												if (args.job_.ValueWords_ == 2u) {
+													i64 i_42 = (i64)(2u * i_39);
+													CHECK_LT(i_42, src_1.Values_.len, 27);
+													i64 i_43 = (i64)((2u * i_39) + 1u);
+													CHECK_LT(i_43, src_1.Values_.len, 28);
+													i64 i_44 = (i64)(2u * place_4);
+													CHECK_LT(i_44, dst_2.Values_.len, 29);
+													i64 i_45 = (i64)((2u * place_4) + 1u);
+													CHECK_LT(i_45, dst_2.Values_.len, 30);
+													ptr_u32 p_6 = dst_2.Values_.data + i_44;
+													u32 value_1 = src_1.Values_.data[i_42];
+													ptr_u32 p_7 = dst_2.Values_.data + i_45;
+													u32 value_2 = src_1.Values_.data[i_43];
+													*p_6 = value_1;
+													*p_7 = value_2;
+												}
+											}
+										}
+									} else {
+										ROLLED for (i64 b_1 = 0ll; b_1 < end_4; b_1++) {
+											array4_u32 found_1 = ZERO(array4_u32);
+											i64 i_14 = MUL(i64, 4ll, b_1);
+											CHECK_LT(i_14, src_1.Keys_.len, 31);
+											PICK(u32, u64) key_1 = src_1.Keys_.data[i_14];
+#if PICK(1, 0)
+											u8 result_13 = (u8)suri_shr_u32((key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											u8 result_13 = (u8)suri_shr_u64((key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_15 = (i64)result_13;
+											places_1.at[i_15] = places_1.at[i_15] + 1u;
+											i64 i_16 = (i64)result_13;
+											u32 result_14 = places_1.at[i_16] - 1u;
+											found_1.at[0ll] = result_14;
+											i64 i_17 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+											CHECK_LT(i_17, src_1.Keys_.len, 31);
+											PICK(u32, u64) key_2 = src_1.Keys_.data[i_17];
+#if PICK(1, 0)
+											u8 result_15 = (u8)suri_shr_u32((key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											u8 result_15 = (u8)suri_shr_u64((key_2 ^ ((0ull - (key_2 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_18 = (i64)result_15;
+											places_1.at[i_18] = places_1.at[i_18] + 1u;
+											i64 i_19 = (i64)result_15;
+											u32 result_16 = places_1.at[i_19] - 1u;
+											found_1.at[1ll] = result_16;
+											i64 i_20 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+											CHECK_LT(i_20, src_1.Keys_.len, 31);
+											PICK(u32, u64) key_3 = src_1.Keys_.data[i_20];
+#if PICK(1, 0)
+											u8 result_17 = (u8)suri_shr_u32((key_3 ^ ((0u - (key_3 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											u8 result_17 = (u8)suri_shr_u64((key_3 ^ ((0ull - (key_3 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_21 = (i64)result_17;
+											places_1.at[i_21] = places_1.at[i_21] + 1u;
+											i64 i_22 = (i64)result_17;
+											u32 result_18 = places_1.at[i_22] - 1u;
+											found_1.at[2ll] = result_18;
+											i64 i_23 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+											CHECK_LT(i_23, src_1.Keys_.len, 31);
+											PICK(u32, u64) key_4 = src_1.Keys_.data[i_23];
+#if PICK(1, 0)
+											u8 result_19 = (u8)suri_shr_u32((key_4 ^ ((0u - (key_4 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+											u8 result_19 = (u8)suri_shr_u64((key_4 ^ ((0ull - (key_4 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+											i64 i_24 = (i64)result_19;
+											places_1.at[i_24] = places_1.at[i_24] + 1u;
+											i64 i_25 = (i64)result_19;
+											u32 result_20 = places_1.at[i_25] - 1u;
+											found_1.at[3ll] = result_20;
+											i64 i_26 = MUL(i64, 4ll, b_1);
+											u32 place_1 = found_1.at[0ll];
+											u32 i_27 = (u32)i_26;
+											i64 i_28 = (i64)i_27;
+											CHECK_LT(i_28, src_1.Keys_.len, 23);
+											i64 i_29 = (i64)place_1;
+											CHECK_LT(i_29, dst_2.Keys_.len, 24);
+											dst_2.Keys_.data[i_29] = src_1.Keys_.data[i_28];
+											if (args.job_.ValueWords_ == 1u) {
+												i64 i_30 = (i64)i_27;
+												CHECK_LT(i_30, src_1.Values_.len, 25);
+												i64 i_31 = (i64)place_1;
+												CHECK_LT(i_31, dst_2.Values_.len, 26);
+												dst_2.Values_.data[i_31] = src_1.Values_.data[i_30];
+											} else {
+												if (args.job_.ValueWords_ == 2u) {
+													i64 i_30 = (i64)(2u * i_27);
+													CHECK_LT(i_30, src_1.Values_.len, 27);
+													i64 i_31 = (i64)((2u * i_27) + 1u);
+													CHECK_LT(i_31, src_1.Values_.len, 28);
+													i64 i_32 = (i64)(2u * place_1);
+													CHECK_LT(i_32, dst_2.Values_.len, 29);
+													i64 i_33 = (i64)((2u * place_1) + 1u);
+													CHECK_LT(i_33, dst_2.Values_.len, 30);
+													ptr_u32 p_6 = dst_2.Values_.data + i_32;
+													u32 value_1 = src_1.Values_.data[i_30];
+													ptr_u32 p_7 = dst_2.Values_.data + i_33;
+													u32 value_2 = src_1.Values_.data[i_31];
+													*p_6 = value_1;
+													*p_7 = value_2;
+												}
+											}
+											i64 i_30 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+											u32 place_2 = found_1.at[1ll];
+											u32 i_31 = (u32)i_30;
+											i64 i_32 = (i64)i_31;
+											CHECK_LT(i_32, src_1.Keys_.len, 23);
+											i64 i_33 = (i64)place_2;
+											CHECK_LT(i_33, dst_2.Keys_.len, 24);
+											dst_2.Keys_.data[i_33] = src_1.Keys_.data[i_32];
+											if (args.job_.ValueWords_ == 1u) {
+												i64 i_34 = (i64)i_31;
+												CHECK_LT(i_34, src_1.Values_.len, 25);
+												i64 i_35 = (i64)place_2;
+												CHECK_LT(i_35, dst_2.Values_.len, 26);
+												dst_2.Values_.data[i_35] = src_1.Values_.data[i_34];
+											} else {
+												if (args.job_.ValueWords_ == 2u) {
+													i64 i_34 = (i64)(2u * i_31);
+													CHECK_LT(i_34, src_1.Values_.len, 27);
+													i64 i_35 = (i64)((2u * i_31) + 1u);
+													CHECK_LT(i_35, src_1.Values_.len, 28);
+													i64 i_36 = (i64)(2u * place_2);
+													CHECK_LT(i_36, dst_2.Values_.len, 29);
+													i64 i_37 = (i64)((2u * place_2) + 1u);
+													CHECK_LT(i_37, dst_2.Values_.len, 30);
+													ptr_u32 p_6 = dst_2.Values_.data + i_36;
+													u32 value_1 = src_1.Values_.data[i_34];
+													ptr_u32 p_7 = dst_2.Values_.data + i_37;
+													u32 value_2 = src_1.Values_.data[i_35];
+													*p_6 = value_1;
+													*p_7 = value_2;
+												}
+											}
+											i64 i_34 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+											u32 place_3 = found_1.at[2ll];
+											u32 i_35 = (u32)i_34;
+											i64 i_36 = (i64)i_35;
+											CHECK_LT(i_36, src_1.Keys_.len, 23);
+											i64 i_37 = (i64)place_3;
+											CHECK_LT(i_37, dst_2.Keys_.len, 24);
+											dst_2.Keys_.data[i_37] = src_1.Keys_.data[i_36];
+											if (args.job_.ValueWords_ == 1u) {
+												i64 i_38 = (i64)i_35;
+												CHECK_LT(i_38, src_1.Values_.len, 25);
+												i64 i_39 = (i64)place_3;
+												CHECK_LT(i_39, dst_2.Values_.len, 26);
+												dst_2.Values_.data[i_39] = src_1.Values_.data[i_38];
+											} else {
+												if (args.job_.ValueWords_ == 2u) {
+													i64 i_38 = (i64)(2u * i_35);
+													CHECK_LT(i_38, src_1.Values_.len, 27);
+													i64 i_39 = (i64)((2u * i_35) + 1u);
+													CHECK_LT(i_39, src_1.Values_.len, 28);
+													i64 i_40 = (i64)(2u * place_3);
+													CHECK_LT(i_40, dst_2.Values_.len, 29);
+													i64 i_41 = (i64)((2u * place_3) + 1u);
+													CHECK_LT(i_41, dst_2.Values_.len, 30);
+													ptr_u32 p_6 = dst_2.Values_.data + i_40;
+													u32 value_1 = src_1.Values_.data[i_38];
+													ptr_u32 p_7 = dst_2.Values_.data + i_41;
+													u32 value_2 = src_1.Values_.data[i_39];
+													*p_6 = value_1;
+													*p_7 = value_2;
+												}
+											}
+											i64 i_38 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+											u32 place_4 = found_1.at[3ll];
+											u32 i_39 = (u32)i_38;
+											i64 i_40 = (i64)i_39;
+											CHECK_LT(i_40, src_1.Keys_.len, 23);
+											i64 i_41 = (i64)place_4;
+											CHECK_LT(i_41, dst_2.Keys_.len, 24);
+											dst_2.Keys_.data[i_41] = src_1.Keys_.data[i_40];
+											if (args.job_.ValueWords_ == 1u) {
+												i64 i_42 = (i64)i_39;
+												CHECK_LT(i_42, src_1.Values_.len, 25);
+												i64 i_43 = (i64)place_4;
+												CHECK_LT(i_43, dst_2.Values_.len, 26);
+												dst_2.Values_.data[i_43] = src_1.Values_.data[i_42];
+											} else {
+												if (args.job_.ValueWords_ == 2u) {
+													i64 i_42 = (i64)(2u * i_39);
+													CHECK_LT(i_42, src_1.Values_.len, 27);
+													i64 i_43 = (i64)((2u * i_39) + 1u);
+													CHECK_LT(i_43, src_1.Values_.len, 28);
+													i64 i_44 = (i64)(2u * place_4);
+													CHECK_LT(i_44, dst_2.Values_.len, 29);
+													i64 i_45 = (i64)((2u * place_4) + 1u);
+													CHECK_LT(i_45, dst_2.Values_.len, 30);
+													ptr_u32 p_6 = dst_2.Values_.data + i_44;
+													u32 value_1 = src_1.Values_.data[i_42];
+													ptr_u32 p_7 = dst_2.Values_.data + i_45;
+													u32 value_2 = src_1.Values_.data[i_43];
+													*p_6 = value_1;
+													*p_7 = value_2;
+												}
+											}
+										}
+									}
+									i64 first_3 = src_1.Keys_.len & (-4ll);
+									i64 end_5 = src_1.Keys_.len;
+									for (i64 i_14 = first_3; i_14 < end_5; i_14++) {
+										PICK(u32, u64) key_1 = src_1.Keys_.data[i_14];
+#if PICK(1, 0)
+										u8 result_13 = (u8)suri_shr_u32((key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.job_.Masks_.FlipNegative_))) ^ ((u32)args.job_.Masks_.Flip_), (u64)(shift_1 % 32u));
+#endif
+#if PICK(0, 1)
+										u8 result_13 = (u8)suri_shr_u64((key_1 ^ ((0ull - (key_1 >> 63ull)) & args.job_.Masks_.FlipNegative_)) ^ args.job_.Masks_.Flip_, (u64)(shift_1 % 64u));
+#endif
+										i64 i_15 = (i64)result_13;
+										places_1.at[i_15] = places_1.at[i_15] + 1u;
+										i64 i_16 = (i64)result_13;
+										u32 result_14 = places_1.at[i_16] - 1u;
+										u32 i_17 = (u32)i_14;
+										i64 i_18 = (i64)i_17;
+										CHECK_LT(i_18, src_1.Keys_.len, 23);
+										i64 i_19 = (i64)result_14;
+										CHECK_LT(i_19, dst_2.Keys_.len, 24);
+										dst_2.Keys_.data[i_19] = src_1.Keys_.data[i_18];
+										if (args.job_.ValueWords_ == 1u) {
+											i64 i_20 = (i64)i_17;
+											CHECK_LT(i_20, src_1.Values_.len, 25);
+											i64 i_21 = (i64)result_14;
+											CHECK_LT(i_21, dst_2.Values_.len, 26);
+											dst_2.Values_.data[i_21] = src_1.Values_.data[i_20];
+										} else {
+											if (args.job_.ValueWords_ == 2u) {
+												i64 i_20 = (i64)(2u * i_17);
+												CHECK_LT(i_20, src_1.Values_.len, 27);
+												i64 i_21 = (i64)((2u * i_17) + 1u);
+												CHECK_LT(i_21, src_1.Values_.len, 28);
+												i64 i_22 = (i64)(2u * result_14);
+												CHECK_LT(i_22, dst_2.Values_.len, 29);
+												i64 i_23 = (i64)((2u * result_14) + 1u);
+												CHECK_LT(i_23, dst_2.Values_.len, 30);
+												ptr_u32 p_6 = dst_2.Values_.data + i_22;
+												u32 value_1 = src_1.Values_.data[i_20];
+												ptr_u32 p_7 = dst_2.Values_.data + i_23;
+												u32 value_2 = src_1.Values_.data[i_21];
+												*p_6 = value_1;
+												*p_7 = value_2;
+											}
+										}
+									}
+									PICK(struct48_943a1136, struct48_226cca3a) value_1 = to_1;
+									PICK(struct48_943a1136, struct48_226cca3a) value_2 = from_1;
+									from_1 = value_1;
+									to_1 = value_2;
+									digits_1 = digits_1 & (digits_1 - 1u);
+								}
+							} sortAlone_done_1:;
+						} len_done_2:;
+						at_3 = piece_end_1;
 					}
-					goto fetchValues_done_1;
+					i_1 = ADD(i32, i_1, 1);
 				}
-				for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-					PICK(ptr_u32, ptr_u64) p_1 = private_1 + slot_1;
-					ptr_u32 p_2 = private_2 + slot_1;
-					*p_1 = PICK(0u, 0ull);
-					*p_2 = 0u;
-				}
-				struct8_b801211e from_3 = x_3.a_;
-				u32 at_5 = 0u;
-				if ((b8)0) {
-					u32 result_13 = x_3.a_.end_ - x_3.a_.start_;
-					from_3 = x_3.b_;
-					at_5 = result_13;
-				}
-				struct8_b801211e s_6 = from_3;
-				if (0u < (s_6.end_ - s_6.start_)) {
-					struct8_b801211e from_4 = from_3;
-					u32 at_6 = at_5;
-					u32 result_13 = from_4.end_ - from_4.start_;
-					i64 i_1 = (i64)(from_4.start_ * x_3.job_.ValueWords_);
-					CHECK_LE(i_1, x_3.src_.Values_.len, 8);
-					ptr_u32 x_data_1 = x_3.src_.Values_.data + i_1;
-					i64 x_cap_1 = SUB(i64, x_3.src_.Values_.cap, i_1);
-					i64 i_2 = (i64)(result_13 * x_3.job_.ValueWords_);
-					CHECK_LE(i_2, x_cap_1, 9);
-					i64 result_14 = suri_min_i64((i64)(x_3.to_.end_ - x_3.to_.start_), 3840ll);
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						u32 i_3 = (u32)slot_1;
-						i64 i_4 = (i64)(i_3 % 4096u);
-						u32 result_15 = (u32)shared_2[i_4];
-						u32 j_1 = ((result_15 - at_6) * x_3.job_.ValueWords_) + word_1;
-						if (((i64)j_1) < i_2) {
-							i64 i_5 = (i64)j_1;
-							private_2[slot_1] = x_data_1[i_5];
-						}
-					}
-				}
-				struct8_b801211e from_4 = x_3.a_;
-				u32 at_6 = 0u;
-				if ((b8)1) {
-					u32 result_13 = x_3.a_.end_ - x_3.a_.start_;
-					from_4 = x_3.b_;
-					at_6 = result_13;
-				}
-				struct8_b801211e s_7 = from_4;
-				if (0u < (s_7.end_ - s_7.start_)) {
-					struct8_b801211e from_5 = from_4;
-					u32 at_7 = at_6;
-					u32 result_13 = from_5.end_ - from_5.start_;
-					i64 i_1 = (i64)(from_5.start_ * x_3.job_.ValueWords_);
-					CHECK_LE(i_1, x_3.src_.Values_.len, 8);
-					ptr_u32 x_data_1 = x_3.src_.Values_.data + i_1;
-					i64 x_cap_1 = SUB(i64, x_3.src_.Values_.cap, i_1);
-					i64 i_2 = (i64)(result_13 * x_3.job_.ValueWords_);
-					CHECK_LE(i_2, x_cap_1, 9);
-					i64 result_14 = suri_min_i64((i64)(x_3.to_.end_ - x_3.to_.start_), 3840ll);
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						u32 i_3 = (u32)slot_1;
-						i64 i_4 = (i64)(i_3 % 4096u);
-						u32 result_15 = (u32)shared_2[i_4];
-						u32 j_1 = ((result_15 - at_7) * x_3.job_.ValueWords_) + word_1;
-						if (((i64)j_1) < i_2) {
-							i64 i_5 = (i64)j_1;
-							private_2[slot_1] = x_data_1[i_5];
-						}
-					}
-				}
-			} fetchValues_done_1:;
-			PICK(struct48_943a1136, struct48_226cca3a) out_4 = x_3.job_.Spare_;
-			struct8_b801211e to_4 = MAKE(struct8_b801211e, x_3.to_.start_, x_3.toDst_.start_);
-			if ((b8)0) {
-				out_4 = x_3.job_.Dst_;
-				to_4 = x_3.toDst_;
-			} else {
-				if ((b8)0) { to_4 = MAKE(struct8_b801211e, x_3.toDst_.end_, x_3.to_.end_); }
-			}
-			struct8_b801211e s_6 = to_4;
-			if (0u < (s_6.end_ - s_6.start_)) {
-				PICK(struct48_943a1136, struct48_226cca3a) out_5 = out_4;
-				struct8_b801211e to_5 = to_4;
-				u32 at_5 = to_4.start_ - x_3.to_.start_;
-				u32 result_13 = to_5.end_ - to_5.start_;
-				i64 i_1 = (i64)(to_5.start_ * x_3.job_.ValueWords_);
-				CHECK_LE(i_1, out_5.Values_.len, 8);
-				ptr_u32 x_data_1 = out_5.Values_.data + i_1;
-				i64 x_cap_1 = SUB(i64, out_5.Values_.cap, i_1);
-				i64 i_2 = (i64)(result_13 * x_3.job_.ValueWords_);
-				CHECK_LE(i_2, x_cap_1, 9);
-				i64 result_14 = suri_min_i64((i64)(x_3.to_.end_ - x_3.to_.start_), 3840ll);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					u32 i_3 = (u32)slot_1;
-					u32 j_1 = ((i_3 - at_5) * x_3.job_.ValueWords_) + word_1;
-					if (((i64)j_1) < i_2) {
-						i64 i_4 = (i64)j_1;
-						x_data_1[i_4] = private_2[slot_1];
-					}
-				}
-			}
-			PICK(struct48_943a1136, struct48_226cca3a) out_5 = x_3.job_.Spare_;
-			struct8_b801211e to_5 = MAKE(struct8_b801211e, x_3.to_.start_, x_3.toDst_.start_);
-			if ((b8)1) {
-				out_5 = x_3.job_.Dst_;
-				to_5 = x_3.toDst_;
-			} else {
-				if ((b8)0) { to_5 = MAKE(struct8_b801211e, x_3.toDst_.end_, x_3.to_.end_); }
-			}
-			struct8_b801211e s_7 = to_5;
-			if (0u < (s_7.end_ - s_7.start_)) {
-				PICK(struct48_943a1136, struct48_226cca3a) out_6 = out_5;
-				struct8_b801211e to_6 = to_5;
-				u32 at_5 = to_5.start_ - x_3.to_.start_;
-				u32 result_13 = to_6.end_ - to_6.start_;
-				i64 i_1 = (i64)(to_6.start_ * x_3.job_.ValueWords_);
-				CHECK_LE(i_1, out_6.Values_.len, 8);
-				ptr_u32 x_data_1 = out_6.Values_.data + i_1;
-				i64 x_cap_1 = SUB(i64, out_6.Values_.cap, i_1);
-				i64 i_2 = (i64)(result_13 * x_3.job_.ValueWords_);
-				CHECK_LE(i_2, x_cap_1, 9);
-				i64 result_14 = suri_min_i64((i64)(x_3.to_.end_ - x_3.to_.start_), 3840ll);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					u32 i_3 = (u32)slot_1;
-					u32 j_1 = ((i_3 - at_5) * x_3.job_.ValueWords_) + word_1;
-					if (((i64)j_1) < i_2) {
-						i64 i_4 = (i64)j_1;
-						x_data_1[i_4] = private_2[slot_1];
-					}
-				}
-			}
-			PICK(struct48_943a1136, struct48_226cca3a) out_6 = x_3.job_.Spare_;
-			struct8_b801211e to_6 = MAKE(struct8_b801211e, x_3.to_.start_, x_3.toDst_.start_);
-			if ((b8)0) {
-				out_6 = x_3.job_.Dst_;
-				to_6 = x_3.toDst_;
-			} else {
-				if ((b8)1) { to_6 = MAKE(struct8_b801211e, x_3.toDst_.end_, x_3.to_.end_); }
-			}
-			struct8_b801211e s_8 = to_6;
-			if (0u < (s_8.end_ - s_8.start_)) {
-				PICK(struct48_943a1136, struct48_226cca3a) out_7 = out_6;
-				struct8_b801211e to_7 = to_6;
-				u32 at_5 = to_6.start_ - x_3.to_.start_;
-				u32 result_13 = to_7.end_ - to_7.start_;
-				i64 i_1 = (i64)(to_7.start_ * x_3.job_.ValueWords_);
-				CHECK_LE(i_1, out_7.Values_.len, 8);
-				ptr_u32 x_data_1 = out_7.Values_.data + i_1;
-				i64 x_cap_1 = SUB(i64, out_7.Values_.cap, i_1);
-				i64 i_2 = (i64)(result_13 * x_3.job_.ValueWords_);
-				CHECK_LE(i_2, x_cap_1, 9);
-				i64 result_14 = suri_min_i64((i64)(x_3.to_.end_ - x_3.to_.start_), 3840ll);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					u32 i_3 = (u32)slot_1;
-					u32 j_1 = ((i_3 - at_5) * x_3.job_.ValueWords_) + word_1;
-					if (((i64)j_1) < i_2) {
-						i64 i_4 = (i64)j_1;
-						x_data_1[i_4] = private_2[slot_1];
-					}
-				}
-			}
-		}
+			} sortTiles_done_2:;
+		} sortTiles_done_1:;
 	}
 }
 #undef PICK

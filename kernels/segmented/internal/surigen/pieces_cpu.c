@@ -4,43 +4,54 @@
 
 #include "prelude.h"
 
-typedef struct { u32 start_; u32 end_; } struct8_b801211e;
-SURI_ASSERT(sizeof(struct8_b801211e) == 8);
-typedef u32 *ptr_u32;
-typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { slice_u32 Keys_; slice_u32 Values_; } struct48_943a1136;
-SURI_ASSERT(sizeof(struct48_943a1136) == 48);
-typedef struct { u64 Flip_; u64 FlipNegative_; } struct16_c150e38c;
-SURI_ASSERT(sizeof(struct16_c150e38c) == 16);
-typedef struct { struct48_943a1136 Dst_; struct48_943a1136 Spare_; struct16_c150e38c Masks_; u32 ValueWords_; } struct120_fd4e04b9;
-SURI_ASSERT(sizeof(struct120_fd4e04b9) == 120);
-typedef struct { struct120_fd4e04b9 job_; struct48_943a1136 src_; struct8_b801211e a_; struct8_b801211e b_; struct8_b801211e to_; struct8_b801211e toDst_; } struct200_7a8eab81;
-SURI_ASSERT(sizeof(struct200_7a8eab81) == 200);
-typedef u16 *ptr_u16;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { i32 Segments_; i32 Items_; i32 Longest_; } struct12_068d7e8a;
 SURI_ASSERT(sizeof(struct12_068d7e8a) == 12);
 typedef struct12_068d7e8a *ptr_struct12_068d7e8a;
 typedef struct { ptr_struct12_068d7e8a data; i64 len; i64 cap; } slice_struct12_068d7e8a;
+typedef u32 *ptr_u32;
+typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_i32 Offsets_; i64 Step_; i64 EndPlaces_; slice_struct12_068d7e8a Census_; slice_i32 Starts_; slice_u32 Heads_; } struct112_95bdecf6;
 SURI_ASSERT(sizeof(struct112_95bdecf6) == 112);
+typedef struct { u32 start_; u32 end_; } struct8_b801211e;
+SURI_ASSERT(sizeof(struct8_b801211e) == 8);
+typedef struct { slice_u32 Keys_; slice_u32 Values_; } struct48_943a1136;
+SURI_ASSERT(sizeof(struct48_943a1136) == 48);
+typedef struct { u32 at[128]; } array128_u32;
+typedef struct { u32 at[16]; } array16_u32;
+typedef struct { u32 at[256]; } array256_u32;
+typedef struct { u8 at[4]; } array4_u8;
+typedef struct { u32 at[4]; } array4_u32;
+typedef struct { u64 Flip_; u64 FlipNegative_; } struct16_c150e38c;
+SURI_ASSERT(sizeof(struct16_c150e38c) == 16);
+typedef struct { struct48_943a1136 Dst_; struct48_943a1136 Spare_; struct16_c150e38c Masks_; u32 ValueWords_; } struct120_fd4e04b9;
+SURI_ASSERT(sizeof(struct120_fd4e04b9) == 120);
 typedef struct { struct120_fd4e04b9 job_; struct48_943a1136 src_; struct112_95bdecf6 p_; } struct280_1dc75e83;
 SURI_ASSERT(sizeof(struct280_1dc75e83) == 280);
 typedef u64 *ptr_u64;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef struct { slice_u64 Keys_; slice_u32 Values_; } struct48_226cca3a;
 SURI_ASSERT(sizeof(struct48_226cca3a) == 48);
+typedef struct { u64 at[128]; } array128_u64;
+typedef struct { u64 at[16]; } array16_u64;
 typedef struct { struct48_226cca3a Dst_; struct48_226cca3a Spare_; struct16_c150e38c Masks_; u32 ValueWords_; } struct120_c76c894e;
 SURI_ASSERT(sizeof(struct120_c76c894e) == 120);
-typedef struct { struct120_c76c894e job_; struct48_226cca3a src_; struct8_b801211e a_; struct8_b801211e b_; struct8_b801211e to_; struct8_b801211e toDst_; } struct200_902e946d;
-SURI_ASSERT(sizeof(struct200_902e946d) == 200);
 typedef struct { struct120_c76c894e job_; struct48_226cca3a src_; struct112_95bdecf6 p_; } struct280_cbdc35dc;
 SURI_ASSERT(sizeof(struct280_cbdc35dc) == 280);
 typedef struct { struct120_fd4e04b9 job_; struct112_95bdecf6 p_; u32 pass_; } struct240_5e48ca99;
 SURI_ASSERT(sizeof(struct240_5e48ca99) == 240);
 typedef struct { struct120_c76c894e job_; struct112_95bdecf6 p_; u32 pass_; } struct240_66e2a1d0;
 SURI_ASSERT(sizeof(struct240_66e2a1d0) == 240);
+
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "pieces_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "pieces_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "pieces_lanes.h"
+#endif
 
 // Kernel segmented.sortTiles[uint32]
 #define PICK(p0, p1) p0
@@ -60,7 +71,7 @@ SURI_ENTRIES(segmented__mergePieces_uint32, struct240_5e48ca99)
 // Kernel segmented.mergePieces[uint64]
 #define PICK(p0, p1) p1
 #include "pieces.mergepieces_cpu.h"
-SURI_ENTRIES(segmented__mergePieces_uint64, struct240_66e2a1d0)
+suri_scalar_entries(segmented__mergePieces_uint64, struct240_66e2a1d0)
 
 void *suri_entry_d90104e70a2aed89(int kernel, int level) {
 	if (kernel == 6) return SURI_AT_LEVEL(segmented__sortTiles_uint32, level);

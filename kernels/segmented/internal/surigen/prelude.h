@@ -112,6 +112,16 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+// SURI_ENTRIES for a kernel that gains little from vectors. Its code for AVX2 also serves AVX-512.
+#if defined(__x86_64__)
+#define suri_scalar_entries(body, Args) \
+	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BARELY) \
+	SURI_ENTRY(body##_avx2, body, Args, 1, __attribute__((target(SURI_AVX2)))) \
+	static __typeof__(body##_avx2) *const body##_avx512 = body##_avx2;
+#else
+#define suri_scalar_entries(body, Args) SURI_ENTRIES(body, Args)
+#endif
+
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
@@ -144,16 +154,6 @@ SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
 #define suri_sync_last(n) ((i64)__atomic_add_fetch(&suri_state->ticket, 1, __ATOMIC_ACQ_REL) == (n))
-
-// SURI_ENTRIES for a kernel that gains little from vectors. Its code for AVX2 also serves AVX-512.
-#if defined(__x86_64__)
-#define suri_scalar_entries(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BARELY) \
-	SURI_ENTRY(body##_avx2, body, Args, 1, __attribute__((target(SURI_AVX2)))) \
-	static __typeof__(body##_avx2) *const body##_avx512 = body##_avx2;
-#else
-#define suri_scalar_entries(body, Args) SURI_ENTRIES(body, Args)
-#endif
 
 #define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
 
@@ -233,17 +233,15 @@ SURI_FN f64 suri_total_f64(const f64 *part) {
 
 SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
 
+SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
+
 SURI_FN i64 suri_leading_zeros32(u32 x) { return x ? __builtin_clz(x) : 32; }
+
+#define suri_copy(dst, src, n) ((n) > 0 ? (void)__builtin_memmove(dst, src, (n) * sizeof *(dst)) : (void)0)
 
 SURI_FN i64 suri_leading_zeros64(u64 x) { return x ? __builtin_clzll(x) : 64; }
 
-SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
-
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
-
-SURI_PURE u16 suri_min_u16(u16 a, u16 b) { return a < b ? a : b; }
-
-SURI_PURE u16 suri_max_u16(u16 a, u16 b) { return a > b ? a : b; }
 
 // A thread's race is the one at its seat. Races are not thread-local, because dlopen has room for only
 // about a kilobyte of that in a library that Go has built. Threads that come to share a seat disturb
@@ -344,34 +342,6 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 	static i64 BY_LEVEL(name##_baseline, name##_avx2, name##_avx512)
 
 // Stride times the numbers of the lanes in register i.
-#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
-#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
-#define TO_2() 0, 1
-#define TO_4() TO_2(), 2, 3
-#define TO_8() TO_4(), 4, 5, 6, 7
-#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
-
-#define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
-
-#define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
-
-#define suri_unlikely(x) __builtin_expect(x, 0)
-
-#define suri_vadd(a, b) ((a) + (b))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
-	KOP(COMPARE_i64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
-
-// Stride times the numbers of the lanes in register i.
 #define suri_vcount_u32(i, stride) (((vu32){COUNT_u32} + (u32)((i) * suri_bytes / sizeof(u32))) * (u32)(stride))
 #define COUNT_u32 BY_LEVEL(FOR_u32(TO_4, TO_2), FOR_u32(TO_8, TO_4), FOR_u32(TO_16, TO_8))()
 #define TO_2() 0, 1
@@ -379,30 +349,51 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 #define TO_8() TO_4(), 4, 5, 6, 7
 #define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
 
-// The low halves of the elements of a, and then those of b.
-#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
-	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
-	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
+#define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
 
-#define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
+#define suri_unlikely(x) __builtin_expect(x, 0)
 
-#define suri_vproduct_i32(a, b) \
-	BY_LEVEL((a) * (b), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define suri_vadd(a, b) ((a) + (b))
 
-// The upper half of a, in the lower half of the result.
-#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
-	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i32(op, predicate, a, b) BY_LEVEL((vi32)(a) op (vi32)(b), (vi32)(a) op (vi32)(b), \
+	KOP(COMPARE_i32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
 
-// Converts the lower half of a to elements of twice the size.
-#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
-	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
-	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+#define suri_vlt_i32(a, b) ((vm32)(suri_compare_i32(<, "1", a, b)))
 
-#define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
+#define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
+
+#define suri_vmul_low(a, b) ((a) * (b))
+
+#define suri_vsub(a, b) ((a) - (b))
+
+#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vmin_u32(a, b) BY_LEVEL(suri_vblend_u32((vu32)(a) < (vu32)(b), a, b), INTEGER_u32("vpmin", a, b), INTEGER_u32("vpmin", a, b))
+#define INTEGER_i32(code, a, b) VOP(vu32, code "sd %2, %1, %0", "v"(a), OR_MEMORY(b))
+#define INTEGER_u32(code, a, b) VOP(vu32, code "ud %2, %1, %0", "v"(a), OR_MEMORY(b))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_u32(op, predicate, a, b) BY_LEVEL((vu32)(a) op (vu32)(b), (vu32)(a) op (vu32)(b), \
+	KOP(COMPARE_u32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
 
 #define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
-
-#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
 
 #define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
 	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
@@ -411,13 +402,26 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 // Whether a mask of 16 bytes holds anywhere.
 #define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
 
-#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
-	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
-#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
+#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
 
-#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
+#define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
 
-#define suri_vshr_i64(a, n) ((vu64)((vi64)(a) >> (n)))
+// The upper half of a, in the lower half of the result.
+#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
+	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
+
+// Converts the lower half of a to elements of twice the size.
+#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
+	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
+	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+
+#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
+
+#define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
+
+#define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_u64(op, predicate, a, b) BY_LEVEL((vu64)(a) op (vu64)(b), (vu64)(a) op (vu64)(b), \
@@ -431,13 +435,17 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 
 #define suri_vle_u64(a, b) ((vm64)(suri_compare_u64(<=, "2", a, b)))
 
+#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
+#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
+
+#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
+
 #define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
 
 #define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
-
-#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
-	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
 
 #define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
 
@@ -460,22 +468,29 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
 	r_; }))
 
-#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
+#define suri_vand(a, b) ((a) & (b))
 
-#define suri_vle_i64(a, b) ((vm64)(suri_compare_i64(<=, "2", a, b)))
+#define suri_vxor(a, b) ((a) ^ (b))
+
+#define suri_vle_u32(a, b) ((vm32)(suri_compare_u32(<=, "2", a, b)))
 
 #define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
 
-#define suri_vsub(a, b) ((a) - (b))
+#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
 
-#define suri_vblend_u64(m, a, b) BY_LEVEL((vu64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
-	VOP(vu64, "vblendv" FOR_u64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vu64, "vblendm" FOR_u64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+#define suri_at_i64(base, offset) ((i64 *)ADD(i64, base, offset))
+
+#define suri_at_i32(base, offset) ((i32 *)ADD(i64, base, offset))
+
+#define suri_vget_u64(p) (*(loose_u64 *)(p))
+
+// The low halves of the elements of a, and then those of b.
+#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
+	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
+	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
 
 // Whether bits has one for each element of a register of T.
 #define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
-
-#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
 
 // Copies the elements of the given lanes, and returns to.
 __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 from, u64 lanes) {
@@ -497,3 +512,36 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 	if (suri_site < 0) return next; \
 	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
 	return -1
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
+#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
+	KOP(COMPARE_i64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
+
+#define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vproduct_i32(a, b) \
+	BY_LEVEL((a) * (b), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)))
+
+#define suri_vshr_i64(a, n) ((vu64)((vi64)(a) >> (n)))
+
+#define suri_vle_i64(a, b) ((vm64)(suri_compare_i64(<=, "2", a, b)))
+
+#define suri_vblend_u64(m, a, b) BY_LEVEL((vu64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vu64, "vblendv" FOR_u64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu64, "vblendm" FOR_u64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
