@@ -1,8 +1,6 @@
 package segmented
 
 import (
-	"math/bits"
-
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/kernels"
@@ -12,7 +10,7 @@ import (
 
 // ReduceByKey is [Reduce] for the runs of equal keys that adjoin. It sets count[0] to their number, and
 // writes each run's key and result to the front of dstKeys and dstValues, which are as long as keys.
-// The rest of them is left alone, and dstKeys is optional.
+// The rest of them is left alone, and dstKeys is optional. The outputs may overlap the inputs.
 //
 // Keys are equal if their bits are. To have one run for each key, sort them first with [kernels.SortPairs].
 // Here [kernels.First] counts items.
@@ -22,39 +20,164 @@ func ReduceByKey[K, T kernels.Number](s stream.Stream, w *kernels.Scratch, dstKe
 	o, n := call.Merge(opts), keys.Len()
 	if call.Refused(s, "reduce by key", checkScratch(w), o.Check(n), call.CheckOptionalLen("dstKeys", dstKeys.Len(), n),
 		call.CheckLen("dstValues", dstValues.Len(), n), call.CheckLen("count", count.Len(), 1), call.CheckLen("values", values.Len(), n),
-		call.CheckOp(int(op))) {
+		call.CheckOp(int(op)), checkOutputs("dstKeys and dstValues", dstKeys, dstValues), checkOutputs("dstKeys and count", dstKeys, count),
+		checkOutputs("dstValues and count", dstValues, count)) {
 		return
 	}
-	c := begin(s, w)
-	keys, values = call.Apart(c, keys, dstKeys), call.Apart(c, values, dstKeys)
-	offsets, live := call.Take[int32](c, n+1), call.Apart(c, o.Count, count)
-	if call.SizeOf[K]() == 4 {
-		findRuns(c, offsets, count, acc.Cast[uint32](dstKeys), acc.Cast[uint32](keys), live)
+	if c := begin(s, w); call.SizeOf[K]() == 4 {
+		byKey(c, acc.Cast[uint32](dstKeys), dstValues, count, acc.Cast[uint32](keys), values, o.Count, op)
 	} else {
-		findRuns(c, offsets, count, acc.Cast[uint64](dstKeys), acc.Cast[uint64](keys), live)
+		byKey(c, acc.Cast[uint64](dstKeys), dstValues, count, acc.Cast[uint64](keys), values, o.Count, op)
 	}
-	reduce(c, dstValues, values, offsets, op, count)
 }
 
-// A warp looks for runs in a strip of so many rounds, for each of which a lane keeps one bit.
-const stripRounds = 32
-
-// runStarts say where runs begin.
-type runStarts struct {
-	Marks  []uint32 // for each lane of each strip, the rounds in which it has the first key of a run
-	Counts []int32  // the marks in each strip, and then those in all earlier strips
+func byKey[W call.Word, T kernels.Number](c *call.Call, dstKeys acc.Buffer[W], dstValues acc.Buffer[T], count acc.Buffer[int32],
+	keys acc.Buffer[W], values acc.Buffer[T], live acc.Buffer[int32], op kernels.Op,
+) {
+	switch float, wide := isFloat[T](), call.SizeOf[T]() == 8; {
+	case float && wide:
+		byKeyAs[float64](c, dstKeys, dstValues, count, keys, values, live, op)
+	case float:
+		byKeyAs[float32](c, dstKeys, dstValues, count, keys, values, live, op)
+	case wide:
+		byKeyAs[uint64](c, dstKeys, dstValues, count, keys, values, live, op)
+	default:
+		byKeyAs[uint32](c, dstKeys, dstValues, count, keys, values, live, op)
+	}
 }
 
-func findRuns[W call.Word](c *call.Call, offsets, count acc.Buffer[int32], distinct, keys acc.Buffer[W], live acc.Buffer[int32]) {
-	const maxBlocks = 4096 // there may be few runs
-	s, lanes := c.Stream, acc.Of(c.Stream).Info().WarpSize
-	strips := ceilDiv(keys.Len(), stripRounds*lanes)
-	r := runStartsBuffers{Marks: call.Take[uint32](c, strips*lanes), Counts: call.Take[int32](c, strips)}
-	g := acc.Warps(strips).Cost(2 * stripRounds)
-	launchMarkRuns(s, g, r, keys, live)
-	launchCountRuns(s, acc.Over(strips), offsets, count, r.Counts, live, keys.Len())
-	launchListRuns(s, g, offsets, r)
-	launchCopyFirstKeys(s, acc.Over(distinct.Len()).MaxBlocks(maxBlocks), distinct, keys, offsets, count)
+// byKeyAs reads the items once. A warp reduces the runs in each part of them, before anything says where
+// the results belong, so they wait at the front of that part's room in the Scratch.
+func byKeyAs[T number, W call.Word, V kernels.Number](c *call.Call, dstKeys acc.Buffer[W], dstValues acc.Buffer[V], count acc.Buffer[int32],
+	keys acc.Buffer[W], values acc.Buffer[V], live acc.Buffer[int32], op kernels.Op,
+) {
+	n, o := keys.Len(), operatorFor[T, V](op)
+	step := warpStep(c, n, maxReduceParts)
+	parts := ceilDiv(n, step)
+	waiting, tallies := keyedBuffers[W, T]{call.Take[W](c, dstKeys.Len()), call.Take[T](c, n)}, call.Take[tally[T]](c, parts+1)
+	g := acc.Warps(max(parts, 1)).Cost(2 * step) // even without items, live is checked
+	launchReduceRuns(c.Stream, g, waiting, tallies, keyedBuffers[W, T]{keys, acc.Cast[T](values)}, live, step, o)
+	launchScanTallies(c.Stream, acc.Over(parts), tallies, count, o)
+	launchPlaceRuns(c.Stream, g, keyedBuffers[W, T]{dstKeys, acc.Cast[T](dstValues)}, waiting, tallies, step, o)
+}
+
+// keyed are values and their keys, which an output may be without.
+type keyed[W call.Word, T number] struct {
+	Keys   []W
+	Values []T
+}
+
+// A tally is what some consecutive items come to.
+type tally[T number] struct {
+	Runs int32 // that end among them
+	Open T     // the reduction of the items after those
+}
+
+func (o operator[T]) join(a, b tally[T]) tally[T] {
+	if b.Runs == 0 {
+		b.Open = o.combine(a.Open, b.Open)
+	}
+	return tally[T]{a.Runs + b.Runs, b.Open}
+}
+
+// A lane goes through a group of so many consecutive items by itself.
+const (
+	groupCPU = 32
+	groupGPU = 8
+)
+
+// reduceRuns reduces what each part has of the runs that end in it, and leaves the part's tally.
+//
+//suri:kernel
+func reduceRuns[W call.Word, T number](t *device.Thread, waiting keyed[W, T], tallies []tally[T], src keyed[W, T], live []int32, step int, op operator[T]) {
+	src.Keys = src.Keys[:liveItems(t, live, len(src.Keys))]
+	size := t.Tune(groupCPU, groupGPU)
+	op.specialise(func(op operator[T]) {
+		none := tally[T]{Open: op.none()}
+		for part := range t.Warps(len(tallies) - 1) {
+			sofar, lo := none, part*step
+			for group := range t.LanesAll(ceilDiv(min(step, len(src.Keys)-lo), size)) {
+				first := lo + group*size
+				if t.WarpSize() > 1 {
+					before, _ := device.WarpScanFunc(t, src.walk(t, first, op, none, func(W, tally[T]) {}), none, op.join)
+					sofar = op.join(sofar, before)
+				}
+				sofar = src.walk(t, first, op, sofar, func(key W, at tally[T]) {
+					if waiting.Values[lo+int(at.Runs)] = at.Open; len(waiting.Keys) > 0 {
+						waiting.Keys[lo+int(at.Runs)] = key
+					}
+				})
+				sofar = tally[T]{device.Shuffle(t, sofar.Runs, t.WarpSize()-1), device.Shuffle(t, sofar.Open, t.WarpSize()-1)}
+			}
+			if t.FirstInWarp() {
+				tallies[part] = sofar
+			}
+		}
+	})
+}
+
+// walk adds the group from first on to a tally, and calls ended at the last item of each run.
+func (x keyed[W, T]) walk(t *device.Thread, first int, op operator[T], sofar tally[T], ended func(key W, at tally[T])) tally[T] {
+	take := func(key W, value T, last bool) {
+		if sofar.Open = op.combine(sofar.Open, value); last {
+			ended(key, sofar)
+			sofar = tally[T]{sofar.Runs + 1, op.none()}
+		}
+	}
+	switch n := len(x.Keys); {
+	case first+t.Tune(groupCPU, groupGPU) >= n:
+		for i := first; i < n; i++ {
+			take(x.Keys[i], x.Values[i], i == n-1 || x.Keys[i] != x.Keys[i+1])
+		}
+	case t.WarpSize() > 1: // a few wide loads
+		keys, values, next := device.Load[[groupGPU]W](x.Keys, first), device.Load[[groupGPU]T](x.Values, first), x.Keys[first+groupGPU]
+		for i := range groupGPU - 1 {
+			take(keys[i], values[i], keys[i] != keys[i+1])
+		}
+		take(keys[groupGPU-1], values[groupGPU-1], keys[groupGPU-1] != next)
+	default: // vectors, unless a run ends
+		keys, values := x.Keys[first:][:groupCPU+1], x.Values[first:][:groupCPU]
+		var differ W
+		for i := range groupCPU {
+			differ |= keys[i] ^ keys[i+1]
+		}
+		if differ == 0 {
+			return op.join(sofar, tally[T]{Open: op.fold(t, values)})
+		}
+		for i, value := range values {
+			take(keys[i], value, keys[i] != keys[i+1])
+		}
+	}
+	return sofar
+}
+
+// scanTallies replaces each part's tally by that of all the earlier parts, and appends that of all.
+//
+//suri:kernel
+func scanTallies[T number](t *device.Thread, tallies []tally[T], count []int32, op operator[T]) {
+	parts := len(tallies) - 1
+	total, ok := device.GridScanFunc(t, parts, tally[T]{Open: op.none()}, op.join,
+		func(part int) tally[T] { return tallies[part] }, func(part int, before, _ tally[T]) { tallies[part] = before })
+	if ok {
+		tallies[parts], count[0] = total, total.Runs
+	}
+}
+
+// placeRuns moves each part's results to dst, and completes the first.
+//
+//suri:kernel
+func placeRuns[W call.Word, T number](t *device.Thread, dst, waiting keyed[W, T], before []tally[T], step int, op operator[T]) {
+	for part := range t.Warps(len(before) - 1) {
+		from, to, runs := part*step, int(before[part].Runs), int(before[part+1].Runs-before[part].Runs)
+		for i := range t.Lanes(runs) {
+			if dst.Values[to+i] = waiting.Values[from+i]; len(dst.Keys) > 0 {
+				dst.Keys[to+i] = waiting.Keys[from+i]
+			}
+		}
+		if runs > 0 && t.FirstInWarp() {
+			dst.Values[to] = op.combine(before[part].Open, waiting.Values[from])
+		}
+	}
 }
 
 // liveItems returns how many of n items to process, given the count of [kernels.First] or none.
@@ -66,62 +189,4 @@ func liveItems(t *device.Thread, count []int32, n int) int {
 		device.Fail(t, kernels.ErrCount, int(count[0]), n)
 	}
 	return int(count[0])
-}
-
-//suri:kernel
-func markRuns[W call.Word](t *device.Thread, r runStarts, keys []W, live []int32) {
-	n, size := liveItems(t, live, len(keys)), stripRounds*t.WarpSize()
-	for strip := range t.Warps(len(r.Counts)) {
-		var marks uint32
-		if first := strip * size; first > 0 && first+size <= n {
-			window := keys[first-1:][:size+1]
-			for round := range stripRounds {
-				i := round*t.WarpSize() + t.Lane()
-				marks |= bit(window[i] != window[i+1]) << round
-			}
-		} else {
-			for i := first + t.Lane(); i < min(first+size, n); i += t.WarpSize() {
-				marks |= bit(i == 0 || keys[i-1] != keys[i]) << (uint(i-first) / uint(t.WarpSize()))
-			}
-		}
-		r.Marks[strip*t.WarpSize()+t.Lane()] = marks
-		if total := device.WarpSum(t, int32(bits.OnesCount32(marks))); t.FirstInWarp() {
-			r.Counts[strip] = total
-		}
-	}
-}
-
-// countRuns turns counts into their exclusive sums, and ends the offsets.
-//
-//suri:kernel
-func countRuns(t *device.Thread, offsets, runs, counts, live []int32, n int) {
-	n = liveItems(t, live, n)
-	total, ok := device.GridScanFunc(t, len(counts), 0, func(a, b int32) int32 { return a + b },
-		func(strip int) int32 { return counts[strip] }, func(strip int, before, _ int32) { counts[strip] = before })
-	if ok {
-		runs[0], offsets[total] = total, int32(n)
-	}
-}
-
-//suri:kernel
-func listRuns(t *device.Thread, offsets []int32, r runStarts) {
-	for strip := range t.Warps(len(r.Counts)) {
-		marks, next := r.Marks[strip*t.WarpSize()+t.Lane()], r.Counts[strip]
-		for rounds := device.WarpReduce(t, marks, func(a, b uint32) uint32 { return a | b }); rounds != 0; rounds &= rounds - 1 {
-			round := bits.TrailingZeros32(rounds) % stripRounds
-			starts := marks>>round&1 != 0
-			lanes := device.Ballot(t, starts)
-			if starts {
-				offsets[next+int32(bits.OnesCount64(lanes&(1<<t.Lane()-1)))] = int32((strip*stripRounds+round)*t.WarpSize() + t.Lane())
-			}
-			next += int32(bits.OnesCount64(lanes))
-		}
-	}
-}
-
-//suri:kernel
-func copyFirstKeys[W call.Word](t *device.Thread, distinct, keys []W, offsets, runs []int32) {
-	for run := range t.Grid(int(runs[0])) {
-		distinct[run] = keys[offsets[run]]
-	}
 }

@@ -56,6 +56,10 @@ func TestBadCallsAreRefused(t *testing.T) {
 		r.requireRefused(kernels.ErrSize, "offsets is empty", func(r rig) { segmented.ExclusiveScan(r.s, r.w, y, x, none) })
 		r.requireRefused(kernels.ErrSize, "values has 1 elements, want 3", func(r rig) { segmented.SortPairs(r.s, r.w, x, y, x, one, cuts) })
 		r.requireRefused(acc.ErrArgument, "the Op is 3", func(r rig) { segmented.ReduceByKey(r.s, r.w, none, y, one, x, x, 3) })
+		r.requireRefused(acc.ErrArgument, "dstKeys and dstValues overlap", func(r rig) { segmented.SortPairs(r.s, r.w, y, y, x, x, cuts) })
+		r.requireRefused(acc.ErrArgument, "dstValues and count overlap", func(r rig) {
+			segmented.ReduceByKey(r.s, r.w, none, y, y.Slice(2, 3), x, x, kernels.Sum)
+		})
 		r.requireRefused(acc.ErrArgument, "the Scratch is nil", func(r rig) { segmented.Sort(r.s, nil, x, x, cuts) })
 		r.requireRefused(acc.ErrArgument, "KeyBits applies only", func(r rig) { segmented.Sort(r.s, r.w, x, x, cuts, kernels.KeyBits(4)) })
 		r.requireRefused(kernels.ErrCount, "is 2, want 0 to 1", func(r rig) { segmented.Reduce(r.s, r.w, one, x, cuts, kernels.Sum, first(r, 2)) })

@@ -61,6 +61,9 @@ func (o operator[T]) turn(x T) T {
 	return x
 }
 
+// none returns the reduction of no items.
+func (o operator[T]) none() T { return o.turn(o.Identity) }
+
 func (o operator[T]) combine(a, b T) T {
 	if o.Least {
 		return o.turn(min(o.turn(a), o.turn(b)))
@@ -103,7 +106,7 @@ const laneItems = 32
 
 // foldEach returns to each lane the reduction of its own xs[from:to]. The whole warp takes the long ones, in turn.
 func (o operator[T]) foldEach(t *device.Thread, xs []T, from, to int32) T {
-	total := o.turn(o.Identity)
+	total := o.none()
 	if to-from <= laneItems {
 		for _, x := range xs[from:to] {
 			total = o.combine(total, x)

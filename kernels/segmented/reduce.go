@@ -21,14 +21,10 @@ func Reduce[T kernels.Number](s stream.Stream, w *kernels.Scratch, dst, src acc.
 		return
 	}
 	c := begin(s, w)
-	reduce(c, dst, src, call.Apart(c, offsets, dst), op, o.Count)
-}
-
-func reduce[K kernels.Number](c *call.Call, dst, src acc.Buffer[K], offsets acc.Buffer[int32], op kernels.Op, count acc.Buffer[int32]) {
 	src = call.Apart(c, src, dst)
-	p := newPlan(c, offsets, src.Len(), warpStep(c, src.Len()+dst.Len(), maxReduceParts), 1)
-	p.drawUp(c, src.Len(), count)
-	switch float, wide := isFloat[K](), call.SizeOf[K]() == 8; {
+	p := newPlan(c, call.Apart(c, offsets, dst), src.Len(), warpStep(c, src.Len()+dst.Len(), maxReduceParts), 1)
+	p.drawUp(c, src.Len(), o.Count)
+	switch float, wide := isFloat[T](), call.SizeOf[T]() == 8; {
 	case float && wide:
 		reduceAs[float64](c, dst, src, p, op)
 	case float:

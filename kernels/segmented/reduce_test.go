@@ -111,9 +111,21 @@ func TestReduceByKey(t *testing.T) {
 		}
 		testByKey[float64](r, r.mixture(4200, 9), 50, true)
 		testByKey[uint64](r, offsetsOf(slices.Repeat([]int{1}, 130)...), 0, false)
+	})
+}
 
-		count, greatest := poisoned[int32](r, 1), poisoned[float32](r, 3)
-		segmented.ReduceByKey(r.s, r.w, acc.Buffer[int32]{}, greatest, count, up(r, []int32{4, 4, 5}), up(r, []float32{-2, -1, -3}), kernels.Max)
-		requireSame(r, []float32{-1, -3, poison}, greatest, "greatest")
+func TestKeysAreEqualIfTheirBitsAre(t *testing.T) {
+	run(t, func(r rig) {
+		offsets := offsetsOf(7, 9, r.scale(600, 20_000, 100_000), 4)
+		var keys []float32
+		for i, key := range []float64{0, math.Copysign(0, -1), math.NaN(), 1} {
+			keys = append(keys, slices.Repeat([]float32{float32(key)}, int(offsets[i+1]-offsets[i]))...)
+		}
+		values := small[float32](r, len(keys))
+		for op, none := range map[kernels.Op]float32{kernels.Min: math.MaxFloat32, kernels.Max: -math.MaxFloat32} {
+			b := up(r, keys)
+			segmented.ReduceByKey(r.s, r.w, acc.Buffer[float32]{}, b, poisoned[int32](r, 1), b, up(r, values), op)
+			requireSame(r, reduceInGo(values, offsets, op, none), b.Slice(0, 4), "results, over the keys")
+		}
 	})
 }

@@ -17,43 +17,39 @@ import (
 	"github.com/suri/suri/stream"
 )
 
-// launchMarkRuns enqueues the kernel [markRuns] on s, with the size g.
-func launchMarkRuns[W call.Word](s stream.Stream, g acc.Grid, r runStartsBuffers, keys acc.Buffer[W], live acc.Buffer[int32]) {
-	l, a := abi.Begin[suriArgs_markRuns[W]](s, g, suriKernel_markRuns.For(reflect.TypeFor[W]()))
-	abi.Bind(l, &a.r.Marks, r.Marks)
-	abi.Bind(l, &a.r.Counts, r.Counts)
-	abi.Bind(l, &a.keys, keys)
+// launchReduceRuns enqueues the kernel [reduceRuns] on s, with the size g.
+func launchReduceRuns[W call.Word, T number](s stream.Stream, g acc.Grid, waiting keyedBuffers[W, T], tallies acc.Buffer[tally[T]], src keyedBuffers[W, T], live acc.Buffer[int32], step int, op operator[T]) {
+	l, a := abi.Begin[suriArgs_reduceRuns[W, T]](s, g, suriKernel_reduceRuns.For(reflect.TypeFor[W](), reflect.TypeFor[T]()))
+	abi.Bind(l, &a.waiting.Keys, waiting.Keys)
+	abi.Bind(l, &a.waiting.Values, waiting.Values)
+	abi.Bind(l, &a.tallies, tallies)
+	abi.Bind(l, &a.src.Keys, src.Keys)
+	abi.Bind(l, &a.src.Values, src.Values)
 	abi.Bind(l, &a.live, live)
+	a.step = step
+	a.op = op
 	l.Enqueue(a)
 }
 
-// launchCountRuns enqueues the kernel [countRuns] on s, with the size g.
-func launchCountRuns(s stream.Stream, g acc.Grid, offsets acc.Buffer[int32], runs acc.Buffer[int32], counts acc.Buffer[int32], live acc.Buffer[int32], n int) {
-	l, a := abi.Begin[suriArgs_countRuns](s, g, suriKernel_countRuns)
-	abi.Bind(l, &a.offsets, offsets)
-	abi.Bind(l, &a.runs, runs)
-	abi.Bind(l, &a.counts, counts)
-	abi.Bind(l, &a.live, live)
-	a.n = n
+// launchScanTallies enqueues the kernel [scanTallies] on s, with the size g.
+func launchScanTallies[T number](s stream.Stream, g acc.Grid, tallies acc.Buffer[tally[T]], count acc.Buffer[int32], op operator[T]) {
+	l, a := abi.Begin[suriArgs_scanTallies[T]](s, g, suriKernel_scanTallies.For(reflect.TypeFor[T]()))
+	abi.Bind(l, &a.tallies, tallies)
+	abi.Bind(l, &a.count, count)
+	a.op = op
 	l.Enqueue(a)
 }
 
-// launchListRuns enqueues the kernel [listRuns] on s, with the size g.
-func launchListRuns(s stream.Stream, g acc.Grid, offsets acc.Buffer[int32], r runStartsBuffers) {
-	l, a := abi.Begin[suriArgs_listRuns](s, g, suriKernel_listRuns)
-	abi.Bind(l, &a.offsets, offsets)
-	abi.Bind(l, &a.r.Marks, r.Marks)
-	abi.Bind(l, &a.r.Counts, r.Counts)
-	l.Enqueue(a)
-}
-
-// launchCopyFirstKeys enqueues the kernel [copyFirstKeys] on s, with the size g.
-func launchCopyFirstKeys[W call.Word](s stream.Stream, g acc.Grid, distinct acc.Buffer[W], keys acc.Buffer[W], offsets acc.Buffer[int32], runs acc.Buffer[int32]) {
-	l, a := abi.Begin[suriArgs_copyFirstKeys[W]](s, g, suriKernel_copyFirstKeys.For(reflect.TypeFor[W]()))
-	abi.Bind(l, &a.distinct, distinct)
-	abi.Bind(l, &a.keys, keys)
-	abi.Bind(l, &a.offsets, offsets)
-	abi.Bind(l, &a.runs, runs)
+// launchPlaceRuns enqueues the kernel [placeRuns] on s, with the size g.
+func launchPlaceRuns[W call.Word, T number](s stream.Stream, g acc.Grid, dst keyedBuffers[W, T], waiting keyedBuffers[W, T], before acc.Buffer[tally[T]], step int, op operator[T]) {
+	l, a := abi.Begin[suriArgs_placeRuns[W, T]](s, g, suriKernel_placeRuns.For(reflect.TypeFor[W](), reflect.TypeFor[T]()))
+	abi.Bind(l, &a.dst.Keys, dst.Keys)
+	abi.Bind(l, &a.dst.Values, dst.Values)
+	abi.Bind(l, &a.waiting.Keys, waiting.Keys)
+	abi.Bind(l, &a.waiting.Values, waiting.Values)
+	abi.Bind(l, &a.before, before)
+	a.step = step
+	a.op = op
 	l.Enqueue(a)
 }
 
@@ -171,10 +167,10 @@ func launchScanParts[T number](s stream.Stream, g acc.Grid, dst acc.Buffer[T], s
 	l.Enqueue(a)
 }
 
-// runStartsBuffers is how the host passes a [runStarts] to a kernel: with buffers for its slices.
-type runStartsBuffers struct {
-	Marks  acc.Buffer[uint32]
-	Counts acc.Buffer[int32]
+// keyedBuffers is how the host passes a [keyed] to a kernel: with buffers for its slices.
+type keyedBuffers[W call.Word, T number] struct {
+	Keys   acc.Buffer[W]
+	Values acc.Buffer[T]
 }
 
 // sortingBuffers is how the host passes a [sorting] to a kernel: with buffers for its slices.
@@ -201,97 +197,199 @@ type planBuffers struct {
 	Heads     acc.Buffer[uint32]
 }
 
-type suriArgs_markRuns[W call.Word] struct {
-	r    runStarts
-	keys []W
-	live []int32
-}
-
-func (a *suriArgs_markRuns[W]) Run(thread *device.Thread) {
-	markRuns[W](thread, a.r, a.keys, a.live)
-}
-
-var suriKernel_markRuns = abi.Generic{
-	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.markRuns[uint32]", Index: 0, Cost: 1234,
-		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,const 5 5,shr 9 10,mul 8 11,add 9 1,span 5 13,shr 14 10,add 12 15,int 32 8,const -9223372036854775808 -9223372036854775808,except 17 18,add 19 1,span 16 20,const 1024 1024,mul 21 22,const 1 9223372036854775807,meet 23 24,add 25 22,const -2147483648 2147483647,hull 27 4,span 18 28,meet 26 29,sub 30 22,meet 24 31,meet 23 32,const 1 1,sub 33 34,sub 4 35,need 3 36,int 64 8,sub 38 35,const 1025 1025,sub 39 40,need 4 41,const 9223372036854775776 9223372036854775776,add 23 22,min 44 28,max 45 5,sub 43 46,need 5 47,const 0 31,add 23 49,const -9223372036854775808 9223372036854775776,meet 45 51,except 52 18,add 53 1,span 50 54,except 55 5,meet 55 56,sub 57 34,sub 4 58,add 59 1,need 6 58,need 6 60,sub 4 57,add 63 1,need 7 57,need 7 64,except 45 18,add 67 1,span 18 68,except 69 5,meet 69 70,add 4 1,span 5 72,add 73 34,meet 71 74,sub 4 75,add 76 1,need 8 77,const 32 32,mul 21 79,add 80 49,int 8 8,sub 82 81,add 83 1,need 9 81,need 9 84,mul 6 11,sub 87 17,need 10 88,fits 0 5,fits 0 0,fits 0 4,add 17 87,sub 93 34,fits 0 94,fits 0 16,fits 0 12,fits 0 8,fits 0 11,fits 0 15,fits 0 14,fits 0 17,fits 0 87,fits 0 6,fits 0 23,fits 0 44,fits 0 35,fits 0 39,fits 0 38,fits 0 50,fits 0 45,add 50 1,fits 0 112,add 45 79,sub 114 34,fits 0 115,span 50 68,except 117 5,meet 117 118,sub 119 34,fits 0 120,sub 117 23,fits 0 122,fits 0 75,fits 0 81,fits 0 80,fits 0 82,writes 0 4,writes 24 4,reads 48 4,reads 72 4",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8},
-		Sites:       []abi.Site{{4, 4, 0}, {4, 4, 0}, {4, 5, 0}, {4, 5, 6, 0}, {4, 7, 0}, {0, 5, 1}, {0, 5, 1}, {0, 8, 0}, {0, 12, 0}, {0, 12, 0}, {0, 15, 0}},
-		Errors:      func() []error { return []error{kernels.ErrCount} },
-	}),
-	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.markRuns[uint64]", Index: 1, Cost: 1234,
-		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,const 5 5,shr 9 10,mul 8 11,add 9 1,span 5 13,shr 14 10,add 12 15,int 32 8,const -9223372036854775808 -9223372036854775808,except 17 18,add 19 1,span 16 20,const 1024 1024,mul 21 22,const 1 9223372036854775807,meet 23 24,add 25 22,const -2147483648 2147483647,hull 27 4,span 18 28,meet 26 29,sub 30 22,meet 24 31,meet 23 32,const 1 1,sub 33 34,sub 4 35,need 3 36,int 64 8,sub 38 35,const 1025 1025,sub 39 40,need 4 41,const 9223372036854775776 9223372036854775776,add 23 22,min 44 28,max 45 5,sub 43 46,need 5 47,const 0 31,add 23 49,const -9223372036854775808 9223372036854775776,meet 45 51,except 52 18,add 53 1,span 50 54,except 55 5,meet 55 56,sub 57 34,sub 4 58,add 59 1,need 6 58,need 6 60,sub 4 57,add 63 1,need 7 57,need 7 64,except 45 18,add 67 1,span 18 68,except 69 5,meet 69 70,add 4 1,span 5 72,add 73 34,meet 71 74,sub 4 75,add 76 1,need 8 77,const 32 32,mul 21 79,add 80 49,int 8 8,sub 82 81,add 83 1,need 9 81,need 9 84,mul 6 11,sub 87 17,need 10 88,fits 0 5,fits 0 0,fits 0 4,add 17 87,sub 93 34,fits 0 94,fits 0 16,fits 0 12,fits 0 8,fits 0 11,fits 0 15,fits 0 14,fits 0 17,fits 0 87,fits 0 6,fits 0 23,fits 0 44,fits 0 35,fits 0 39,fits 0 38,fits 0 50,fits 0 45,add 50 1,fits 0 112,add 45 79,sub 114 34,fits 0 115,span 50 68,except 117 5,meet 117 118,sub 119 34,fits 0 120,sub 117 23,fits 0 122,fits 0 75,fits 0 81,fits 0 80,fits 0 82,writes 0 4,writes 24 4,reads 48 8,reads 72 4",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8},
-		Sites:       []abi.Site{{4, 4, 0}, {4, 4, 0}, {4, 5, 0}, {4, 5, 6, 0}, {4, 7, 0}, {0, 5, 1}, {0, 5, 1}, {0, 8, 0}, {0, 12, 0}, {0, 12, 0}, {0, 15, 0}},
-		Errors:      func() []error { return []error{kernels.ErrCount} },
-	}),
-}
-
-type suriArgs_countRuns struct {
-	offsets []int32
-	runs    []int32
-	counts  []int32
+type suriArgs_reduceRuns[W call.Word, T number] struct {
+	waiting keyed[W, T]
+	tallies []tally[T]
+	src     keyed[W, T]
 	live    []int32
-	n       int
+	step    int
+	op      operator[T]
 }
 
-func (a *suriArgs_countRuns) Run(thread *device.Thread) {
-	countRuns(thread, a.offsets, a.runs, a.counts, a.live, a.n)
+func (a *suriArgs_reduceRuns[W, T]) Run(thread *device.Thread) {
+	reduceRuns[W, T](thread, a.waiting, a.tallies, a.src, a.live, a.step, a.op)
 }
 
-var suriKernel_countRuns = suriPackage.Add(&abi.Kernel{
-	Name: "segmented.countRuns", Index: 2, Cost: 29,
-	Workspace:   abi.Workspace{Offset: 104, Slot: 8, Scans: true},
-	Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,size 0 0,size 1 0,const 5 5,shr 5 6,mul 4 7,const 0 0,sub 9 8,max 8 10,add 11 1,need 3 12,int 32 8,add 14 1,need 4 15,sub 4 4,need 5 17,int 96 8,fits 0 19,fits 0 0,add 4 4,const 1 1,sub 22 23,fits 0 24,add 4 1,span 9 26,fits 0 27,fits 0 4,int 56 8,max 30 23,fits 0 31,fits 0 30,fits 0 7,fits 0 8,sub 31 23,except 8 9,meet 8 37,div 36 38,add 39 23,fits 0 40,fits 0 39,fits 0 36,const 32 256,add 40 44,sub 45 23,const -256 255,and 46 47,fits 0 48,fits 0 46,fits 0 45,add 5 1,span 9 52,shr 53 6,fits 0 54,fits 0 53,int 64 8,const 1048576 1048576,add 57 58,fits 0 59,sub 54 23,fits 0 61,sub 7 23,fits 0 63,sub 4 23,fits 0 65,fits 0 14,int 8 8,fits 0 68,writes 0 4,writes 24 4,writes 48 4,reads 72 4,writes 104 8",
-	Decls:       []int{9, 4, 5},
-	Sites:       []abi.Site{{4, 4, 0}, {4, 4, 0}, {4, 5, 0}, {4, 5, 6, 0}, {4, 7, 0}, {9, 2, 2}, {9, 3, 0}, {9, 2, 3}, {9, 2, 0}, {9, 3, 0}, {9, 5, 0}, {9, 5, 0}},
-	Errors:      func() []error { return []error{kernels.ErrCount} },
-})
-
-type suriArgs_listRuns struct {
-	offsets []int32
-	r       runStarts
-}
-
-func (a *suriArgs_listRuns) Run(thread *device.Thread) {
-	listRuns(thread, a.offsets, a.r)
-}
-
-var suriKernel_listRuns = suriPackage.Add(&abi.Kernel{
-	Name: "segmented.listRuns", Index: 3, Cost: 5524,
-	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,size 1 0,const 5 5,shr 5 6,mul 4 7,add 5 2,span 0 9,shr 10 6,add 8 11,int 56 8,const -9223372036854775808 -9223372036854775808,except 13 14,add 15 2,span 12 16,const 32 32,mul 17 18,const 0 31,add 19 20,int 32 8,sub 22 21,add 23 2,need 2 21,need 2 24,mul 1 7,sub 27 13,need 3 28,add 13 27,const 1 1,sub 30 31,fits 0 32,fits 0 12,fits 0 8,fits 0 4,fits 0 7,fits 0 11,fits 0 10,fits 0 13,fits 0 27,fits 0 1,fits 0 21,fits 0 19,fits 0 22,int 8 8,fits 0 46,mul 21 18,add 48 20,fits 0 49,fits 0 48,writes 0 4,reads 24 4,reads 48 4",
-	Decls:       []int{10, 3, 8, 6},
-	Sites:       []abi.Site{{10, 2, 0}, {10, 5, 3}, {10, 8, 0}},
-})
-
-type suriArgs_copyFirstKeys[W call.Word] struct {
-	distinct []W
-	keys     []W
-	offsets  []int32
-	runs     []int32
-}
-
-func (a *suriArgs_copyFirstKeys[W]) Run(thread *device.Thread) {
-	copyFirstKeys[W](thread, a.distinct, a.keys, a.offsets, a.runs)
-}
-
-var suriKernel_copyFirstKeys = abi.Generic{
+var suriKernel_reduceRuns = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.copyFirstKeys[uint32]", Index: 4, Cost: 3, Unroll: 4,
-		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 8 8,const 0 2147483646,const 0 0,int 56 8,add 7 1,span 6 8,meet 5 9,sub 4 10,add 11 1,need 3 12,fits 0 0,size 0 0,add 15 1,span 6 16,size 1 0,mul 17 18,size 2 0,mul 19 20,add 18 1,span 6 22,add 21 23,fits 0 24,fits 0 21,fits 0 19,fits 0 17,fits 0 18,fits 0 20,fits 0 23,mul 15 18,mul 32 20,fits 0 33,fits 0 32,fits 0 15,const 1 1,sub 20 37,mul 18 38,fits 0 39,fits 0 38,add 20 37,sub 42 37,fits 0 43,int 64 8,const 1048576 1048576,add 45 46,fits 0 47,int 32 8,fits 0 49,int 16 8,add 51 46,fits 0 52,mul 18 20,fits 0 54,fits 0 7,fits 0 10,fits 0 4,writes 0 4,reads 24 4,reads 48 4,reads 72 4",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{11, 1, 2},
-		Sites:       []abi.Site{{11, 1, 0}, {11, 2, 0}, {11, 2, 0}, {11, 2, 0}},
+		Name: "segmented.reduceRuns[uint32, uint32]", Index: 0, Cost: 831260,
+		Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,size 1 0,const 5 5,shr 8 9,mul 7 10,add 8 1,span 4 12,shr 13 9,add 11 14,int 56 8,const 1 1,sub 16 17,const -9223372036854775808 -9223372036854775808,except 18 19,add 20 1,span 15 21,int 144 8,mul 22 23,const -2147483648 2147483647,int 80 8,hull 25 26,sub 27 24,min 23 28,const 8 8,add 29 30,sub 31 17,div 32 30,except 33 19,add 34 1,span 4 35,const 0 31,add 36 37,mul 38 30,add 24 39,except 27 19,add 41 1,span 40 42,need 3 43,int 104 8,sub 45 40,add 46 1,need 4 40,need 4 47,const 7 7,add 40 50,sub 45 51,add 52 1,need 5 51,need 5 53,int 8 8,const 1 9223372036854775807,meet 56 57,add 24 25,int 32 8,add 60 1,span 4 61,meet 59 62,sub 58 63,add 64 1,need 6 65,sub 16 22,add 67 1,need 7 68,mul 5 10,sub 70 18,need 8 71,fits 0 26,fits 0 0,int 88 8,fits 0 75,fits 0 18,fits 0 16,add 18 70,sub 79 17,fits 0 80,fits 0 15,fits 0 11,fits 0 7,fits 0 10,fits 0 14,fits 0 13,fits 0 70,fits 0 5,fits 0 24,fits 0 23,fits 0 27,fits 0 33,const 32 32,add 33 94,sub 95 17,fits 0 96,fits 0 38,fits 0 40,fits 0 39,add 40 30,fits 0 101,const -9223372036854775805 -9223372036854775805,max 27 103,fits 0 104,add 40 17,fits 0 106,fits 0 45,add 27 1,sub 109 1,meet 27 110,add 111 1,add 45 1,span 4 113,given 114 113,meet 112 115,sub 116 1,meet 110 117,meet 27 118,const -9223372036854775801 -9223372036854775801,max 119 120,sub 121 50,add 122 30,sub 123 17,fits 0 124,fits 0 122,fits 0 121,const 3 3,sub 104 128,except 129 19,add 130 1,span 19 131,meet 40 132,add 133 17,sub 134 17,meet 132 135,meet 136 115,meet 40 137,except 122 19,add 139 1,span 138 140,const 0 7,add 141 142,fits 0 143,sub 119 17,fits 0 145,fits 0 119,except 143 145,meet 143 148,add 149 17,fits 0 150,fits 0 149,add 141 30,fits 0 153,max 119 103,const 9223372036854775807 9223372036854775807,except 40 156,add 157 17,span 158 156,meet 129 159,add 160 128,meet 155 161,sub 162 128,meet 163 159,const 4 4,add 164 165,sub 166 17,fits 0 167,fits 0 164,fits 0 162,hull 138 153,except 164 19,add 172 1,span 171 173,const 0 3,add 174 175,fits 0 176,except 176 145,meet 176 178,add 179 17,fits 0 180,fits 0 179,add 174 165,fits 0 183,add 27 17,sub 185 17,fits 0 186,hull 171 183,hull 188 40,span 189 42,sub 27 17,except 190 191,meet 190 192,add 193 17,fits 0 194,except 191 190,meet 191 196,add 197 17,meet 27 198,fits 0 199,fits 0 51,fits 0 56,fits 0 63,fits 0 58,writes 0 4,writes 24 4,writes 48 8,reads 72 4,reads 96 4,reads 120 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
+		Sites:       []abi.Site{{7, 4, 0}, {7, 4, 0}, {7, 5, 0}, {7, 5, 6, 0}, {7, 7, 0}, {0, 1, 1}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {0, 14, 0}, {0, 15, 0}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 22, 0}, {17, 11, 1}, {17, 11, 1}, {14, 28, 0}, {0, 21, 0}, {14, 13, 0}, {14, 13, 0}, {14, 13, 0}},
+		Errors:      func() []error { return []error{kernels.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.copyFirstKeys[uint64]", Index: 5, Cost: 3, Unroll: 4,
-		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 8 8,const 0 2147483646,const 0 0,int 56 8,add 7 1,span 6 8,meet 5 9,sub 4 10,add 11 1,need 3 12,fits 0 0,size 0 0,add 15 1,span 6 16,size 1 0,mul 17 18,size 2 0,mul 19 20,add 18 1,span 6 22,add 21 23,fits 0 24,fits 0 21,fits 0 19,fits 0 17,fits 0 18,fits 0 20,fits 0 23,mul 15 18,mul 32 20,fits 0 33,fits 0 32,fits 0 15,const 1 1,sub 20 37,mul 18 38,fits 0 39,fits 0 38,add 20 37,sub 42 37,fits 0 43,int 64 8,const 1048576 1048576,add 45 46,fits 0 47,int 32 8,fits 0 49,int 16 8,add 51 46,fits 0 52,mul 18 20,fits 0 54,fits 0 7,fits 0 10,fits 0 4,writes 0 8,reads 24 8,reads 48 4,reads 72 4",
+		Name: "segmented.reduceRuns[uint32, uint64]", Index: 1, Cost: 831260,
+		Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,size 1 0,const 5 5,shr 8 9,mul 7 10,add 8 1,span 4 12,shr 13 9,add 11 14,int 56 8,const 1 1,sub 16 17,const -9223372036854775808 -9223372036854775808,except 18 19,add 20 1,span 15 21,int 144 8,mul 22 23,const -2147483648 2147483647,int 80 8,hull 25 26,sub 27 24,min 23 28,const 8 8,add 29 30,sub 31 17,div 32 30,except 33 19,add 34 1,span 4 35,const 0 31,add 36 37,mul 38 30,add 24 39,except 27 19,add 41 1,span 40 42,need 3 43,int 104 8,sub 45 40,add 46 1,need 4 40,need 4 47,const 7 7,add 40 50,sub 45 51,add 52 1,need 5 51,need 5 53,int 8 8,const 1 9223372036854775807,meet 56 57,add 24 25,int 32 8,add 60 1,span 4 61,meet 59 62,sub 58 63,add 64 1,need 6 65,sub 16 22,add 67 1,need 7 68,mul 5 10,sub 70 18,need 8 71,fits 0 26,fits 0 0,int 88 8,fits 0 75,uint 176 8,uint 160 8,mul 77 78,fits 0 79,fits 0 77,fits 0 78,uint 168 8,fits 0 83,fits 0 18,fits 0 16,add 18 70,sub 87 17,fits 0 88,fits 0 15,fits 0 11,fits 0 7,fits 0 10,fits 0 14,fits 0 13,fits 0 70,fits 0 5,fits 0 24,fits 0 23,fits 0 27,fits 0 33,const 32 32,add 33 102,sub 103 17,fits 0 104,fits 0 38,fits 0 40,fits 0 39,add 40 30,fits 0 109,const -9223372036854775805 -9223372036854775805,max 27 111,fits 0 112,add 40 17,fits 0 114,fits 0 45,add 27 1,sub 117 1,meet 27 118,add 119 1,add 45 1,span 4 121,given 122 121,meet 120 123,sub 124 1,meet 118 125,meet 27 126,const -9223372036854775801 -9223372036854775801,max 127 128,sub 129 50,add 130 30,sub 131 17,fits 0 132,fits 0 130,fits 0 129,const 3 3,sub 112 136,except 137 19,add 138 1,span 19 139,meet 40 140,add 141 17,sub 142 17,meet 140 143,meet 144 123,meet 40 145,except 130 19,add 147 1,span 146 148,const 0 7,add 149 150,fits 0 151,sub 127 17,fits 0 153,fits 0 127,except 151 153,meet 151 156,add 157 17,fits 0 158,fits 0 157,add 149 30,fits 0 161,max 127 111,const 9223372036854775807 9223372036854775807,except 40 164,add 165 17,span 166 164,meet 137 167,add 168 136,meet 163 169,sub 170 136,meet 171 167,const 4 4,add 172 173,sub 174 17,fits 0 175,fits 0 172,fits 0 170,hull 146 161,except 172 19,add 180 1,span 179 181,const 0 3,add 182 183,fits 0 184,except 184 153,meet 184 186,add 187 17,fits 0 188,fits 0 187,add 182 173,fits 0 191,add 27 17,sub 193 17,fits 0 194,hull 179 191,hull 196 40,span 197 42,sub 27 17,except 198 199,meet 198 200,add 201 17,fits 0 202,except 199 198,meet 199 204,add 205 17,meet 27 206,fits 0 207,fits 0 51,fits 0 56,fits 0 63,fits 0 58,writes 0 4,writes 24 8,writes 48 16,reads 72 4,reads 96 8,reads 120 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
+		Sites:       []abi.Site{{7, 4, 0}, {7, 4, 0}, {7, 5, 0}, {7, 5, 6, 0}, {7, 7, 0}, {0, 1, 1}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {0, 14, 0}, {0, 15, 0}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 22, 0}, {17, 11, 1}, {17, 11, 1}, {14, 28, 0}, {0, 21, 0}, {14, 13, 0}, {14, 13, 0}, {14, 13, 0}},
+		Errors:      func() []error { return []error{kernels.ErrCount} },
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.reduceRuns[uint32, float32]", Index: 2, Cost: 831260,
+		Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,size 1 0,const 5 5,shr 8 9,mul 7 10,add 8 1,span 4 12,shr 13 9,add 11 14,int 56 8,const 1 1,sub 16 17,const -9223372036854775808 -9223372036854775808,except 18 19,add 20 1,span 15 21,int 144 8,mul 22 23,const -2147483648 2147483647,int 80 8,hull 25 26,sub 27 24,min 23 28,const 8 8,add 29 30,sub 31 17,div 32 30,except 33 19,add 34 1,span 4 35,const 0 31,add 36 37,mul 38 30,add 24 39,except 27 19,add 41 1,span 40 42,need 3 43,int 104 8,sub 45 40,add 46 1,need 4 40,need 4 47,const 7 7,add 40 50,sub 45 51,add 52 1,need 5 51,need 5 53,int 8 8,const 1 9223372036854775807,meet 56 57,add 24 25,int 32 8,add 60 1,span 4 61,meet 59 62,sub 58 63,add 64 1,need 6 65,sub 16 22,add 67 1,need 7 68,mul 5 10,sub 70 18,need 8 71,fits 0 26,fits 0 0,int 88 8,fits 0 75,fits 0 18,fits 0 16,add 18 70,sub 79 17,fits 0 80,fits 0 15,fits 0 11,fits 0 7,fits 0 10,fits 0 14,fits 0 13,fits 0 70,fits 0 5,fits 0 24,fits 0 23,fits 0 27,fits 0 33,const 32 32,add 33 94,sub 95 17,fits 0 96,fits 0 38,fits 0 40,fits 0 39,add 40 30,fits 0 101,const -9223372036854775805 -9223372036854775805,max 27 103,fits 0 104,add 40 17,fits 0 106,fits 0 45,add 27 1,sub 109 1,meet 27 110,add 111 1,add 45 1,span 4 113,given 114 113,meet 112 115,sub 116 1,meet 110 117,meet 27 118,const -9223372036854775801 -9223372036854775801,max 119 120,sub 121 50,add 122 30,sub 123 17,fits 0 124,fits 0 122,fits 0 121,const 3 3,sub 104 128,except 129 19,add 130 1,span 19 131,meet 40 132,add 133 17,sub 134 17,meet 132 135,meet 136 115,meet 40 137,except 122 19,add 139 1,span 138 140,const 0 7,add 141 142,fits 0 143,sub 119 17,fits 0 145,fits 0 119,except 143 145,meet 143 148,add 149 17,fits 0 150,fits 0 149,add 141 30,fits 0 153,max 119 103,const 9223372036854775807 9223372036854775807,except 40 156,add 157 17,span 158 156,meet 129 159,add 160 128,meet 155 161,sub 162 128,meet 163 159,const 4 4,add 164 165,sub 166 17,fits 0 167,fits 0 164,fits 0 162,hull 138 153,except 164 19,add 172 1,span 171 173,const 0 3,add 174 175,fits 0 176,except 176 145,meet 176 178,add 179 17,fits 0 180,fits 0 179,add 174 165,fits 0 183,add 27 17,sub 185 17,fits 0 186,hull 171 183,hull 188 40,span 189 42,sub 27 17,except 190 191,meet 190 192,add 193 17,fits 0 194,except 191 190,meet 191 196,add 197 17,meet 27 198,fits 0 199,fits 0 51,fits 0 56,fits 0 63,fits 0 58,writes 0 4,writes 24 4,writes 48 8,reads 72 4,reads 96 4,reads 120 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
+		Sites:       []abi.Site{{7, 4, 0}, {7, 4, 0}, {7, 5, 0}, {7, 5, 6, 0}, {7, 7, 0}, {0, 1, 1}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {0, 14, 0}, {0, 15, 0}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 22, 0}, {17, 11, 1}, {17, 11, 1}, {14, 28, 0}, {0, 21, 0}, {14, 13, 0}, {14, 13, 0}, {14, 13, 0}},
+		Errors:      func() []error { return []error{kernels.ErrCount} },
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.reduceRuns[uint32, float64]", Index: 3, Cost: 831260,
+		Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,size 1 0,const 5 5,shr 8 9,mul 7 10,add 8 1,span 4 12,shr 13 9,add 11 14,int 56 8,const 1 1,sub 16 17,const -9223372036854775808 -9223372036854775808,except 18 19,add 20 1,span 15 21,int 144 8,mul 22 23,const -2147483648 2147483647,int 80 8,hull 25 26,sub 27 24,min 23 28,const 8 8,add 29 30,sub 31 17,div 32 30,except 33 19,add 34 1,span 4 35,const 0 31,add 36 37,mul 38 30,add 24 39,except 27 19,add 41 1,span 40 42,need 3 43,int 104 8,sub 45 40,add 46 1,need 4 40,need 4 47,const 7 7,add 40 50,sub 45 51,add 52 1,need 5 51,need 5 53,int 8 8,const 1 9223372036854775807,meet 56 57,add 24 25,int 32 8,add 60 1,span 4 61,meet 59 62,sub 58 63,add 64 1,need 6 65,sub 16 22,add 67 1,need 7 68,mul 5 10,sub 70 18,need 8 71,fits 0 26,fits 0 0,int 88 8,fits 0 75,fits 0 18,fits 0 16,add 18 70,sub 79 17,fits 0 80,fits 0 15,fits 0 11,fits 0 7,fits 0 10,fits 0 14,fits 0 13,fits 0 70,fits 0 5,fits 0 24,fits 0 23,fits 0 27,fits 0 33,const 32 32,add 33 94,sub 95 17,fits 0 96,fits 0 38,fits 0 40,fits 0 39,add 40 30,fits 0 101,const -9223372036854775805 -9223372036854775805,max 27 103,fits 0 104,add 40 17,fits 0 106,fits 0 45,add 27 1,sub 109 1,meet 27 110,add 111 1,add 45 1,span 4 113,given 114 113,meet 112 115,sub 116 1,meet 110 117,meet 27 118,const -9223372036854775801 -9223372036854775801,max 119 120,sub 121 50,add 122 30,sub 123 17,fits 0 124,fits 0 122,fits 0 121,const 3 3,sub 104 128,except 129 19,add 130 1,span 19 131,meet 40 132,add 133 17,sub 134 17,meet 132 135,meet 136 115,meet 40 137,except 122 19,add 139 1,span 138 140,const 0 7,add 141 142,fits 0 143,sub 119 17,fits 0 145,fits 0 119,except 143 145,meet 143 148,add 149 17,fits 0 150,fits 0 149,add 141 30,fits 0 153,max 119 103,const 9223372036854775807 9223372036854775807,except 40 156,add 157 17,span 158 156,meet 129 159,add 160 128,meet 155 161,sub 162 128,meet 163 159,const 4 4,add 164 165,sub 166 17,fits 0 167,fits 0 164,fits 0 162,hull 138 153,except 164 19,add 172 1,span 171 173,const 0 3,add 174 175,fits 0 176,except 176 145,meet 176 178,add 179 17,fits 0 180,fits 0 179,add 174 165,fits 0 183,add 27 17,sub 185 17,fits 0 186,hull 171 183,hull 188 40,span 189 42,sub 27 17,except 190 191,meet 190 192,add 193 17,fits 0 194,except 191 190,meet 191 196,add 197 17,meet 27 198,fits 0 199,fits 0 51,fits 0 56,fits 0 63,fits 0 58,writes 0 4,writes 24 8,writes 48 16,reads 72 4,reads 96 8,reads 120 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
+		Sites:       []abi.Site{{7, 4, 0}, {7, 4, 0}, {7, 5, 0}, {7, 5, 6, 0}, {7, 7, 0}, {0, 1, 1}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {0, 14, 0}, {0, 15, 0}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 22, 0}, {17, 11, 1}, {17, 11, 1}, {14, 28, 0}, {0, 21, 0}, {14, 13, 0}, {14, 13, 0}, {14, 13, 0}},
+		Errors:      func() []error { return []error{kernels.ErrCount} },
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.reduceRuns[uint64, uint32]", Index: 4, Cost: 831260,
+		Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,size 1 0,const 5 5,shr 8 9,mul 7 10,add 8 1,span 4 12,shr 13 9,add 11 14,int 56 8,const 1 1,sub 16 17,const -9223372036854775808 -9223372036854775808,except 18 19,add 20 1,span 15 21,int 144 8,mul 22 23,const -2147483648 2147483647,int 80 8,hull 25 26,sub 27 24,min 23 28,const 8 8,add 29 30,sub 31 17,div 32 30,except 33 19,add 34 1,span 4 35,const 0 31,add 36 37,mul 38 30,add 24 39,except 27 19,add 41 1,span 40 42,need 3 43,int 104 8,sub 45 40,add 46 1,need 4 40,need 4 47,const 7 7,add 40 50,sub 45 51,add 52 1,need 5 51,need 5 53,int 8 8,const 1 9223372036854775807,meet 56 57,add 24 25,int 32 8,add 60 1,span 4 61,meet 59 62,sub 58 63,add 64 1,need 6 65,sub 16 22,add 67 1,need 7 68,mul 5 10,sub 70 18,need 8 71,fits 0 26,fits 0 0,int 88 8,fits 0 75,fits 0 18,fits 0 16,add 18 70,sub 79 17,fits 0 80,fits 0 15,fits 0 11,fits 0 7,fits 0 10,fits 0 14,fits 0 13,fits 0 70,fits 0 5,fits 0 24,fits 0 23,fits 0 27,fits 0 33,const 32 32,add 33 94,sub 95 17,fits 0 96,fits 0 38,fits 0 40,fits 0 39,add 40 30,fits 0 101,const -9223372036854775805 -9223372036854775805,max 27 103,fits 0 104,add 40 17,fits 0 106,fits 0 45,add 27 1,sub 109 1,meet 27 110,add 111 1,add 45 1,span 4 113,given 114 113,meet 112 115,sub 116 1,meet 110 117,meet 27 118,const -9223372036854775801 -9223372036854775801,max 119 120,sub 121 50,add 122 30,sub 123 17,fits 0 124,fits 0 122,fits 0 121,const 3 3,sub 104 128,except 129 19,add 130 1,span 19 131,meet 40 132,add 133 17,sub 134 17,meet 132 135,meet 136 115,meet 40 137,except 122 19,add 139 1,span 138 140,const 0 7,add 141 142,fits 0 143,sub 119 17,fits 0 145,fits 0 119,except 143 145,meet 143 148,add 149 17,fits 0 150,fits 0 149,add 141 30,fits 0 153,max 119 103,const 9223372036854775807 9223372036854775807,except 40 156,add 157 17,span 158 156,meet 129 159,add 160 128,meet 155 161,sub 162 128,meet 163 159,const 4 4,add 164 165,sub 166 17,fits 0 167,fits 0 164,fits 0 162,hull 138 153,except 164 19,add 172 1,span 171 173,const 0 3,add 174 175,fits 0 176,except 176 145,meet 176 178,add 179 17,fits 0 180,fits 0 179,add 174 165,fits 0 183,add 27 17,sub 185 17,fits 0 186,hull 171 183,hull 188 40,span 189 42,sub 27 17,except 190 191,meet 190 192,add 193 17,fits 0 194,except 191 190,meet 191 196,add 197 17,meet 27 198,fits 0 199,fits 0 51,fits 0 56,fits 0 63,fits 0 58,writes 0 8,writes 24 4,writes 48 8,reads 72 8,reads 96 4,reads 120 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
+		Sites:       []abi.Site{{7, 4, 0}, {7, 4, 0}, {7, 5, 0}, {7, 5, 6, 0}, {7, 7, 0}, {0, 1, 1}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {0, 14, 0}, {0, 15, 0}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 22, 0}, {17, 11, 1}, {17, 11, 1}, {14, 28, 0}, {0, 21, 0}, {14, 13, 0}, {14, 13, 0}, {14, 13, 0}},
+		Errors:      func() []error { return []error{kernels.ErrCount} },
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.reduceRuns[uint64, uint64]", Index: 5, Cost: 831260,
+		Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,size 1 0,const 5 5,shr 8 9,mul 7 10,add 8 1,span 4 12,shr 13 9,add 11 14,int 56 8,const 1 1,sub 16 17,const -9223372036854775808 -9223372036854775808,except 18 19,add 20 1,span 15 21,int 144 8,mul 22 23,const -2147483648 2147483647,int 80 8,hull 25 26,sub 27 24,min 23 28,const 8 8,add 29 30,sub 31 17,div 32 30,except 33 19,add 34 1,span 4 35,const 0 31,add 36 37,mul 38 30,add 24 39,except 27 19,add 41 1,span 40 42,need 3 43,int 104 8,sub 45 40,add 46 1,need 4 40,need 4 47,const 7 7,add 40 50,sub 45 51,add 52 1,need 5 51,need 5 53,int 8 8,const 1 9223372036854775807,meet 56 57,add 24 25,int 32 8,add 60 1,span 4 61,meet 59 62,sub 58 63,add 64 1,need 6 65,sub 16 22,add 67 1,need 7 68,mul 5 10,sub 70 18,need 8 71,fits 0 26,fits 0 0,int 88 8,fits 0 75,uint 176 8,uint 160 8,mul 77 78,fits 0 79,fits 0 77,fits 0 78,uint 168 8,fits 0 83,fits 0 18,fits 0 16,add 18 70,sub 87 17,fits 0 88,fits 0 15,fits 0 11,fits 0 7,fits 0 10,fits 0 14,fits 0 13,fits 0 70,fits 0 5,fits 0 24,fits 0 23,fits 0 27,fits 0 33,const 32 32,add 33 102,sub 103 17,fits 0 104,fits 0 38,fits 0 40,fits 0 39,add 40 30,fits 0 109,const -9223372036854775805 -9223372036854775805,max 27 111,fits 0 112,add 40 17,fits 0 114,fits 0 45,add 27 1,sub 117 1,meet 27 118,add 119 1,add 45 1,span 4 121,given 122 121,meet 120 123,sub 124 1,meet 118 125,meet 27 126,const -9223372036854775801 -9223372036854775801,max 127 128,sub 129 50,add 130 30,sub 131 17,fits 0 132,fits 0 130,fits 0 129,const 3 3,sub 112 136,except 137 19,add 138 1,span 19 139,meet 40 140,add 141 17,sub 142 17,meet 140 143,meet 144 123,meet 40 145,except 130 19,add 147 1,span 146 148,const 0 7,add 149 150,fits 0 151,sub 127 17,fits 0 153,fits 0 127,except 151 153,meet 151 156,add 157 17,fits 0 158,fits 0 157,add 149 30,fits 0 161,max 127 111,const 9223372036854775807 9223372036854775807,except 40 164,add 165 17,span 166 164,meet 137 167,add 168 136,meet 163 169,sub 170 136,meet 171 167,const 4 4,add 172 173,sub 174 17,fits 0 175,fits 0 172,fits 0 170,hull 146 161,except 172 19,add 180 1,span 179 181,const 0 3,add 182 183,fits 0 184,except 184 153,meet 184 186,add 187 17,fits 0 188,fits 0 187,add 182 173,fits 0 191,add 27 17,sub 193 17,fits 0 194,hull 179 191,hull 196 40,span 197 42,sub 27 17,except 198 199,meet 198 200,add 201 17,fits 0 202,except 199 198,meet 199 204,add 205 17,meet 27 206,fits 0 207,fits 0 51,fits 0 56,fits 0 63,fits 0 58,writes 0 8,writes 24 8,writes 48 16,reads 72 8,reads 96 8,reads 120 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
+		Sites:       []abi.Site{{7, 4, 0}, {7, 4, 0}, {7, 5, 0}, {7, 5, 6, 0}, {7, 7, 0}, {0, 1, 1}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {0, 14, 0}, {0, 15, 0}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 22, 0}, {17, 11, 1}, {17, 11, 1}, {14, 28, 0}, {0, 21, 0}, {14, 13, 0}, {14, 13, 0}, {14, 13, 0}},
+		Errors:      func() []error { return []error{kernels.ErrCount} },
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.reduceRuns[uint64, float32]", Index: 6, Cost: 831260,
+		Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,size 1 0,const 5 5,shr 8 9,mul 7 10,add 8 1,span 4 12,shr 13 9,add 11 14,int 56 8,const 1 1,sub 16 17,const -9223372036854775808 -9223372036854775808,except 18 19,add 20 1,span 15 21,int 144 8,mul 22 23,const -2147483648 2147483647,int 80 8,hull 25 26,sub 27 24,min 23 28,const 8 8,add 29 30,sub 31 17,div 32 30,except 33 19,add 34 1,span 4 35,const 0 31,add 36 37,mul 38 30,add 24 39,except 27 19,add 41 1,span 40 42,need 3 43,int 104 8,sub 45 40,add 46 1,need 4 40,need 4 47,const 7 7,add 40 50,sub 45 51,add 52 1,need 5 51,need 5 53,int 8 8,const 1 9223372036854775807,meet 56 57,add 24 25,int 32 8,add 60 1,span 4 61,meet 59 62,sub 58 63,add 64 1,need 6 65,sub 16 22,add 67 1,need 7 68,mul 5 10,sub 70 18,need 8 71,fits 0 26,fits 0 0,int 88 8,fits 0 75,fits 0 18,fits 0 16,add 18 70,sub 79 17,fits 0 80,fits 0 15,fits 0 11,fits 0 7,fits 0 10,fits 0 14,fits 0 13,fits 0 70,fits 0 5,fits 0 24,fits 0 23,fits 0 27,fits 0 33,const 32 32,add 33 94,sub 95 17,fits 0 96,fits 0 38,fits 0 40,fits 0 39,add 40 30,fits 0 101,const -9223372036854775805 -9223372036854775805,max 27 103,fits 0 104,add 40 17,fits 0 106,fits 0 45,add 27 1,sub 109 1,meet 27 110,add 111 1,add 45 1,span 4 113,given 114 113,meet 112 115,sub 116 1,meet 110 117,meet 27 118,const -9223372036854775801 -9223372036854775801,max 119 120,sub 121 50,add 122 30,sub 123 17,fits 0 124,fits 0 122,fits 0 121,const 3 3,sub 104 128,except 129 19,add 130 1,span 19 131,meet 40 132,add 133 17,sub 134 17,meet 132 135,meet 136 115,meet 40 137,except 122 19,add 139 1,span 138 140,const 0 7,add 141 142,fits 0 143,sub 119 17,fits 0 145,fits 0 119,except 143 145,meet 143 148,add 149 17,fits 0 150,fits 0 149,add 141 30,fits 0 153,max 119 103,const 9223372036854775807 9223372036854775807,except 40 156,add 157 17,span 158 156,meet 129 159,add 160 128,meet 155 161,sub 162 128,meet 163 159,const 4 4,add 164 165,sub 166 17,fits 0 167,fits 0 164,fits 0 162,hull 138 153,except 164 19,add 172 1,span 171 173,const 0 3,add 174 175,fits 0 176,except 176 145,meet 176 178,add 179 17,fits 0 180,fits 0 179,add 174 165,fits 0 183,add 27 17,sub 185 17,fits 0 186,hull 171 183,hull 188 40,span 189 42,sub 27 17,except 190 191,meet 190 192,add 193 17,fits 0 194,except 191 190,meet 191 196,add 197 17,meet 27 198,fits 0 199,fits 0 51,fits 0 56,fits 0 63,fits 0 58,writes 0 8,writes 24 4,writes 48 8,reads 72 8,reads 96 4,reads 120 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
+		Sites:       []abi.Site{{7, 4, 0}, {7, 4, 0}, {7, 5, 0}, {7, 5, 6, 0}, {7, 7, 0}, {0, 1, 1}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {0, 14, 0}, {0, 15, 0}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 22, 0}, {17, 11, 1}, {17, 11, 1}, {14, 28, 0}, {0, 21, 0}, {14, 13, 0}, {14, 13, 0}, {14, 13, 0}},
+		Errors:      func() []error { return []error{kernels.ErrCount} },
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.reduceRuns[uint64, float64]", Index: 7, Cost: 831260,
+		Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,size 1 0,const 5 5,shr 8 9,mul 7 10,add 8 1,span 4 12,shr 13 9,add 11 14,int 56 8,const 1 1,sub 16 17,const -9223372036854775808 -9223372036854775808,except 18 19,add 20 1,span 15 21,int 144 8,mul 22 23,const -2147483648 2147483647,int 80 8,hull 25 26,sub 27 24,min 23 28,const 8 8,add 29 30,sub 31 17,div 32 30,except 33 19,add 34 1,span 4 35,const 0 31,add 36 37,mul 38 30,add 24 39,except 27 19,add 41 1,span 40 42,need 3 43,int 104 8,sub 45 40,add 46 1,need 4 40,need 4 47,const 7 7,add 40 50,sub 45 51,add 52 1,need 5 51,need 5 53,int 8 8,const 1 9223372036854775807,meet 56 57,add 24 25,int 32 8,add 60 1,span 4 61,meet 59 62,sub 58 63,add 64 1,need 6 65,sub 16 22,add 67 1,need 7 68,mul 5 10,sub 70 18,need 8 71,fits 0 26,fits 0 0,int 88 8,fits 0 75,fits 0 18,fits 0 16,add 18 70,sub 79 17,fits 0 80,fits 0 15,fits 0 11,fits 0 7,fits 0 10,fits 0 14,fits 0 13,fits 0 70,fits 0 5,fits 0 24,fits 0 23,fits 0 27,fits 0 33,const 32 32,add 33 94,sub 95 17,fits 0 96,fits 0 38,fits 0 40,fits 0 39,add 40 30,fits 0 101,const -9223372036854775805 -9223372036854775805,max 27 103,fits 0 104,add 40 17,fits 0 106,fits 0 45,add 27 1,sub 109 1,meet 27 110,add 111 1,add 45 1,span 4 113,given 114 113,meet 112 115,sub 116 1,meet 110 117,meet 27 118,const -9223372036854775801 -9223372036854775801,max 119 120,sub 121 50,add 122 30,sub 123 17,fits 0 124,fits 0 122,fits 0 121,const 3 3,sub 104 128,except 129 19,add 130 1,span 19 131,meet 40 132,add 133 17,sub 134 17,meet 132 135,meet 136 115,meet 40 137,except 122 19,add 139 1,span 138 140,const 0 7,add 141 142,fits 0 143,sub 119 17,fits 0 145,fits 0 119,except 143 145,meet 143 148,add 149 17,fits 0 150,fits 0 149,add 141 30,fits 0 153,max 119 103,const 9223372036854775807 9223372036854775807,except 40 156,add 157 17,span 158 156,meet 129 159,add 160 128,meet 155 161,sub 162 128,meet 163 159,const 4 4,add 164 165,sub 166 17,fits 0 167,fits 0 164,fits 0 162,hull 138 153,except 164 19,add 172 1,span 171 173,const 0 3,add 174 175,fits 0 176,except 176 145,meet 176 178,add 179 17,fits 0 180,fits 0 179,add 174 165,fits 0 183,add 27 17,sub 185 17,fits 0 186,hull 171 183,hull 188 40,span 189 42,sub 27 17,except 190 191,meet 190 192,add 193 17,fits 0 194,except 191 190,meet 191 196,add 197 17,meet 27 198,fits 0 199,fits 0 51,fits 0 56,fits 0 63,fits 0 58,writes 0 8,writes 24 8,writes 48 16,reads 72 8,reads 96 8,reads 120 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
+		Sites:       []abi.Site{{7, 4, 0}, {7, 4, 0}, {7, 5, 0}, {7, 5, 6, 0}, {7, 7, 0}, {0, 1, 1}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {14, 10, 0}, {0, 14, 0}, {0, 15, 0}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 19, 1}, {14, 22, 0}, {17, 11, 1}, {17, 11, 1}, {14, 28, 0}, {0, 21, 0}, {14, 13, 0}, {14, 13, 0}, {14, 13, 0}},
+		Errors:      func() []error { return []error{kernels.ErrCount} },
+	}),
+}
+
+type suriArgs_scanTallies[T number] struct {
+	tallies []tally[T]
+	count   []int32
+	op      operator[T]
+}
+
+func (a *suriArgs_scanTallies[T]) Run(thread *device.Thread) {
+	scanTallies[T](thread, a.tallies, a.count, a.op)
+}
+
+var suriKernel_scanTallies = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.scanTallies[uint32]", Index: 8, Cost: 92,
+		Workspace:   abi.Workspace{Offset: 64, Slot: 12, Scans: true},
+		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 8 8,const 1 1,sub 11 12,need 3 13,int 32 8,add 15 8,need 4 16,sub 0 0,need 5 18,fits 0 13,fits 0 11,add 0 0,sub 22 12,fits 0 23,add 0 8,span 5 25,fits 0 26,fits 0 0,max 13 12,fits 0 29,fits 0 3,fits 0 4,sub 29 12,except 4 5,meet 4 34,div 33 35,add 36 12,fits 0 37,fits 0 36,fits 0 33,const 32 256,add 37 41,sub 42 12,const -256 255,and 43 44,fits 0 45,fits 0 43,fits 0 42,add 1 8,span 5 49,shr 50 2,fits 0 51,fits 0 50,int 16 8,const 1048576 1048576,add 54 55,fits 0 56,sub 51 12,fits 0 58,sub 3 12,fits 0 60,sub 0 12,fits 0 62,fits 0 15,writes 0 8,writes 24 4,writes 64 12",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
+		Decls:       []int{19, 3, 5, 6, 11, 12, 16, 15},
+		Sites:       []abi.Site{{19, 2, 2}, {19, 3, 0}, {19, 2, 3}, {19, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.scanTallies[uint64]", Index: 9, Cost: 92,
+		Workspace:   abi.Workspace{Offset: 80, Slot: 24, Scans: true},
+		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 8 8,const 1 1,sub 11 12,need 3 13,int 32 8,add 15 8,need 4 16,sub 0 0,need 5 18,fits 0 13,fits 0 11,uint 72 8,uint 56 8,mul 22 23,fits 0 24,fits 0 22,fits 0 23,uint 64 8,fits 0 28,add 0 0,sub 30 12,fits 0 31,add 0 8,span 5 33,fits 0 34,fits 0 0,max 13 12,fits 0 37,fits 0 3,fits 0 4,sub 37 12,except 4 5,meet 4 42,div 41 43,add 44 12,fits 0 45,fits 0 44,fits 0 41,const 32 256,add 45 49,sub 50 12,const -256 255,and 51 52,fits 0 53,fits 0 51,fits 0 50,add 1 8,span 5 57,shr 58 2,fits 0 59,fits 0 58,int 16 8,const 1048576 1048576,add 62 63,fits 0 64,sub 59 12,fits 0 66,sub 3 12,fits 0 68,sub 0 12,fits 0 70,fits 0 15,writes 0 16,writes 24 4,writes 80 24",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{11, 1, 2},
-		Sites:       []abi.Site{{11, 1, 0}, {11, 2, 0}, {11, 2, 0}, {11, 2, 0}},
+		Decls:       []int{19, 3, 5, 6, 11, 12, 16, 15},
+		Sites:       []abi.Site{{19, 2, 2}, {19, 3, 0}, {19, 2, 3}, {19, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.scanTallies[float32]", Index: 10, Cost: 92,
+		Workspace:   abi.Workspace{Offset: 64, Slot: 12, Scans: true},
+		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 8 8,const 1 1,sub 11 12,need 3 13,int 32 8,add 15 8,need 4 16,sub 0 0,need 5 18,fits 0 13,fits 0 11,add 0 0,sub 22 12,fits 0 23,add 0 8,span 5 25,fits 0 26,fits 0 0,max 13 12,fits 0 29,fits 0 3,fits 0 4,sub 29 12,except 4 5,meet 4 34,div 33 35,add 36 12,fits 0 37,fits 0 36,fits 0 33,const 32 256,add 37 41,sub 42 12,const -256 255,and 43 44,fits 0 45,fits 0 43,fits 0 42,add 1 8,span 5 49,shr 50 2,fits 0 51,fits 0 50,int 16 8,const 1048576 1048576,add 54 55,fits 0 56,sub 51 12,fits 0 58,sub 3 12,fits 0 60,sub 0 12,fits 0 62,fits 0 15,writes 0 8,writes 24 4,writes 64 12",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{19, 3, 5, 6, 11, 12, 16, 15},
+		Sites:       []abi.Site{{19, 2, 2}, {19, 3, 0}, {19, 2, 3}, {19, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.scanTallies[float64]", Index: 11, Cost: 92,
+		Workspace:   abi.Workspace{Offset: 80, Slot: 24, Scans: true},
+		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 8 8,const 1 1,sub 11 12,need 3 13,int 32 8,add 15 8,need 4 16,sub 0 0,need 5 18,fits 0 13,fits 0 11,add 0 0,sub 22 12,fits 0 23,add 0 8,span 5 25,fits 0 26,fits 0 0,max 13 12,fits 0 29,fits 0 3,fits 0 4,sub 29 12,except 4 5,meet 4 34,div 33 35,add 36 12,fits 0 37,fits 0 36,fits 0 33,const 32 256,add 37 41,sub 42 12,const -256 255,and 43 44,fits 0 45,fits 0 43,fits 0 42,add 1 8,span 5 49,shr 50 2,fits 0 51,fits 0 50,int 16 8,const 1048576 1048576,add 54 55,fits 0 56,sub 51 12,fits 0 58,sub 3 12,fits 0 60,sub 0 12,fits 0 62,fits 0 15,writes 0 16,writes 24 4,writes 80 24",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{19, 3, 5, 6, 11, 12, 16, 15},
+		Sites:       []abi.Site{{19, 2, 2}, {19, 3, 0}, {19, 2, 3}, {19, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}},
+	}),
+}
+
+type suriArgs_placeRuns[W call.Word, T number] struct {
+	dst     keyed[W, T]
+	waiting keyed[W, T]
+	before  []tally[T]
+	step    int
+	op      operator[T]
+}
+
+func (a *suriArgs_placeRuns[W, T]) Run(thread *device.Thread) {
+	placeRuns[W, T](thread, a.dst, a.waiting, a.before, a.step, a.op)
+}
+
+var suriKernel_placeRuns = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.placeRuns[uint32, uint32]", Index: 12, Cost: 1170,
+		Assumptions: "int 104 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,const 1 1,sub 0 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 13 18,sub 0 19,add 20 3,need 2 21,add 19 14,sub 0 23,add 24 3,need 3 25,int 56 8,int 120 8,mul 19 28,const 0 2147483646,add 29 30,int 80 8,add 32 3,span 1 33,meet 31 34,sub 27 35,add 36 3,need 4 37,int 8 8,const 1 9223372036854775807,meet 39 40,const -2147483648 4294967293,int 32 8,add 43 3,span 1 44,meet 42 45,sub 41 46,add 47 3,need 5 48,sub 32 29,add 50 3,need 6 29,need 6 51,mul 2 8,sub 54 15,need 7 55,fits 0 15,fits 0 0,add 15 54,sub 59 14,fits 0 60,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 54,fits 0 2,fits 0 23,fits 0 29,fits 0 28,fits 0 39,const 0 31,add 29 74,fits 0 75,fits 0 32,fits 0 27,given 34 33,meet 31 79,fits 0 80,given 45 44,meet 42 82,fits 0 83,fits 0 41,int 40 8,const 1048576 1048576,add 86 87,fits 0 88,int 88 8,add 90 87,fits 0 91,int 16 8,add 93 87,fits 0 94,int 64 8,add 96 87,fits 0 97,fits 0 43,writes 0 4,writes 24 4,reads 48 4,reads 72 4,reads 96 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
+		Decls:       []int{20, 1, 2, 3, 4, 5, 6, 15, 12},
+		Sites:       []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 2, 0}, {20, 4, 0}, {20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 9, 0}, {20, 9, 0}, {20, 9, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.placeRuns[uint32, uint64]", Index: 13, Cost: 1170,
+		Assumptions: "int 104 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,const 1 1,sub 0 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 13 18,sub 0 19,add 20 3,need 2 21,add 19 14,sub 0 23,add 24 3,need 3 25,int 56 8,int 120 8,mul 19 28,const 0 2147483646,add 29 30,int 80 8,add 32 3,span 1 33,meet 31 34,sub 27 35,add 36 3,need 4 37,int 8 8,const 1 9223372036854775807,meet 39 40,const -2147483648 4294967293,int 32 8,add 43 3,span 1 44,meet 42 45,sub 41 46,add 47 3,need 5 48,sub 32 29,add 50 3,need 6 29,need 6 51,mul 2 8,sub 54 15,need 7 55,fits 0 15,fits 0 0,add 15 54,sub 59 14,fits 0 60,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 54,fits 0 2,fits 0 23,fits 0 29,fits 0 28,fits 0 39,const 0 31,add 29 74,fits 0 75,fits 0 32,fits 0 27,given 34 33,meet 31 79,fits 0 80,given 45 44,meet 42 82,fits 0 83,fits 0 41,int 40 8,const 1048576 1048576,add 86 87,fits 0 88,int 88 8,add 90 87,fits 0 91,int 16 8,add 93 87,fits 0 94,int 64 8,add 96 87,fits 0 97,fits 0 43,writes 0 4,writes 24 8,reads 48 4,reads 72 8,reads 96 16",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
+		Decls:       []int{20, 1, 2, 3, 4, 5, 6, 15, 12},
+		Sites:       []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 2, 0}, {20, 4, 0}, {20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 9, 0}, {20, 9, 0}, {20, 9, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.placeRuns[uint32, float32]", Index: 14, Cost: 1170,
+		Assumptions: "int 104 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,const 1 1,sub 0 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 13 18,sub 0 19,add 20 3,need 2 21,add 19 14,sub 0 23,add 24 3,need 3 25,int 56 8,int 120 8,mul 19 28,const 0 2147483646,add 29 30,int 80 8,add 32 3,span 1 33,meet 31 34,sub 27 35,add 36 3,need 4 37,int 8 8,const 1 9223372036854775807,meet 39 40,const -2147483648 4294967293,int 32 8,add 43 3,span 1 44,meet 42 45,sub 41 46,add 47 3,need 5 48,sub 32 29,add 50 3,need 6 29,need 6 51,mul 2 8,sub 54 15,need 7 55,fits 0 15,fits 0 0,add 15 54,sub 59 14,fits 0 60,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 54,fits 0 2,fits 0 23,fits 0 29,fits 0 28,fits 0 39,const 0 31,add 29 74,fits 0 75,fits 0 32,fits 0 27,given 34 33,meet 31 79,fits 0 80,given 45 44,meet 42 82,fits 0 83,fits 0 41,int 40 8,const 1048576 1048576,add 86 87,fits 0 88,int 88 8,add 90 87,fits 0 91,int 16 8,add 93 87,fits 0 94,int 64 8,add 96 87,fits 0 97,fits 0 43,writes 0 4,writes 24 4,reads 48 4,reads 72 4,reads 96 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{20, 1, 2, 3, 4, 5, 6, 15, 12},
+		Sites:       []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 2, 0}, {20, 4, 0}, {20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 9, 0}, {20, 9, 0}, {20, 9, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.placeRuns[uint32, float64]", Index: 15, Cost: 1170,
+		Assumptions: "int 104 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,const 1 1,sub 0 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 13 18,sub 0 19,add 20 3,need 2 21,add 19 14,sub 0 23,add 24 3,need 3 25,int 56 8,int 120 8,mul 19 28,const 0 2147483646,add 29 30,int 80 8,add 32 3,span 1 33,meet 31 34,sub 27 35,add 36 3,need 4 37,int 8 8,const 1 9223372036854775807,meet 39 40,const -2147483648 4294967293,int 32 8,add 43 3,span 1 44,meet 42 45,sub 41 46,add 47 3,need 5 48,sub 32 29,add 50 3,need 6 29,need 6 51,mul 2 8,sub 54 15,need 7 55,fits 0 15,fits 0 0,add 15 54,sub 59 14,fits 0 60,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 54,fits 0 2,fits 0 23,fits 0 29,fits 0 28,fits 0 39,const 0 31,add 29 74,fits 0 75,fits 0 32,fits 0 27,given 34 33,meet 31 79,fits 0 80,given 45 44,meet 42 82,fits 0 83,fits 0 41,int 40 8,const 1048576 1048576,add 86 87,fits 0 88,int 88 8,add 90 87,fits 0 91,int 16 8,add 93 87,fits 0 94,int 64 8,add 96 87,fits 0 97,fits 0 43,writes 0 4,writes 24 8,reads 48 4,reads 72 8,reads 96 16",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{20, 1, 2, 3, 4, 5, 6, 15, 12},
+		Sites:       []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 2, 0}, {20, 4, 0}, {20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 9, 0}, {20, 9, 0}, {20, 9, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.placeRuns[uint64, uint32]", Index: 16, Cost: 1170,
+		Assumptions: "int 104 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,const 1 1,sub 0 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 13 18,sub 0 19,add 20 3,need 2 21,add 19 14,sub 0 23,add 24 3,need 3 25,int 56 8,int 120 8,mul 19 28,const 0 2147483646,add 29 30,int 80 8,add 32 3,span 1 33,meet 31 34,sub 27 35,add 36 3,need 4 37,int 8 8,const 1 9223372036854775807,meet 39 40,const -2147483648 4294967293,int 32 8,add 43 3,span 1 44,meet 42 45,sub 41 46,add 47 3,need 5 48,sub 32 29,add 50 3,need 6 29,need 6 51,mul 2 8,sub 54 15,need 7 55,fits 0 15,fits 0 0,add 15 54,sub 59 14,fits 0 60,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 54,fits 0 2,fits 0 23,fits 0 29,fits 0 28,fits 0 39,const 0 31,add 29 74,fits 0 75,fits 0 32,fits 0 27,given 34 33,meet 31 79,fits 0 80,given 45 44,meet 42 82,fits 0 83,fits 0 41,int 40 8,const 1048576 1048576,add 86 87,fits 0 88,int 88 8,add 90 87,fits 0 91,int 16 8,add 93 87,fits 0 94,int 64 8,add 96 87,fits 0 97,fits 0 43,writes 0 8,writes 24 4,reads 48 8,reads 72 4,reads 96 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
+		Decls:       []int{20, 1, 2, 3, 4, 5, 6, 15, 12},
+		Sites:       []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 2, 0}, {20, 4, 0}, {20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 9, 0}, {20, 9, 0}, {20, 9, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.placeRuns[uint64, uint64]", Index: 17, Cost: 1170,
+		Assumptions: "int 104 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,const 1 1,sub 0 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 13 18,sub 0 19,add 20 3,need 2 21,add 19 14,sub 0 23,add 24 3,need 3 25,int 56 8,int 120 8,mul 19 28,const 0 2147483646,add 29 30,int 80 8,add 32 3,span 1 33,meet 31 34,sub 27 35,add 36 3,need 4 37,int 8 8,const 1 9223372036854775807,meet 39 40,const -2147483648 4294967293,int 32 8,add 43 3,span 1 44,meet 42 45,sub 41 46,add 47 3,need 5 48,sub 32 29,add 50 3,need 6 29,need 6 51,mul 2 8,sub 54 15,need 7 55,fits 0 15,fits 0 0,add 15 54,sub 59 14,fits 0 60,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 54,fits 0 2,fits 0 23,fits 0 29,fits 0 28,fits 0 39,const 0 31,add 29 74,fits 0 75,fits 0 32,fits 0 27,given 34 33,meet 31 79,fits 0 80,given 45 44,meet 42 82,fits 0 83,fits 0 41,int 40 8,const 1048576 1048576,add 86 87,fits 0 88,int 88 8,add 90 87,fits 0 91,int 16 8,add 93 87,fits 0 94,int 64 8,add 96 87,fits 0 97,fits 0 43,writes 0 8,writes 24 8,reads 48 8,reads 72 8,reads 96 16",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
+		Decls:       []int{20, 1, 2, 3, 4, 5, 6, 15, 12},
+		Sites:       []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 2, 0}, {20, 4, 0}, {20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 9, 0}, {20, 9, 0}, {20, 9, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.placeRuns[uint64, float32]", Index: 18, Cost: 1170,
+		Assumptions: "int 104 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,const 1 1,sub 0 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 13 18,sub 0 19,add 20 3,need 2 21,add 19 14,sub 0 23,add 24 3,need 3 25,int 56 8,int 120 8,mul 19 28,const 0 2147483646,add 29 30,int 80 8,add 32 3,span 1 33,meet 31 34,sub 27 35,add 36 3,need 4 37,int 8 8,const 1 9223372036854775807,meet 39 40,const -2147483648 4294967293,int 32 8,add 43 3,span 1 44,meet 42 45,sub 41 46,add 47 3,need 5 48,sub 32 29,add 50 3,need 6 29,need 6 51,mul 2 8,sub 54 15,need 7 55,fits 0 15,fits 0 0,add 15 54,sub 59 14,fits 0 60,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 54,fits 0 2,fits 0 23,fits 0 29,fits 0 28,fits 0 39,const 0 31,add 29 74,fits 0 75,fits 0 32,fits 0 27,given 34 33,meet 31 79,fits 0 80,given 45 44,meet 42 82,fits 0 83,fits 0 41,int 40 8,const 1048576 1048576,add 86 87,fits 0 88,int 88 8,add 90 87,fits 0 91,int 16 8,add 93 87,fits 0 94,int 64 8,add 96 87,fits 0 97,fits 0 43,writes 0 8,writes 24 4,reads 48 8,reads 72 4,reads 96 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{20, 1, 2, 3, 4, 5, 6, 15, 12},
+		Sites:       []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 2, 0}, {20, 4, 0}, {20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 9, 0}, {20, 9, 0}, {20, 9, 0}},
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "segmented.placeRuns[uint64, float64]", Index: 19, Cost: 1170,
+		Assumptions: "int 104 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,const 1 1,sub 0 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 13 18,sub 0 19,add 20 3,need 2 21,add 19 14,sub 0 23,add 24 3,need 3 25,int 56 8,int 120 8,mul 19 28,const 0 2147483646,add 29 30,int 80 8,add 32 3,span 1 33,meet 31 34,sub 27 35,add 36 3,need 4 37,int 8 8,const 1 9223372036854775807,meet 39 40,const -2147483648 4294967293,int 32 8,add 43 3,span 1 44,meet 42 45,sub 41 46,add 47 3,need 5 48,sub 32 29,add 50 3,need 6 29,need 6 51,mul 2 8,sub 54 15,need 7 55,fits 0 15,fits 0 0,add 15 54,sub 59 14,fits 0 60,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 54,fits 0 2,fits 0 23,fits 0 29,fits 0 28,fits 0 39,const 0 31,add 29 74,fits 0 75,fits 0 32,fits 0 27,given 34 33,meet 31 79,fits 0 80,given 45 44,meet 42 82,fits 0 83,fits 0 41,int 40 8,const 1048576 1048576,add 86 87,fits 0 88,int 88 8,add 90 87,fits 0 91,int 16 8,add 93 87,fits 0 94,int 64 8,add 96 87,fits 0 97,fits 0 43,writes 0 8,writes 24 8,reads 48 8,reads 72 8,reads 96 16",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{20, 1, 2, 3, 4, 5, 6, 15, 12},
+		Sites:       []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 2, 0}, {20, 4, 0}, {20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 9, 0}, {20, 9, 0}, {20, 9, 0}},
 	}),
 }
 
@@ -307,19 +405,19 @@ func (a *suriArgs_sortTiles[W]) Run(thread *device.Thread) {
 
 var suriKernel_sortTiles = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.sortTiles[uint32]", Index: 6, Cost: 16777216,
+		Name: "segmented.sortTiles[uint32]", Index: 20, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{12, 13, 2, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 7, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 69, 70},
-		Sites:    []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {29, 1, 0}, {29, 2, 0}, {29, 4, 0}, {29, 5, 0}, {29, 5, 0}, {12, 7, 0}, {12, 8, 0}, {12, 8, 0}, {50, 0, 2}, {48, 4, 2}, {33, 0, 1}, {33, 0, 1}, {35, 2, 0}, {35, 7, 3}, {32, 16, 0}, {45, 5, 0}, {45, 9, 1}, {45, 9, 1}, {45, 10, 1}, {45, 15, 1}, {46, 1, 0}, {46, 1, 0}, {46, 4, 0}, {46, 4, 0}, {46, 6, 0}, {46, 6, 0}, {46, 6, 0}, {46, 6, 0}, {47, 4, 0}, {47, 6, 0}, {47, 13, 0}, {47, 14, 0}, {12, 26, 0}, {12, 26, 0}, {60, 1, 1}, {60, 1, 1}, {64, 4, 0}, {65, 18, 0}, {64, 11, 0}, {64, 13, 0}},
+		Decls:    []int{21, 22, 2, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 13, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 69, 70, 71, 72, 73, 74, 75, 76, 77, 78, 79},
+		Sites:    []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {37, 1, 0}, {37, 2, 0}, {37, 4, 0}, {37, 5, 0}, {37, 5, 0}, {21, 7, 0}, {21, 8, 0}, {21, 8, 0}, {59, 0, 2}, {57, 4, 2}, {41, 0, 1}, {41, 0, 1}, {43, 2, 0}, {43, 7, 3}, {40, 16, 0}, {54, 5, 0}, {54, 9, 1}, {54, 9, 1}, {54, 10, 1}, {54, 15, 1}, {55, 1, 0}, {55, 1, 0}, {55, 4, 0}, {55, 4, 0}, {55, 6, 0}, {55, 6, 0}, {55, 6, 0}, {55, 6, 0}, {56, 4, 0}, {56, 6, 0}, {56, 13, 0}, {56, 14, 0}, {21, 26, 0}, {21, 26, 0}, {69, 1, 1}, {69, 1, 1}, {73, 4, 0}, {74, 18, 0}, {73, 11, 0}, {73, 13, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_sortTiles[uint32]]() == 0x47ca9fa215f1744a},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.sortTiles[uint64]", Index: 7, Cost: 16777216,
+		Name: "segmented.sortTiles[uint64]", Index: 21, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{12, 13, 2, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 7, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 69, 70},
-		Sites:    []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {29, 1, 0}, {29, 2, 0}, {29, 4, 0}, {29, 5, 0}, {29, 5, 0}, {12, 7, 0}, {12, 8, 0}, {12, 8, 0}, {50, 0, 2}, {48, 4, 2}, {33, 0, 1}, {33, 0, 1}, {35, 2, 0}, {35, 7, 3}, {32, 16, 0}, {45, 5, 0}, {45, 9, 1}, {45, 9, 1}, {45, 10, 1}, {45, 15, 1}, {46, 1, 0}, {46, 1, 0}, {46, 4, 0}, {46, 4, 0}, {46, 6, 0}, {46, 6, 0}, {46, 6, 0}, {46, 6, 0}, {47, 4, 0}, {47, 6, 0}, {47, 13, 0}, {47, 14, 0}, {12, 26, 0}, {12, 26, 0}, {60, 1, 1}, {60, 1, 1}, {64, 4, 0}, {65, 18, 0}, {64, 11, 0}, {64, 13, 0}},
+		Decls:    []int{21, 22, 2, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 13, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63, 64, 65, 66, 67, 68, 69, 70, 71, 72, 73, 74, 75, 76, 77, 78, 79},
+		Sites:    []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {37, 1, 0}, {37, 2, 0}, {37, 4, 0}, {37, 5, 0}, {37, 5, 0}, {21, 7, 0}, {21, 8, 0}, {21, 8, 0}, {59, 0, 2}, {57, 4, 2}, {41, 0, 1}, {41, 0, 1}, {43, 2, 0}, {43, 7, 3}, {40, 16, 0}, {54, 5, 0}, {54, 9, 1}, {54, 9, 1}, {54, 10, 1}, {54, 15, 1}, {55, 1, 0}, {55, 1, 0}, {55, 4, 0}, {55, 4, 0}, {55, 6, 0}, {55, 6, 0}, {55, 6, 0}, {55, 6, 0}, {56, 4, 0}, {56, 6, 0}, {56, 13, 0}, {56, 14, 0}, {21, 26, 0}, {21, 26, 0}, {69, 1, 1}, {69, 1, 1}, {73, 4, 0}, {74, 18, 0}, {73, 11, 0}, {73, 13, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_sortTiles[uint64]]() == 0x3c9433c9d3ff838d},
 		},
@@ -344,19 +442,19 @@ func (a *suriArgs_mergePieces[W]) Run(thread *device.Thread) {
 
 var suriKernel_mergePieces = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.mergePieces[uint32]", Index: 8, Cost: 33509,
+		Name: "segmented.mergePieces[uint32]", Index: 22, Cost: 33509,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{71, 13, 2, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 26, 27, 28, 48, 30, 31, 49, 50, 29, 72, 73, 74, 37, 38, 39, 75, 7, 36, 46, 43, 33, 51, 52, 53, 54, 55, 56, 57, 58, 64, 65, 62, 61, 66, 63, 67, 68, 69, 70},
-		Sites:    []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {71, 4, 0}, {50, 0, 2}, {48, 4, 2}, {29, 1, 0}, {29, 2, 0}, {29, 4, 0}, {29, 5, 0}, {29, 5, 0}, {72, 10, 1}, {72, 10, 1}, {74, 6, 0}, {74, 6, 0}, {75, 2, 0}, {75, 2, 0}, {46, 1, 0}, {46, 1, 0}, {46, 4, 0}, {46, 4, 0}, {46, 6, 0}, {46, 6, 0}, {46, 6, 0}, {46, 6, 0}, {33, 0, 1}, {33, 0, 1}, {64, 4, 0}, {65, 18, 0}, {64, 11, 0}, {64, 13, 0}},
+		Decls:    []int{80, 22, 2, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 35, 36, 13, 57, 38, 39, 58, 59, 37, 81, 82, 83, 45, 46, 47, 84, 51, 44, 55, 52, 41, 60, 61, 62, 63, 64, 65, 66, 67, 73, 74, 71, 70, 75, 72, 76, 77, 78, 79},
+		Sites:    []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {80, 4, 0}, {59, 0, 2}, {57, 4, 2}, {37, 1, 0}, {37, 2, 0}, {37, 4, 0}, {37, 5, 0}, {37, 5, 0}, {81, 10, 1}, {81, 10, 1}, {83, 6, 0}, {83, 6, 0}, {84, 2, 0}, {84, 2, 0}, {55, 1, 0}, {55, 1, 0}, {55, 4, 0}, {55, 4, 0}, {55, 6, 0}, {55, 6, 0}, {55, 6, 0}, {55, 6, 0}, {41, 0, 1}, {41, 0, 1}, {73, 4, 0}, {74, 18, 0}, {73, 11, 0}, {73, 13, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_mergePieces[uint32]]() == 0x2b868eeeffda9c49},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.mergePieces[uint64]", Index: 9, Cost: 33509,
+		Name: "segmented.mergePieces[uint64]", Index: 23, Cost: 33509,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{71, 13, 2, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 26, 27, 28, 48, 30, 31, 49, 50, 29, 72, 73, 74, 37, 38, 39, 75, 7, 36, 46, 43, 33, 51, 52, 53, 54, 55, 56, 57, 58, 64, 65, 62, 61, 66, 63, 67, 68, 69, 70},
-		Sites:    []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {71, 4, 0}, {50, 0, 2}, {48, 4, 2}, {29, 1, 0}, {29, 2, 0}, {29, 4, 0}, {29, 5, 0}, {29, 5, 0}, {72, 10, 1}, {72, 10, 1}, {74, 6, 0}, {74, 6, 0}, {75, 2, 0}, {75, 2, 0}, {46, 1, 0}, {46, 1, 0}, {46, 4, 0}, {46, 4, 0}, {46, 6, 0}, {46, 6, 0}, {46, 6, 0}, {46, 6, 0}, {33, 0, 1}, {33, 0, 1}, {64, 4, 0}, {65, 18, 0}, {64, 11, 0}, {64, 13, 0}},
+		Decls:    []int{80, 22, 2, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 35, 36, 13, 57, 38, 39, 58, 59, 37, 81, 82, 83, 45, 46, 47, 84, 51, 44, 55, 52, 41, 60, 61, 62, 63, 64, 65, 66, 67, 73, 74, 71, 70, 75, 72, 76, 77, 78, 79},
+		Sites:    []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {80, 4, 0}, {59, 0, 2}, {57, 4, 2}, {37, 1, 0}, {37, 2, 0}, {37, 4, 0}, {37, 5, 0}, {37, 5, 0}, {81, 10, 1}, {81, 10, 1}, {83, 6, 0}, {83, 6, 0}, {84, 2, 0}, {84, 2, 0}, {55, 1, 0}, {55, 1, 0}, {55, 4, 0}, {55, 4, 0}, {55, 6, 0}, {55, 6, 0}, {55, 6, 0}, {55, 6, 0}, {41, 0, 1}, {41, 0, 1}, {73, 4, 0}, {74, 18, 0}, {73, 11, 0}, {73, 13, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_mergePieces[uint64]]() == 0x76ae1cb5aa3d939f},
 		},
@@ -380,11 +478,11 @@ func (a *suriArgs_survey) Run(thread *device.Thread) {
 }
 
 var suriKernel_survey = suriPackage.Add(&abi.Kernel{
-	Name: "segmented.survey", Index: 10, Cost: 512,
+	Name: "segmented.survey", Index: 24, Cost: 512,
 	Workspace:   abi.Workspace{Offset: 144, Slot: 8, Scans: false},
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,const -2147483648 2147483647,const 1 1,sub 0 12,hull 11 13,min 14 13,max 15 1,const -9223372036854775808 -9223372036854775808,except 16 17,add 18 3,span 10 19,sub 0 20,add 21 3,need 2 22,add 20 12,sub 0 24,add 25 3,need 3 26,int 96 8,const 1 9223372036854775807,meet 28 29,const 0 2147483647,const 0 9223372036854775807,int 136 8,span 17 33,meet 32 34,meet 11 35,except 36 17,add 37 3,span 17 38,meet 31 39,const 5 5,shr 40 41,sub 30 42,add 43 3,need 4 44,int 152 8,sub 46 5,add 47 3,need 5 48,shr 6 41,sub 1 50,max 50 51,add 52 3,need 6 53,shr 9 41,max 2 12,sub 56 12,except 50 1,meet 50 58,div 57 59,add 60 12,const 32 256,add 61 62,sub 63 12,const -256 255,and 64 65,mul 55 66,max 67 1,add 68 66,min 69 2,sub 70 68,max 71 1,const 8 8,shr 72 73,except 74 17,add 75 3,span 1 76,const 256 256,mul 77 78,add 68 79,const 0 224,add 80 81,const 0 31,add 82 83,sub 46 84,add 85 3,need 7 86,int 48 8,add 88 3,need 8 89,sub 0 16,add 91 3,need 9 92,add 0 3,need 10 94,mul 2 6,int 72 8,sub 96 97,need 11 98,fits 0 13,fits 0 0,int 120 8,fits 0 102,fits 0 16,fits 0 15,add 97 96,sub 106 12,fits 0 107,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 97,fits 0 96,fits 0 2,except 97 17,add 117 3,span 10 118,int 24 8,mul 119 120,fits 0 121,fits 0 120,const -4611686018427387904 4611686018427387903,span 1 94,meet 124 125,int 32 8,mul 126 127,fits 0 128,fits 0 126,fits 0 127,sub 126 12,fits 0 132,add 16 96,sub 134 12,fits 0 135,fits 0 24,fits 0 33,fits 0 28,fits 0 42,fits 0 30,fits 0 50,sub 50 12,fits 0 143,fits 0 46,fits 0 56,fits 0 61,fits 0 60,fits 0 57,fits 0 66,fits 0 64,fits 0 63,fits 0 55,fits 0 68,fits 0 67,fits 0 70,fits 0 69,fits 0 74,fits 0 72,fits 0 71,sub 74 12,fits 0 161,add 68 83,mul 78 161,add 163 164,const 224 224,add 165 166,fits 0 167,fits 0 165,fits 0 163,fits 0 164,add 74 12,sub 172 12,fits 0 173,fits 0 80,fits 0 79,fits 0 84,fits 0 82,mul 74 78,fits 0 179,add 68 179,fits 0 181,fits 0 59,sub 59 12,fits 0 184,fits 0 88,reads 0 4,writes 40 12,writes 64 4,writes 88 4,reads 112 4,writes 144 8",
-	Decls:       []int{76, 18, 19, 77, 78, 79, 80},
-	Sites:       []abi.Site{{76, 3, 0}, {77, 3, 0}, {76, 12, 0}, {76, 12, 0}, {76, 17, 0}, {76, 11, 0}, {76, 24, 0}, {76, 25, 0}, {76, 27, 6, 0}, {76, 28, 0}, {76, 29, 0}, {76, 29, 6, 1}, {76, 30, 0}, {76, 30, 0}, {76, 31, 0}, {76, 31, 6, 2}, {76, 33, 0}, {76, 33, 6, 3}, {76, 35, 6, 4}, {76, 37, 0}, {76, 11, 2}},
+	Decls:       []int{85, 27, 28, 86, 87, 88, 89},
+	Sites:       []abi.Site{{85, 3, 0}, {86, 3, 0}, {85, 12, 0}, {85, 12, 0}, {85, 17, 0}, {85, 11, 0}, {85, 24, 0}, {85, 25, 0}, {85, 27, 6, 0}, {85, 28, 0}, {85, 29, 0}, {85, 29, 6, 1}, {85, 30, 0}, {85, 30, 0}, {85, 31, 0}, {85, 31, 6, 2}, {85, 33, 0}, {85, 33, 6, 3}, {85, 35, 6, 4}, {85, 37, 0}, {85, 11, 2}},
 	Errors: func() []error {
 		return []error{kernels.ErrCount, errFirstOffset, errDecreasing, errPastTheEnd, errLastOffset}
 	},
@@ -404,32 +502,32 @@ func (a *suriArgs_reduceParts[T]) Run(thread *device.Thread) {
 
 var suriKernel_reduceParts = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.reduceParts[uint32]", Index: 11, Cost: 13209620,
+		Name: "segmented.reduceParts[uint32]", Index: 25, Cost: 13209620,
 		Assumptions: "int 120 8,const -1 -1,add 0 1,need 2 2,int 96 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 144 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 104 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 21 32,add 10 1,span 5 34,meet 33 35,add 36 27,sub 10 37,add 38 1,need 4 39,int 32 8,sub 41 36,add 42 1,need 5 43,fits 0 0,fits 0 23,fits 0 4,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,mul 11 16,fits 0 54,fits 0 11,fits 0 37,fits 0 36,fits 0 10,mul 36 4,fits 0 60,mul 37 4,fits 0 62,int 80 8,fits 0 64,int 64 8,fits 0 66,span 5 66,meet 22 68,meet 69 68,meet 70 68,span 5 71,sub 70 72,fits 0 73,add 73 27,sub 75 27,fits 0 76,sub 66 72,fits 0 78,const 256 256,div 73 80,fits 0 81,sub 81 27,fits 0 83,mul 80 83,fits 0 85,const -256 -256,add 78 87,fits 0 88,mul 87 83,add 78 90,add 91 87,fits 0 92,fits 0 91,fits 0 90,add 81 27,sub 96 27,fits 0 97,except 81 30,add 99 1,span 5 100,mul 101 80,fits 0 102,sub 78 102,fits 0 104,mul 81 80,fits 0 106,sub 73 106,fits 0 108,const 32 32,add 108 110,sub 111 27,fits 0 112,int 8 8,fits 0 114,fits 0 41,writes 0 4,writes 24 4,reads 48 4,reads 72 4,reads 112 12,reads 136 4,reads 160 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{81, 82, 18, 19, 83, 84, 27, 28, 85, 86, 87, 88, 89, 90, 91},
-		Sites:       []abi.Site{{81, 1, 0}, {27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {81, 4, 0}, {81, 4, 0}, {81, 10, 0}, {81, 10, 0}, {85, 3, 1}, {85, 9, 1}, {90, 11, 1}, {90, 11, 1}, {81, 13, 0}, {81, 15, 0}, {90, 16, 1}},
+		Decls:       []int{90, 3, 27, 28, 6, 10, 36, 13, 91, 11, 12, 92, 15, 93, 17, 18},
+		Sites:       []abi.Site{{90, 1, 0}, {36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {90, 4, 0}, {90, 4, 0}, {90, 10, 0}, {90, 10, 0}, {91, 3, 1}, {91, 9, 1}, {17, 11, 1}, {17, 11, 1}, {90, 13, 0}, {90, 15, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.reduceParts[uint64]", Index: 12, Cost: 13209620,
+		Name: "segmented.reduceParts[uint64]", Index: 26, Cost: 13209620,
 		Assumptions: "int 120 8,const -1 -1,add 0 1,need 2 2,int 96 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 144 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 104 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 21 32,add 10 1,span 5 34,meet 33 35,add 36 27,sub 10 37,add 38 1,need 4 39,int 32 8,sub 41 36,add 42 1,need 5 43,fits 0 0,fits 0 23,fits 0 4,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,mul 11 16,fits 0 54,fits 0 11,fits 0 37,fits 0 36,fits 0 10,mul 36 4,fits 0 60,mul 37 4,fits 0 62,int 80 8,fits 0 64,uint 208 8,uint 192 8,mul 66 67,fits 0 68,fits 0 66,fits 0 67,uint 200 8,fits 0 72,int 64 8,fits 0 74,span 5 74,meet 22 76,meet 77 76,meet 78 76,span 5 79,sub 78 80,fits 0 81,add 81 27,sub 83 27,fits 0 84,sub 74 80,fits 0 86,const 256 256,div 81 88,fits 0 89,sub 89 27,fits 0 91,mul 88 91,fits 0 93,const -256 -256,add 86 95,fits 0 96,mul 95 91,add 86 98,add 99 95,fits 0 100,fits 0 99,fits 0 98,add 89 27,sub 104 27,fits 0 105,except 89 30,add 107 1,span 5 108,mul 109 88,fits 0 110,sub 86 110,fits 0 112,mul 89 88,fits 0 114,sub 81 114,fits 0 116,const 32 32,add 116 118,sub 119 27,fits 0 120,int 8 8,fits 0 122,fits 0 41,writes 0 8,writes 24 8,reads 48 8,reads 72 4,reads 112 12,reads 136 4,reads 160 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{81, 82, 18, 19, 83, 84, 27, 28, 85, 86, 87, 88, 89, 90, 91},
-		Sites:       []abi.Site{{81, 1, 0}, {27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {81, 4, 0}, {81, 4, 0}, {81, 10, 0}, {81, 10, 0}, {85, 3, 1}, {85, 9, 1}, {90, 11, 1}, {90, 11, 1}, {81, 13, 0}, {81, 15, 0}, {90, 16, 1}},
+		Decls:       []int{90, 3, 27, 28, 6, 10, 36, 13, 91, 11, 12, 92, 15, 93, 17, 18},
+		Sites:       []abi.Site{{90, 1, 0}, {36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {90, 4, 0}, {90, 4, 0}, {90, 10, 0}, {90, 10, 0}, {91, 3, 1}, {91, 9, 1}, {17, 11, 1}, {17, 11, 1}, {90, 13, 0}, {90, 15, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.reduceParts[float32]", Index: 13, Cost: 13209620,
+		Name: "segmented.reduceParts[float32]", Index: 27, Cost: 13209620,
 		Assumptions: "int 120 8,const -1 -1,add 0 1,need 2 2,int 96 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 144 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 104 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 21 32,add 10 1,span 5 34,meet 33 35,add 36 27,sub 10 37,add 38 1,need 4 39,int 32 8,sub 41 36,add 42 1,need 5 43,fits 0 0,fits 0 23,fits 0 4,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,mul 11 16,fits 0 54,fits 0 11,fits 0 37,fits 0 36,fits 0 10,mul 36 4,fits 0 60,mul 37 4,fits 0 62,int 80 8,fits 0 64,int 64 8,fits 0 66,span 5 66,meet 22 68,meet 69 68,meet 70 68,span 5 71,sub 70 72,fits 0 73,add 73 27,sub 75 27,fits 0 76,sub 66 72,fits 0 78,const 256 256,div 73 80,fits 0 81,sub 81 27,fits 0 83,mul 80 83,fits 0 85,const -256 -256,add 78 87,fits 0 88,mul 87 83,add 78 90,add 91 87,fits 0 92,fits 0 91,fits 0 90,add 81 27,sub 96 27,fits 0 97,except 81 30,add 99 1,span 5 100,mul 101 80,fits 0 102,sub 78 102,fits 0 104,mul 81 80,fits 0 106,sub 73 106,fits 0 108,const 32 32,add 108 110,sub 111 27,fits 0 112,int 8 8,fits 0 114,fits 0 41,writes 0 4,writes 24 4,reads 48 4,reads 72 4,reads 112 12,reads 136 4,reads 160 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:       []int{81, 82, 18, 19, 83, 84, 27, 28, 85, 86, 87, 88, 89, 90, 91},
-		Sites:       []abi.Site{{81, 1, 0}, {27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {81, 4, 0}, {81, 4, 0}, {81, 10, 0}, {81, 10, 0}, {85, 3, 1}, {85, 9, 1}, {90, 11, 1}, {90, 11, 1}, {81, 13, 0}, {81, 15, 0}, {90, 16, 1}},
+		Decls:       []int{90, 3, 27, 28, 6, 10, 36, 13, 91, 11, 12, 92, 15, 93, 17, 18},
+		Sites:       []abi.Site{{90, 1, 0}, {36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {90, 4, 0}, {90, 4, 0}, {90, 10, 0}, {90, 10, 0}, {91, 3, 1}, {91, 9, 1}, {17, 11, 1}, {17, 11, 1}, {90, 13, 0}, {90, 15, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.reduceParts[float64]", Index: 14, Cost: 13209620,
+		Name: "segmented.reduceParts[float64]", Index: 28, Cost: 13209620,
 		Assumptions: "int 120 8,const -1 -1,add 0 1,need 2 2,int 96 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 144 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 104 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 21 32,add 10 1,span 5 34,meet 33 35,add 36 27,sub 10 37,add 38 1,need 4 39,int 32 8,sub 41 36,add 42 1,need 5 43,fits 0 0,fits 0 23,fits 0 4,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,mul 11 16,fits 0 54,fits 0 11,fits 0 37,fits 0 36,fits 0 10,mul 36 4,fits 0 60,mul 37 4,fits 0 62,int 80 8,fits 0 64,int 64 8,fits 0 66,span 5 66,meet 22 68,meet 69 68,meet 70 68,span 5 71,sub 70 72,fits 0 73,add 73 27,sub 75 27,fits 0 76,sub 66 72,fits 0 78,const 256 256,div 73 80,fits 0 81,sub 81 27,fits 0 83,mul 80 83,fits 0 85,const -256 -256,add 78 87,fits 0 88,mul 87 83,add 78 90,add 91 87,fits 0 92,fits 0 91,fits 0 90,add 81 27,sub 96 27,fits 0 97,except 81 30,add 99 1,span 5 100,mul 101 80,fits 0 102,sub 78 102,fits 0 104,mul 81 80,fits 0 106,sub 73 106,fits 0 108,const 32 32,add 108 110,sub 111 27,fits 0 112,int 8 8,fits 0 114,fits 0 41,writes 0 8,writes 24 8,reads 48 8,reads 72 4,reads 112 12,reads 136 4,reads 160 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:       []int{81, 82, 18, 19, 83, 84, 27, 28, 85, 86, 87, 88, 89, 90, 91},
-		Sites:       []abi.Site{{81, 1, 0}, {27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {81, 4, 0}, {81, 4, 0}, {81, 10, 0}, {81, 10, 0}, {85, 3, 1}, {85, 9, 1}, {90, 11, 1}, {90, 11, 1}, {81, 13, 0}, {81, 15, 0}, {90, 16, 1}},
+		Decls:       []int{90, 3, 27, 28, 6, 10, 36, 13, 91, 11, 12, 92, 15, 93, 17, 18},
+		Sites:       []abi.Site{{90, 1, 0}, {36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {90, 4, 0}, {90, 4, 0}, {90, 10, 0}, {90, 10, 0}, {91, 3, 1}, {91, 9, 1}, {17, 11, 1}, {17, 11, 1}, {90, 13, 0}, {90, 15, 0}, {17, 16, 1}},
 	}),
 }
 
@@ -446,32 +544,32 @@ func (a *suriArgs_addTails[T]) Run(thread *device.Thread) {
 
 var suriKernel_addTails = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.addTails[uint32]", Index: 15, Cost: 103226,
+		Name: "segmented.addTails[uint32]", Index: 29, Cost: 103226,
 		Assumptions: "int 96 8,const -1 -1,add 0 1,need 2 2,int 72 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 120 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 80 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const 32 32,add 29 30,sub 31 27,div 32 30,const -9223372036854775808 -9223372036854775808,except 33 34,add 35 1,span 21 36,mul 37 30,const 0 31,add 38 39,except 29 34,add 41 1,span 34 42,add 10 1,span 5 44,meet 43 45,meet 40 46,add 47 27,sub 10 48,add 49 1,need 4 50,add 28 27,meet 26 52,sub 53 27,div 54 4,except 55 34,add 56 1,span 34 57,meet 58 45,meet 40 59,wrap 60 22,hull 61 5,int 40 8,sub 63 62,need 5 62,need 5 64,int 56 8,add 67 1,span 5 68,meet 22 69,meet 70 69,add 22 71,div 72 4,wrap 73 22,hull 74 5,sub 62 75,need 6 75,need 6 76,int 8 8,hull 70 5,sub 79 80,add 81 1,need 7 82,fits 0 0,fits 0 23,fits 0 4,fits 0 33,mul 11 16,add 33 88,sub 89 27,fits 0 90,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,fits 0 88,fits 0 11,fits 0 48,fits 0 47,fits 0 10,fits 0 67,fits 0 71,fits 0 75,fits 0 62,fits 0 63,fits 0 76,add 76 27,sub 109 27,fits 0 110,span 5 63,meet 22 112,meet 113 112,meet 114 112,span 5 115,sub 114 116,fits 0 117,sub 63 116,fits 0 119,const 256 256,div 117 121,fits 0 122,sub 122 27,fits 0 124,mul 121 124,fits 0 126,const -256 -256,add 119 128,fits 0 129,mul 128 124,add 119 131,add 132 128,fits 0 133,fits 0 132,fits 0 131,add 122 27,sub 137 27,fits 0 138,except 122 34,add 140 1,span 5 141,mul 142 121,fits 0 143,sub 119 143,fits 0 145,mul 122 121,fits 0 147,sub 117 147,fits 0 149,add 149 30,sub 151 27,fits 0 152,fits 0 80,fits 0 79,writes 0 4,reads 24 4,reads 48 4,reads 88 12,reads 112 4,reads 136 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{92, 82, 18, 19, 83, 27, 28, 84, 85, 86, 87, 88, 89, 90, 91},
-		Sites:       []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {92, 5, 0}, {92, 5, 0}, {92, 6, 0}, {92, 7, 0}, {92, 7, 2}, {85, 3, 1}, {85, 9, 1}, {90, 11, 1}, {90, 11, 1}, {92, 10, 0}, {92, 10, 0}, {90, 16, 1}},
+		Decls:       []int{94, 3, 27, 28, 6, 36, 13, 10, 91, 11, 12, 92, 15, 93, 17, 18},
+		Sites:       []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {94, 5, 0}, {94, 5, 0}, {94, 6, 0}, {94, 7, 0}, {94, 7, 2}, {91, 3, 1}, {91, 9, 1}, {17, 11, 1}, {17, 11, 1}, {94, 10, 0}, {94, 10, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.addTails[uint64]", Index: 16, Cost: 103226,
+		Name: "segmented.addTails[uint64]", Index: 30, Cost: 103226,
 		Assumptions: "int 96 8,const -1 -1,add 0 1,need 2 2,int 72 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 120 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 80 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const 32 32,add 29 30,sub 31 27,div 32 30,const -9223372036854775808 -9223372036854775808,except 33 34,add 35 1,span 21 36,mul 37 30,const 0 31,add 38 39,except 29 34,add 41 1,span 34 42,add 10 1,span 5 44,meet 43 45,meet 40 46,add 47 27,sub 10 48,add 49 1,need 4 50,add 28 27,meet 26 52,sub 53 27,div 54 4,except 55 34,add 56 1,span 34 57,meet 58 45,meet 40 59,wrap 60 22,hull 61 5,int 40 8,sub 63 62,need 5 62,need 5 64,int 56 8,add 67 1,span 5 68,meet 22 69,meet 70 69,add 22 71,div 72 4,wrap 73 22,hull 74 5,sub 62 75,need 6 75,need 6 76,int 8 8,hull 70 5,sub 79 80,add 81 1,need 7 82,fits 0 0,fits 0 23,fits 0 4,fits 0 33,mul 11 16,add 33 88,sub 89 27,fits 0 90,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,fits 0 88,fits 0 11,fits 0 48,fits 0 47,fits 0 10,fits 0 67,fits 0 71,uint 184 8,uint 168 8,mul 105 106,fits 0 107,fits 0 105,fits 0 106,uint 176 8,fits 0 111,fits 0 75,fits 0 62,fits 0 63,fits 0 76,add 76 27,sub 117 27,fits 0 118,span 5 63,meet 22 120,meet 121 120,meet 122 120,span 5 123,sub 122 124,fits 0 125,sub 63 124,fits 0 127,const 256 256,div 125 129,fits 0 130,sub 130 27,fits 0 132,mul 129 132,fits 0 134,const -256 -256,add 127 136,fits 0 137,mul 136 132,add 127 139,add 140 136,fits 0 141,fits 0 140,fits 0 139,add 130 27,sub 145 27,fits 0 146,except 130 34,add 148 1,span 5 149,mul 150 129,fits 0 151,sub 127 151,fits 0 153,mul 130 129,fits 0 155,sub 125 155,fits 0 157,add 157 30,sub 159 27,fits 0 160,fits 0 80,fits 0 79,writes 0 8,reads 24 8,reads 48 4,reads 88 12,reads 112 4,reads 136 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{92, 82, 18, 19, 83, 27, 28, 84, 85, 86, 87, 88, 89, 90, 91},
-		Sites:       []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {92, 5, 0}, {92, 5, 0}, {92, 6, 0}, {92, 7, 0}, {92, 7, 2}, {85, 3, 1}, {85, 9, 1}, {90, 11, 1}, {90, 11, 1}, {92, 10, 0}, {92, 10, 0}, {90, 16, 1}},
+		Decls:       []int{94, 3, 27, 28, 6, 36, 13, 10, 91, 11, 12, 92, 15, 93, 17, 18},
+		Sites:       []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {94, 5, 0}, {94, 5, 0}, {94, 6, 0}, {94, 7, 0}, {94, 7, 2}, {91, 3, 1}, {91, 9, 1}, {17, 11, 1}, {17, 11, 1}, {94, 10, 0}, {94, 10, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.addTails[float32]", Index: 17, Cost: 103226,
+		Name: "segmented.addTails[float32]", Index: 31, Cost: 103226,
 		Assumptions: "int 96 8,const -1 -1,add 0 1,need 2 2,int 72 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 120 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 80 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const 32 32,add 29 30,sub 31 27,div 32 30,const -9223372036854775808 -9223372036854775808,except 33 34,add 35 1,span 21 36,mul 37 30,const 0 31,add 38 39,except 29 34,add 41 1,span 34 42,add 10 1,span 5 44,meet 43 45,meet 40 46,add 47 27,sub 10 48,add 49 1,need 4 50,add 28 27,meet 26 52,sub 53 27,div 54 4,except 55 34,add 56 1,span 34 57,meet 58 45,meet 40 59,wrap 60 22,hull 61 5,int 40 8,sub 63 62,need 5 62,need 5 64,int 56 8,add 67 1,span 5 68,meet 22 69,meet 70 69,add 22 71,div 72 4,wrap 73 22,hull 74 5,sub 62 75,need 6 75,need 6 76,int 8 8,hull 70 5,sub 79 80,add 81 1,need 7 82,fits 0 0,fits 0 23,fits 0 4,fits 0 33,mul 11 16,add 33 88,sub 89 27,fits 0 90,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,fits 0 88,fits 0 11,fits 0 48,fits 0 47,fits 0 10,fits 0 67,fits 0 71,fits 0 75,fits 0 62,fits 0 63,fits 0 76,add 76 27,sub 109 27,fits 0 110,span 5 63,meet 22 112,meet 113 112,meet 114 112,span 5 115,sub 114 116,fits 0 117,sub 63 116,fits 0 119,const 256 256,div 117 121,fits 0 122,sub 122 27,fits 0 124,mul 121 124,fits 0 126,const -256 -256,add 119 128,fits 0 129,mul 128 124,add 119 131,add 132 128,fits 0 133,fits 0 132,fits 0 131,add 122 27,sub 137 27,fits 0 138,except 122 34,add 140 1,span 5 141,mul 142 121,fits 0 143,sub 119 143,fits 0 145,mul 122 121,fits 0 147,sub 117 147,fits 0 149,add 149 30,sub 151 27,fits 0 152,fits 0 80,fits 0 79,writes 0 4,reads 24 4,reads 48 4,reads 88 12,reads 112 4,reads 136 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:       []int{92, 82, 18, 19, 83, 27, 28, 84, 85, 86, 87, 88, 89, 90, 91},
-		Sites:       []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {92, 5, 0}, {92, 5, 0}, {92, 6, 0}, {92, 7, 0}, {92, 7, 2}, {85, 3, 1}, {85, 9, 1}, {90, 11, 1}, {90, 11, 1}, {92, 10, 0}, {92, 10, 0}, {90, 16, 1}},
+		Decls:       []int{94, 3, 27, 28, 6, 36, 13, 10, 91, 11, 12, 92, 15, 93, 17, 18},
+		Sites:       []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {94, 5, 0}, {94, 5, 0}, {94, 6, 0}, {94, 7, 0}, {94, 7, 2}, {91, 3, 1}, {91, 9, 1}, {17, 11, 1}, {17, 11, 1}, {94, 10, 0}, {94, 10, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.addTails[float64]", Index: 18, Cost: 103226,
+		Name: "segmented.addTails[float64]", Index: 32, Cost: 103226,
 		Assumptions: "int 96 8,const -1 -1,add 0 1,need 2 2,int 72 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 120 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 80 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const 32 32,add 29 30,sub 31 27,div 32 30,const -9223372036854775808 -9223372036854775808,except 33 34,add 35 1,span 21 36,mul 37 30,const 0 31,add 38 39,except 29 34,add 41 1,span 34 42,add 10 1,span 5 44,meet 43 45,meet 40 46,add 47 27,sub 10 48,add 49 1,need 4 50,add 28 27,meet 26 52,sub 53 27,div 54 4,except 55 34,add 56 1,span 34 57,meet 58 45,meet 40 59,wrap 60 22,hull 61 5,int 40 8,sub 63 62,need 5 62,need 5 64,int 56 8,add 67 1,span 5 68,meet 22 69,meet 70 69,add 22 71,div 72 4,wrap 73 22,hull 74 5,sub 62 75,need 6 75,need 6 76,int 8 8,hull 70 5,sub 79 80,add 81 1,need 7 82,fits 0 0,fits 0 23,fits 0 4,fits 0 33,mul 11 16,add 33 88,sub 89 27,fits 0 90,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,fits 0 88,fits 0 11,fits 0 48,fits 0 47,fits 0 10,fits 0 67,fits 0 71,fits 0 75,fits 0 62,fits 0 63,fits 0 76,add 76 27,sub 109 27,fits 0 110,span 5 63,meet 22 112,meet 113 112,meet 114 112,span 5 115,sub 114 116,fits 0 117,sub 63 116,fits 0 119,const 256 256,div 117 121,fits 0 122,sub 122 27,fits 0 124,mul 121 124,fits 0 126,const -256 -256,add 119 128,fits 0 129,mul 128 124,add 119 131,add 132 128,fits 0 133,fits 0 132,fits 0 131,add 122 27,sub 137 27,fits 0 138,except 122 34,add 140 1,span 5 141,mul 142 121,fits 0 143,sub 119 143,fits 0 145,mul 122 121,fits 0 147,sub 117 147,fits 0 149,add 149 30,sub 151 27,fits 0 152,fits 0 80,fits 0 79,writes 0 8,reads 24 8,reads 48 4,reads 88 12,reads 112 4,reads 136 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:       []int{92, 82, 18, 19, 83, 27, 28, 84, 85, 86, 87, 88, 89, 90, 91},
-		Sites:       []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {92, 5, 0}, {92, 5, 0}, {92, 6, 0}, {92, 7, 0}, {92, 7, 2}, {85, 3, 1}, {85, 9, 1}, {90, 11, 1}, {90, 11, 1}, {92, 10, 0}, {92, 10, 0}, {90, 16, 1}},
+		Decls:       []int{94, 3, 27, 28, 6, 36, 13, 10, 91, 11, 12, 92, 15, 93, 17, 18},
+		Sites:       []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {94, 5, 0}, {94, 5, 0}, {94, 6, 0}, {94, 7, 0}, {94, 7, 2}, {91, 3, 1}, {91, 9, 1}, {17, 11, 1}, {17, 11, 1}, {94, 10, 0}, {94, 10, 0}, {17, 16, 1}},
 	}),
 }
 
@@ -487,32 +585,32 @@ func (a *suriArgs_sumTails[T]) Run(thread *device.Thread) {
 
 var suriKernel_sumTails = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.sumTails[uint32]", Index: 19, Cost: 265,
+		Name: "segmented.sumTails[uint32]", Index: 33, Cost: 265,
 		Assumptions: "int 96 8,const -1 -1,add 0 1,need 2 2,int 72 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,size 0 0,add 10 1,span 5 11,size 1 0,const 5 5,shr 13 14,mul 12 15,add 13 1,span 5 17,shr 18 14,add 16 19,const -2147483648 2147483647,int 80 8,mul 22 21,add 21 23,add 24 4,const 1 1,sub 25 26,div 27 4,sub 28 26,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 20 32,add 33 26,int 120 8,add 35 1,span 5 36,meet 34 37,sub 38 26,meet 33 39,add 40 26,meet 41 37,mul 42 4,int 40 8,sub 44 43,need 4 43,need 4 45,mul 40 4,max 21 48,sub 43 49,const 0 9223372036854775807,given 51 49,given 52 43,meet 50 53,const 256 256,div 50 55,except 56 30,add 57 1,span 5 58,mul 59 55,sub 54 60,need 5 61,int 8 8,sub 63 40,add 64 1,need 6 65,fits 0 0,fits 0 22,fits 0 4,fits 0 20,fits 0 16,fits 0 12,fits 0 15,fits 0 19,fits 0 18,mul 10 15,fits 0 76,fits 0 10,fits 0 43,fits 0 42,fits 0 40,int 56 8,fits 0 82,fits 0 44,fits 0 49,fits 0 48,fits 0 54,sub 44 49,fits 0 88,div 54 55,fits 0 90,need 7 54,sub 90 26,fits 0 93,mul 55 93,fits 0 95,const -256 -256,add 88 97,fits 0 98,mul 97 93,fits 0 100,add 90 26,sub 102 26,fits 0 103,except 90 30,add 105 1,span 5 106,mul 107 55,fits 0 108,mul 90 55,fits 0 110,sub 54 110,given 51 110,given 113 54,meet 112 114,fits 0 115,const 32 32,add 115 117,sub 118 26,fits 0 119,fits 0 63,writes 0 4,reads 24 4,reads 48 4,reads 88 12,reads 112 4,reads 136 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{93, 82, 18, 19, 27, 28, 83, 90, 91, 86},
-		Sites:       []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {93, 2, 0}, {93, 2, 0}, {93, 3, 1}, {90, 11, 1}, {90, 11, 1}, {93, 4, 0}, {90, 16, 1}},
+		Decls:       []int{95, 3, 27, 28, 36, 13, 6, 17, 18, 12},
+		Sites:       []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {95, 2, 0}, {95, 2, 0}, {95, 3, 1}, {17, 11, 1}, {17, 11, 1}, {95, 4, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.sumTails[uint64]", Index: 20, Cost: 265,
+		Name: "segmented.sumTails[uint64]", Index: 34, Cost: 265,
 		Assumptions: "int 96 8,const -1 -1,add 0 1,need 2 2,int 72 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,size 0 0,add 10 1,span 5 11,size 1 0,const 5 5,shr 13 14,mul 12 15,add 13 1,span 5 17,shr 18 14,add 16 19,const -2147483648 2147483647,int 80 8,mul 22 21,add 21 23,add 24 4,const 1 1,sub 25 26,div 27 4,sub 28 26,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 20 32,add 33 26,int 120 8,add 35 1,span 5 36,meet 34 37,sub 38 26,meet 33 39,add 40 26,meet 41 37,mul 42 4,int 40 8,sub 44 43,need 4 43,need 4 45,mul 40 4,max 21 48,sub 43 49,const 0 9223372036854775807,given 51 49,given 52 43,meet 50 53,const 256 256,div 50 55,except 56 30,add 57 1,span 5 58,mul 59 55,sub 54 60,need 5 61,int 8 8,sub 63 40,add 64 1,need 6 65,fits 0 0,fits 0 22,fits 0 4,fits 0 20,fits 0 16,fits 0 12,fits 0 15,fits 0 19,fits 0 18,mul 10 15,fits 0 76,fits 0 10,fits 0 43,fits 0 42,fits 0 40,int 56 8,fits 0 82,fits 0 44,fits 0 49,fits 0 48,fits 0 54,sub 44 49,fits 0 88,div 54 55,fits 0 90,need 7 54,sub 90 26,fits 0 93,mul 55 93,fits 0 95,const -256 -256,add 88 97,fits 0 98,mul 97 93,fits 0 100,add 90 26,sub 102 26,fits 0 103,except 90 30,add 105 1,span 5 106,mul 107 55,fits 0 108,mul 90 55,fits 0 110,sub 54 110,given 51 110,given 113 54,meet 112 114,fits 0 115,const 32 32,add 115 117,sub 118 26,fits 0 119,fits 0 63,writes 0 8,reads 24 8,reads 48 4,reads 88 12,reads 112 4,reads 136 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{93, 82, 18, 19, 27, 28, 83, 90, 91, 86},
-		Sites:       []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {93, 2, 0}, {93, 2, 0}, {93, 3, 1}, {90, 11, 1}, {90, 11, 1}, {93, 4, 0}, {90, 16, 1}},
+		Decls:       []int{95, 3, 27, 28, 36, 13, 6, 17, 18, 12},
+		Sites:       []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {95, 2, 0}, {95, 2, 0}, {95, 3, 1}, {17, 11, 1}, {17, 11, 1}, {95, 4, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.sumTails[float32]", Index: 21, Cost: 265,
+		Name: "segmented.sumTails[float32]", Index: 35, Cost: 265,
 		Assumptions: "int 96 8,const -1 -1,add 0 1,need 2 2,int 72 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,size 0 0,add 10 1,span 5 11,size 1 0,const 5 5,shr 13 14,mul 12 15,add 13 1,span 5 17,shr 18 14,add 16 19,const -2147483648 2147483647,int 80 8,mul 22 21,add 21 23,add 24 4,const 1 1,sub 25 26,div 27 4,sub 28 26,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 20 32,add 33 26,int 120 8,add 35 1,span 5 36,meet 34 37,sub 38 26,meet 33 39,add 40 26,meet 41 37,mul 42 4,int 40 8,sub 44 43,need 4 43,need 4 45,mul 40 4,max 21 48,sub 43 49,const 0 9223372036854775807,given 51 49,given 52 43,meet 50 53,const 256 256,div 50 55,except 56 30,add 57 1,span 5 58,mul 59 55,sub 54 60,need 5 61,int 8 8,sub 63 40,add 64 1,need 6 65,fits 0 0,fits 0 22,fits 0 4,fits 0 20,fits 0 16,fits 0 12,fits 0 15,fits 0 19,fits 0 18,mul 10 15,fits 0 76,fits 0 10,fits 0 43,fits 0 42,fits 0 40,int 56 8,fits 0 82,fits 0 44,fits 0 49,fits 0 48,fits 0 54,sub 44 49,fits 0 88,div 54 55,fits 0 90,need 7 54,sub 90 26,fits 0 93,mul 55 93,fits 0 95,const -256 -256,add 88 97,fits 0 98,mul 97 93,fits 0 100,add 90 26,sub 102 26,fits 0 103,except 90 30,add 105 1,span 5 106,mul 107 55,fits 0 108,mul 90 55,fits 0 110,sub 54 110,given 51 110,given 113 54,meet 112 114,fits 0 115,const 32 32,add 115 117,sub 118 26,fits 0 119,fits 0 63,writes 0 4,reads 24 4,reads 48 4,reads 88 12,reads 112 4,reads 136 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:       []int{93, 82, 18, 19, 27, 28, 83, 90, 91, 86},
-		Sites:       []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {93, 2, 0}, {93, 2, 0}, {93, 3, 1}, {90, 11, 1}, {90, 11, 1}, {93, 4, 0}, {90, 16, 1}},
+		Decls:       []int{95, 3, 27, 28, 36, 13, 6, 17, 18, 12},
+		Sites:       []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {95, 2, 0}, {95, 2, 0}, {95, 3, 1}, {17, 11, 1}, {17, 11, 1}, {95, 4, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.sumTails[float64]", Index: 22, Cost: 265,
+		Name: "segmented.sumTails[float64]", Index: 36, Cost: 265,
 		Assumptions: "int 96 8,const -1 -1,add 0 1,need 2 2,int 72 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,size 0 0,add 10 1,span 5 11,size 1 0,const 5 5,shr 13 14,mul 12 15,add 13 1,span 5 17,shr 18 14,add 16 19,const -2147483648 2147483647,int 80 8,mul 22 21,add 21 23,add 24 4,const 1 1,sub 25 26,div 27 4,sub 28 26,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 20 32,add 33 26,int 120 8,add 35 1,span 5 36,meet 34 37,sub 38 26,meet 33 39,add 40 26,meet 41 37,mul 42 4,int 40 8,sub 44 43,need 4 43,need 4 45,mul 40 4,max 21 48,sub 43 49,const 0 9223372036854775807,given 51 49,given 52 43,meet 50 53,const 256 256,div 50 55,except 56 30,add 57 1,span 5 58,mul 59 55,sub 54 60,need 5 61,int 8 8,sub 63 40,add 64 1,need 6 65,fits 0 0,fits 0 22,fits 0 4,fits 0 20,fits 0 16,fits 0 12,fits 0 15,fits 0 19,fits 0 18,mul 10 15,fits 0 76,fits 0 10,fits 0 43,fits 0 42,fits 0 40,int 56 8,fits 0 82,fits 0 44,fits 0 49,fits 0 48,fits 0 54,sub 44 49,fits 0 88,div 54 55,fits 0 90,need 7 54,sub 90 26,fits 0 93,mul 55 93,fits 0 95,const -256 -256,add 88 97,fits 0 98,mul 97 93,fits 0 100,add 90 26,sub 102 26,fits 0 103,except 90 30,add 105 1,span 5 106,mul 107 55,fits 0 108,mul 90 55,fits 0 110,sub 54 110,given 51 110,given 113 54,meet 112 114,fits 0 115,const 32 32,add 115 117,sub 118 26,fits 0 119,fits 0 63,writes 0 8,reads 24 8,reads 48 4,reads 88 12,reads 112 4,reads 136 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:       []int{93, 82, 18, 19, 27, 28, 83, 90, 91, 86},
-		Sites:       []abi.Site{{27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {93, 2, 0}, {93, 2, 0}, {93, 3, 1}, {90, 11, 1}, {90, 11, 1}, {93, 4, 0}, {90, 16, 1}},
+		Decls:       []int{95, 3, 27, 28, 36, 13, 6, 17, 18, 12},
+		Sites:       []abi.Site{{36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {95, 2, 0}, {95, 2, 0}, {95, 3, 1}, {17, 11, 1}, {17, 11, 1}, {95, 4, 0}, {17, 16, 1}},
 	}),
 }
 
@@ -530,32 +628,32 @@ func (a *suriArgs_scanParts[T]) Run(thread *device.Thread) {
 
 var suriKernel_scanParts = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.scanParts[uint32]", Index: 23, Cost: 3859,
+		Name: "segmented.scanParts[uint32]", Index: 37, Cost: 3859,
 		Assumptions: "int 120 8,const -1 -1,add 0 1,need 2 2,int 96 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 64 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 104 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 21 32,int 144 8,add 34 1,span 5 35,meet 33 36,sub 10 37,need 4 38,div 22 4,sub 37 40,need 5 40,need 5 41,const 256 256,div 41 44,except 45 30,add 46 1,span 5 47,mul 48 44,sub 41 49,need 6 50,sub 10 40,sub 52 49,sub 53 44,need 7 54,mul 45 44,sub 41 56,need 8 56,need 8 57,int 168 8,mul 37 4,const 0 4294967295,wrap 61 62,add 37 27,mul 64 4,min 65 22,sub 66 61,add 67 44,sub 68 27,div 69 44,except 70 30,add 71 1,span 5 72,const 8 8,mul 73 74,const 32 32,mul 75 76,const 0 31,add 77 78,wrap 79 62,const 0 224,add 80 81,wrap 82 62,const -9223372036854775808 4294967294,meet 83 84,add 63 85,wrap 86 62,shr 87 15,sub 60 88,add 89 1,need 9 90,fits 0 0,fits 0 23,fits 0 4,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,mul 11 16,fits 0 101,fits 0 11,int 80 8,fits 0 104,fits 0 37,fits 0 10,fits 0 40,fits 0 41,fits 0 52,fits 0 45,sub 45 27,fits 0 112,mul 44 112,fits 0 114,const -256 -256,add 52 116,fits 0 117,mul 116 112,add 52 119,add 120 116,fits 0 121,fits 0 120,fits 0 119,add 45 27,sub 125 27,fits 0 126,fits 0 49,fits 0 53,fits 0 56,fits 0 57,add 57 76,sub 132 27,fits 0 133,fits 0 61,fits 0 66,fits 0 65,fits 0 64,int 40 8,fits 0 139,int 16 8,fits 0 141,span 5 139,span 5 141,meet 143 144,meet 143 145,meet 66 146,meet 66 143,meet 148 143,span 5 149,meet 61 150,sub 147 151,fits 0 152,add 152 44,sub 154 27,div 155 44,fits 0 156,fits 0 155,fits 0 154,add 156 27,sub 160 27,fits 0 161,except 156 30,add 163 1,span 5 164,mul 165 74,mul 166 76,add 167 78,fits 0 168,fits 0 167,fits 0 166,add 168 81,fits 0 172,add 151 172,shr 174 15,fits 0 175,fits 0 60,writes 0 4,reads 24 4,reads 48 4,reads 72 4,reads 112 12,reads 136 4,reads 160 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{94, 82, 18, 19, 91, 27, 28, 83, 90, 86, 95, 96},
-		Sites:       []abi.Site{{94, 1, 0}, {27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {94, 3, 0}, {94, 3, 0}, {94, 3, 2}, {94, 3, 1}, {90, 11, 1}, {90, 11, 1}, {94, 5, 1}, {94, 5, 1}, {94, 12, 0}, {94, 12, 0}, {94, 22, 0}, {90, 16, 1}},
+		Decls:       []int{96, 3, 27, 28, 18, 36, 13, 6, 17, 12, 97, 98},
+		Sites:       []abi.Site{{96, 1, 0}, {36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {96, 3, 0}, {96, 3, 0}, {96, 3, 2}, {96, 3, 1}, {17, 11, 1}, {17, 11, 1}, {96, 5, 1}, {96, 5, 1}, {96, 12, 0}, {96, 12, 0}, {96, 22, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.scanParts[uint64]", Index: 24, Cost: 3859,
+		Name: "segmented.scanParts[uint64]", Index: 38, Cost: 3859,
 		Assumptions: "int 120 8,const -1 -1,add 0 1,need 2 2,int 96 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 64 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 104 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 21 32,int 144 8,add 34 1,span 5 35,meet 33 36,sub 10 37,need 4 38,div 22 4,sub 37 40,need 5 40,need 5 41,const 256 256,div 41 44,except 45 30,add 46 1,span 5 47,mul 48 44,sub 41 49,need 6 50,sub 10 40,sub 52 49,sub 53 44,need 7 54,mul 45 44,sub 41 56,need 8 56,need 8 57,int 168 8,mul 37 4,const 0 4294967295,wrap 61 62,add 37 27,mul 64 4,min 65 22,sub 66 61,add 67 44,sub 68 27,div 69 44,except 70 30,add 71 1,span 5 72,const 8 8,mul 73 74,const 32 32,mul 75 76,const 0 31,add 77 78,wrap 79 62,const 0 224,add 80 81,wrap 82 62,const -9223372036854775808 4294967294,meet 83 84,add 63 85,wrap 86 62,shr 87 15,sub 60 88,add 89 1,need 9 90,fits 0 0,fits 0 23,fits 0 4,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,mul 11 16,fits 0 101,fits 0 11,int 80 8,fits 0 104,fits 0 37,fits 0 10,fits 0 40,fits 0 41,fits 0 52,fits 0 45,sub 45 27,fits 0 112,mul 44 112,fits 0 114,const -256 -256,add 52 116,fits 0 117,mul 116 112,add 52 119,add 120 116,fits 0 121,fits 0 120,fits 0 119,add 45 27,sub 125 27,fits 0 126,fits 0 49,fits 0 53,fits 0 56,fits 0 57,add 57 76,sub 132 27,fits 0 133,fits 0 61,fits 0 66,fits 0 65,fits 0 64,int 40 8,fits 0 139,int 16 8,fits 0 141,span 5 139,span 5 141,meet 143 144,meet 143 145,meet 66 146,meet 66 143,meet 148 143,span 5 149,meet 61 150,sub 147 151,fits 0 152,add 152 44,sub 154 27,div 155 44,fits 0 156,fits 0 155,fits 0 154,add 156 27,sub 160 27,fits 0 161,except 156 30,add 163 1,span 5 164,mul 165 74,mul 166 76,add 167 78,fits 0 168,fits 0 167,fits 0 166,add 168 81,fits 0 172,add 151 172,shr 174 15,fits 0 175,fits 0 60,writes 0 8,reads 24 8,reads 48 8,reads 72 4,reads 112 12,reads 136 4,reads 160 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{94, 82, 18, 19, 91, 27, 28, 83, 90, 86, 95, 96},
-		Sites:       []abi.Site{{94, 1, 0}, {27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {94, 3, 0}, {94, 3, 0}, {94, 3, 2}, {94, 3, 1}, {90, 11, 1}, {90, 11, 1}, {94, 5, 1}, {94, 5, 1}, {94, 12, 0}, {94, 12, 0}, {94, 22, 0}, {90, 16, 1}},
+		Decls:       []int{96, 3, 27, 28, 18, 36, 13, 6, 17, 12, 97, 98},
+		Sites:       []abi.Site{{96, 1, 0}, {36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {96, 3, 0}, {96, 3, 0}, {96, 3, 2}, {96, 3, 1}, {17, 11, 1}, {17, 11, 1}, {96, 5, 1}, {96, 5, 1}, {96, 12, 0}, {96, 12, 0}, {96, 22, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.scanParts[float32]", Index: 25, Cost: 3859,
+		Name: "segmented.scanParts[float32]", Index: 39, Cost: 3859,
 		Assumptions: "int 120 8,const -1 -1,add 0 1,need 2 2,int 96 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 64 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 104 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 21 32,int 144 8,add 34 1,span 5 35,meet 33 36,sub 10 37,need 4 38,div 22 4,sub 37 40,need 5 40,need 5 41,const 256 256,div 41 44,except 45 30,add 46 1,span 5 47,mul 48 44,sub 41 49,need 6 50,sub 10 40,sub 52 49,sub 53 44,need 7 54,mul 45 44,sub 41 56,need 8 56,need 8 57,int 168 8,mul 37 4,const 0 4294967295,wrap 61 62,add 37 27,mul 64 4,min 65 22,sub 66 61,add 67 44,sub 68 27,div 69 44,except 70 30,add 71 1,span 5 72,const 8 8,mul 73 74,const 32 32,mul 75 76,const 0 31,add 77 78,wrap 79 62,const 0 224,add 80 81,wrap 82 62,const -9223372036854775808 4294967294,meet 83 84,add 63 85,wrap 86 62,shr 87 15,sub 60 88,add 89 1,need 9 90,fits 0 0,fits 0 23,fits 0 4,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,mul 11 16,fits 0 101,fits 0 11,int 80 8,fits 0 104,fits 0 37,fits 0 10,fits 0 40,fits 0 41,fits 0 52,fits 0 45,sub 45 27,fits 0 112,mul 44 112,fits 0 114,const -256 -256,add 52 116,fits 0 117,mul 116 112,add 52 119,add 120 116,fits 0 121,fits 0 120,fits 0 119,add 45 27,sub 125 27,fits 0 126,fits 0 49,fits 0 53,fits 0 56,fits 0 57,add 57 76,sub 132 27,fits 0 133,fits 0 61,fits 0 66,fits 0 65,fits 0 64,int 40 8,fits 0 139,int 16 8,fits 0 141,span 5 139,span 5 141,meet 143 144,meet 143 145,meet 66 146,meet 66 143,meet 148 143,span 5 149,meet 61 150,sub 147 151,fits 0 152,add 152 44,sub 154 27,div 155 44,fits 0 156,fits 0 155,fits 0 154,add 156 27,sub 160 27,fits 0 161,except 156 30,add 163 1,span 5 164,mul 165 74,mul 166 76,add 167 78,fits 0 168,fits 0 167,fits 0 166,add 168 81,fits 0 172,add 151 172,shr 174 15,fits 0 175,fits 0 60,writes 0 4,reads 24 4,reads 48 4,reads 72 4,reads 112 12,reads 136 4,reads 160 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:       []int{94, 82, 18, 19, 91, 27, 28, 83, 90, 86, 95, 96},
-		Sites:       []abi.Site{{94, 1, 0}, {27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {94, 3, 0}, {94, 3, 0}, {94, 3, 2}, {94, 3, 1}, {90, 11, 1}, {90, 11, 1}, {94, 5, 1}, {94, 5, 1}, {94, 12, 0}, {94, 12, 0}, {94, 22, 0}, {90, 16, 1}},
+		Decls:       []int{96, 3, 27, 28, 18, 36, 13, 6, 17, 12, 97, 98},
+		Sites:       []abi.Site{{96, 1, 0}, {36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {96, 3, 0}, {96, 3, 0}, {96, 3, 2}, {96, 3, 1}, {17, 11, 1}, {17, 11, 1}, {96, 5, 1}, {96, 5, 1}, {96, 12, 0}, {96, 12, 0}, {96, 22, 0}, {17, 16, 1}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "segmented.scanParts[float64]", Index: 26, Cost: 3859,
+		Name: "segmented.scanParts[float64]", Index: 40, Cost: 3859,
 		Assumptions: "int 120 8,const -1 -1,add 0 1,need 2 2,int 96 8,const 0 0,sub 5 4,max 4 6,add 7 1,need 3 8,int 64 8,size 0 0,add 11 1,span 5 12,size 1 0,const 5 5,shr 14 15,mul 13 16,add 14 1,span 5 18,shr 19 15,add 17 20,const -2147483648 2147483647,int 104 8,mul 23 22,add 22 24,add 25 4,const 1 1,sub 26 27,div 28 4,const -9223372036854775808 -9223372036854775808,except 29 30,add 31 1,span 21 32,int 144 8,add 34 1,span 5 35,meet 33 36,sub 10 37,need 4 38,div 22 4,sub 37 40,need 5 40,need 5 41,const 256 256,div 41 44,except 45 30,add 46 1,span 5 47,mul 48 44,sub 41 49,need 6 50,sub 10 40,sub 52 49,sub 53 44,need 7 54,mul 45 44,sub 41 56,need 8 56,need 8 57,int 168 8,mul 37 4,const 0 4294967295,wrap 61 62,add 37 27,mul 64 4,min 65 22,sub 66 61,add 67 44,sub 68 27,div 69 44,except 70 30,add 71 1,span 5 72,const 8 8,mul 73 74,const 32 32,mul 75 76,const 0 31,add 77 78,wrap 79 62,const 0 224,add 80 81,wrap 82 62,const -9223372036854775808 4294967294,meet 83 84,add 63 85,wrap 86 62,shr 87 15,sub 60 88,add 89 1,need 9 90,fits 0 0,fits 0 23,fits 0 4,fits 0 21,fits 0 17,fits 0 13,fits 0 16,fits 0 20,fits 0 19,mul 11 16,fits 0 101,fits 0 11,int 80 8,fits 0 104,fits 0 37,fits 0 10,fits 0 40,fits 0 41,fits 0 52,fits 0 45,sub 45 27,fits 0 112,mul 44 112,fits 0 114,const -256 -256,add 52 116,fits 0 117,mul 116 112,add 52 119,add 120 116,fits 0 121,fits 0 120,fits 0 119,add 45 27,sub 125 27,fits 0 126,fits 0 49,fits 0 53,fits 0 56,fits 0 57,add 57 76,sub 132 27,fits 0 133,fits 0 61,fits 0 66,fits 0 65,fits 0 64,int 40 8,fits 0 139,int 16 8,fits 0 141,span 5 139,span 5 141,meet 143 144,meet 143 145,meet 66 146,meet 66 143,meet 148 143,span 5 149,meet 61 150,sub 147 151,fits 0 152,add 152 44,sub 154 27,div 155 44,fits 0 156,fits 0 155,fits 0 154,add 156 27,sub 160 27,fits 0 161,except 156 30,add 163 1,span 5 164,mul 165 74,mul 166 76,add 167 78,fits 0 168,fits 0 167,fits 0 166,add 168 81,fits 0 172,add 151 172,shr 174 15,fits 0 175,fits 0 60,writes 0 8,reads 24 8,reads 48 8,reads 72 4,reads 112 12,reads 136 4,reads 160 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:       []int{94, 82, 18, 19, 91, 27, 28, 83, 90, 86, 95, 96},
-		Sites:       []abi.Site{{94, 1, 0}, {27, 1, 0}, {27, 1, 0}, {28, 0, 2}, {94, 3, 0}, {94, 3, 0}, {94, 3, 2}, {94, 3, 1}, {90, 11, 1}, {90, 11, 1}, {94, 5, 1}, {94, 5, 1}, {94, 12, 0}, {94, 12, 0}, {94, 22, 0}, {90, 16, 1}},
+		Decls:       []int{96, 3, 27, 28, 18, 36, 13, 6, 17, 12, 97, 98},
+		Sites:       []abi.Site{{96, 1, 0}, {36, 1, 0}, {36, 1, 0}, {13, 0, 2}, {96, 3, 0}, {96, 3, 0}, {96, 3, 2}, {96, 3, 1}, {17, 11, 1}, {17, 11, 1}, {96, 5, 1}, {96, 5, 1}, {96, 12, 0}, {96, 12, 0}, {96, 22, 0}, {17, 16, 1}},
 	}),
 }
 
@@ -569,18 +667,27 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/kernels/segmented", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "markRuns", File: "bykey.go", Line: 72, Hash: 0x579a80f6044cc048},
-		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "bykey.go", Line: 9, Hash: 0xb26fdb8df4f2741b},
+		{Name: "reduceRuns", File: "bykey.go", Line: 92, Hash: 0x4256dac0ece2da6d},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "bykey.go", Line: 7, Hash: 0xb26fdb8df4f2741b},
 		{Import: "github.com/suri/suri/kernels/internal/call", Name: "Word", File: "operand.go", Line: 14, Hash: 0xb7ff8dd96e77050d},
-		{Name: "runStarts", File: "bykey.go", Line: 43, Hash: 0x4385f39020d51e21},
-		{Name: "liveItems", File: "bykey.go", Line: 61, Hash: 0xa6182fc1d086ddf0},
-		{Name: "the import of github.com/suri/suri/kernels", File: "bykey.go", Line: 8, Hash: 0x97733b312cd264be},
-		{Name: "stripRounds", File: "bykey.go", Line: 40, Hash: 0x77071be0bdefaa1f},
-		{Name: "bit", File: "plan.go", Line: 154, Hash: 0xcb982988f5dbd929},
-		{Name: "the import of math/bits", File: "bykey.go", Line: 4, Hash: 0xa613c169e4252424},
-		{Name: "countRuns", File: "bykey.go", Line: 97, Hash: 0xc6925ef0e65ecc15},
-		{Name: "listRuns", File: "bykey.go", Line: 107, Hash: 0x7767e1613d41875c},
-		{Name: "copyFirstKeys", File: "bykey.go", Line: 123, Hash: 0x511651726c34fc32},
+		{Name: "number", File: "fold.go", Line: 14, Hash: 0x16fb94dc9c276f48},
+		{Name: "keyed", File: "bykey.go", Line: 65, Hash: 0xaec5b6d5571125fd},
+		{Name: "tally", File: "bykey.go", Line: 71, Hash: 0x0390811ddffc4d6b},
+		{Name: "operator", File: "fold.go", Line: 25, Hash: 0x4d68f91fb6076c0c},
+		{Name: "liveItems", File: "bykey.go", Line: 184, Hash: 0xa6182fc1d086ddf0},
+		{Name: "the import of github.com/suri/suri/kernels", File: "bykey.go", Line: 6, Hash: 0x97733b312cd264be},
+		{Name: "groupCPU", File: "bykey.go", Line: 84, Hash: 0xab5c0ca0ff1dd1f7},
+		{Name: "operator.specialise", File: "fold.go", Line: 49, Hash: 0xf7a27fb174969456},
+		{Name: "operator.none", File: "fold.go", Line: 65, Hash: 0xb79b9a87c5ddc62a},
+		{Name: "operator.turn", File: "fold.go", Line: 57, Hash: 0x37b52c8a4e827ace},
+		{Name: "ceilDiv", File: "plan.go", Line: 152, Hash: 0x0062ecb817813a49},
+		{Name: "keyed.walk", File: "bykey.go", Line: 120, Hash: 0x3cf984454a8b9b7c},
+		{Name: "operator.combine", File: "fold.go", Line: 67, Hash: 0x016d3e5210681b71},
+		{Name: "operator.join", File: "bykey.go", Line: 76, Hash: 0xff89abdf0db7dbc0},
+		{Name: "operator.fold", File: "fold.go", Line: 78, Hash: 0x220ae942b865cb95},
+		{Name: "batchRounds", File: "fold.go", Line: 75, Hash: 0xa7c04bd15616a582},
+		{Name: "scanTallies", File: "bykey.go", Line: 157, Hash: 0xd13b4810aab99172},
+		{Name: "placeRuns", File: "bykey.go", Line: 169, Hash: 0x4a85e4fec129771c},
 		{Name: "sortTiles", File: "pieces.go", Line: 74, Hash: 0x3738d594a41383c6},
 		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "pieces.go", Line: 7, Hash: 0xb26fdb8df4f2741b},
 		{Name: "sorting", File: "pieces.go", Line: 28, Hash: 0x2f92efbc7f036f4a},
@@ -597,7 +704,6 @@ var suriPackage = &abi.Package{
 		{Name: "runHeads", File: "stage.go", Line: 55, Hash: 0x81e814b57b8e8ed9},
 		{Name: "slack", File: "pieces.go", Line: 16, Hash: 0x33a56963cec578d6},
 		{Name: "plan.parts", File: "plan.go", Line: 30, Hash: 0x86fe6173a9fc537b},
-		{Name: "ceilDiv", File: "plan.go", Line: 152, Hash: 0x0062ecb817813a49},
 		{Name: "plan.edge", File: "pieces.go", Line: 40, Hash: 0x14964f67710858e8},
 		{Name: "span", File: "pieces.go", Line: 35, Hash: 0x6a34d01ed7be14cc},
 		{Name: "span.len", File: "pieces.go", Line: 37, Hash: 0x9fbe549c830c7c9c},
@@ -612,6 +718,7 @@ var suriPackage = &abi.Package{
 		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "alone.go", Line: 7, Hash: 0xb26fdb8df4f2741b},
 		{Import: "github.com/suri/suri/kernels/internal/call", Name: "SizeOf", File: "operand.go", Line: 17, Hash: 0x190fffe36d55ce8c},
 		{Import: "github.com/suri/suri/kernels/internal/call", Name: "the import of unsafe", File: "operand.go", Line: 4, Hash: 0xd5a5667e3f4e2f07},
+		{Name: "bit", File: "plan.go", Line: 154, Hash: 0xcb982988f5dbd929},
 		{Name: "sorting.within", File: "alone.go", Line: 22, Hash: 0x1501d330f5813b43},
 		{Name: "the import of math/bits", File: "alone.go", Line: 4, Hash: 0xa613c169e4252424},
 		{Name: "sorting.moveByRank", File: "alone.go", Line: 100, Hash: 0x190f22498e5a30d8},
@@ -650,18 +757,11 @@ var suriPackage = &abi.Package{
 		{Name: "findings", File: "plan.go", Line: 67, Hash: 0x058fec8a93331b31},
 		{Name: "the import of math", File: "plan.go", Line: 5, Hash: 0x432a8b04c9ec329f},
 		{Name: "the import of github.com/suri/suri/kernels", File: "plan.go", Line: 9, Hash: 0x97733b312cd264be},
-		{Name: "reduceParts", File: "reduce.go", Line: 55, Hash: 0xb29e3eeb31f4198b},
-		{Name: "number", File: "fold.go", Line: 14, Hash: 0x16fb94dc9c276f48},
-		{Name: "operator", File: "fold.go", Line: 25, Hash: 0x4d68f91fb6076c0c},
-		{Name: "operator.specialise", File: "fold.go", Line: 49, Hash: 0xf7a27fb174969456},
-		{Name: "operator.foldEach", File: "fold.go", Line: 105, Hash: 0x2852592e8c9b0d9b},
-		{Name: "operator.turn", File: "fold.go", Line: 57, Hash: 0x37b52c8a4e827ace},
-		{Name: "laneItems", File: "fold.go", Line: 102, Hash: 0xe16d92ffdc1703a6},
-		{Name: "operator.combine", File: "fold.go", Line: 64, Hash: 0x016d3e5210681b71},
+		{Name: "reduceParts", File: "reduce.go", Line: 51, Hash: 0xb29e3eeb31f4198b},
+		{Name: "operator.foldEach", File: "fold.go", Line: 108, Hash: 0x3c0fe2378da9dfae},
+		{Name: "laneItems", File: "fold.go", Line: 105, Hash: 0xe16d92ffdc1703a6},
 		{Name: "the import of math/bits", File: "fold.go", Line: 5, Hash: 0xa613c169e4252424},
-		{Name: "operator.fold", File: "fold.go", Line: 75, Hash: 0x220ae942b865cb95},
-		{Name: "batchRounds", File: "fold.go", Line: 72, Hash: 0xa7c04bd15616a582},
-		{Name: "addTails", File: "reduce.go", Line: 80, Hash: 0xca8cbc581570a7ea},
+		{Name: "addTails", File: "reduce.go", Line: 76, Hash: 0xca8cbc581570a7ea},
 		{Name: "sumTails", File: "scan.go", Line: 63, Hash: 0xbb3d401e50129e86},
 		{Name: "scanParts", File: "scan.go", Line: 73, Hash: 0x78916c8e5107973e},
 		{Name: "scanLanes", File: "scan.go", Line: 105, Hash: 0xe77119ab4fe2fe1d},

@@ -6,435 +6,233 @@
 
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
+typedef struct { slice_u32 Keys_; slice_u32 Values_; } struct48_943a1136;
+SURI_ASSERT(sizeof(struct48_943a1136) == 48);
+typedef struct { i32 Runs_; u32 Open_; } struct8_d82b861c;
+SURI_ASSERT(sizeof(struct8_d82b861c) == 8);
+typedef struct8_d82b861c *ptr_struct8_d82b861c;
+typedef struct { ptr_struct8_d82b861c data; i64 len; i64 cap; } slice_struct8_d82b861c;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { slice_u32 Marks_; slice_i32 Counts_; } struct48_2361bc9f;
-SURI_ASSERT(sizeof(struct48_2361bc9f) == 48);
-typedef struct { struct48_2361bc9f r_; slice_u32 keys_; slice_i32 live_; } struct96_c2ce6a4f;
-SURI_ASSERT(sizeof(struct96_c2ce6a4f) == 96);
+typedef struct { b8 Least_; u32 Scale_; u32 Shift_; u32 Identity_; } struct16_28d0d3a3;
+SURI_ASSERT(sizeof(struct16_28d0d3a3) == 16);
+typedef struct { struct48_943a1136 waiting_; slice_struct8_d82b861c tallies_; struct48_943a1136 src_; slice_i32 live_; i64 step_; struct16_28d0d3a3 op_; } struct168_d62c1ccc;
+SURI_ASSERT(sizeof(struct168_d62c1ccc) == 168);
 typedef u64 *ptr_u64;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
-typedef struct { struct48_2361bc9f r_; slice_u64 keys_; slice_i32 live_; } struct96_8100bca0;
-SURI_ASSERT(sizeof(struct96_8100bca0) == 96);
-typedef struct { u32 ready_; i32 value_; } struct8_6eb445c2;
-SURI_ASSERT(sizeof(struct8_6eb445c2) == 8);
-typedef struct8_6eb445c2 *ptr_struct8_6eb445c2;
-typedef struct { ptr_struct8_6eb445c2 data; i64 len; i64 cap; } slice_struct8_6eb445c2;
-typedef struct { slice_i32 offsets_; slice_i32 runs_; slice_i32 counts_; slice_i32 live_; i64 n_; slice_struct8_6eb445c2 suriWorkspace_; } struct128_2f8a0168;
-SURI_ASSERT(sizeof(struct128_2f8a0168) == 128);
-typedef struct { slice_i32 offsets_; struct48_2361bc9f r_; } struct72_d83102d2;
-SURI_ASSERT(sizeof(struct72_d83102d2) == 72);
-typedef struct { slice_u32 distinct_; slice_u32 keys_; slice_i32 offsets_; slice_i32 runs_; } struct96_9e0c6a42;
-SURI_ASSERT(sizeof(struct96_9e0c6a42) == 96);
-typedef struct { slice_u64 distinct_; slice_u64 keys_; slice_i32 offsets_; slice_i32 runs_; } struct96_0598f5ca;
-SURI_ASSERT(sizeof(struct96_0598f5ca) == 96);
+typedef struct { slice_u32 Keys_; slice_u64 Values_; } struct48_c4ab745b;
+SURI_ASSERT(sizeof(struct48_c4ab745b) == 48);
+typedef struct { i32 Runs_; u64 Open_; } struct16_88bae371;
+SURI_ASSERT(sizeof(struct16_88bae371) == 16);
+typedef struct16_88bae371 *ptr_struct16_88bae371;
+typedef struct { ptr_struct16_88bae371 data; i64 len; i64 cap; } slice_struct16_88bae371;
+typedef struct { b8 Least_; u64 Scale_; u64 Shift_; u64 Identity_; } struct32_86b0e3c5;
+SURI_ASSERT(sizeof(struct32_86b0e3c5) == 32);
+typedef struct { struct48_c4ab745b waiting_; slice_struct16_88bae371 tallies_; struct48_c4ab745b src_; slice_i32 live_; i64 step_; struct32_86b0e3c5 op_; } struct184_6ffacf1a;
+SURI_ASSERT(sizeof(struct184_6ffacf1a) == 184);
+typedef f32 *ptr_f32;
+typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
+typedef struct { slice_u32 Keys_; slice_f32 Values_; } struct48_d696e947;
+SURI_ASSERT(sizeof(struct48_d696e947) == 48);
+typedef struct { i32 Runs_; f32 Open_; } struct8_9a877e6d;
+SURI_ASSERT(sizeof(struct8_9a877e6d) == 8);
+typedef struct { f32 at[16]; } array16_f32;
+typedef struct8_9a877e6d *ptr_struct8_9a877e6d;
+typedef struct { ptr_struct8_9a877e6d data; i64 len; i64 cap; } slice_struct8_9a877e6d;
+typedef struct { b8 Least_; f32 Scale_; f32 Shift_; f32 Identity_; } struct16_c3576fbd;
+SURI_ASSERT(sizeof(struct16_c3576fbd) == 16);
+typedef struct { struct48_d696e947 waiting_; slice_struct8_9a877e6d tallies_; struct48_d696e947 src_; slice_i32 live_; i64 step_; struct16_c3576fbd op_; } struct168_62ad7800;
+SURI_ASSERT(sizeof(struct168_62ad7800) == 168);
+typedef f64 *ptr_f64;
+typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
+typedef struct { slice_u32 Keys_; slice_f64 Values_; } struct48_86078c2a;
+SURI_ASSERT(sizeof(struct48_86078c2a) == 48);
+typedef struct { i32 Runs_; f64 Open_; } struct16_ca161b00;
+SURI_ASSERT(sizeof(struct16_ca161b00) == 16);
+typedef struct { f64 at[16]; } array16_f64;
+typedef struct16_ca161b00 *ptr_struct16_ca161b00;
+typedef struct { ptr_struct16_ca161b00 data; i64 len; i64 cap; } slice_struct16_ca161b00;
+typedef struct { b8 Least_; f64 Scale_; f64 Shift_; f64 Identity_; } struct32_6d375fdb;
+SURI_ASSERT(sizeof(struct32_6d375fdb) == 32);
+typedef struct { struct48_86078c2a waiting_; slice_struct16_ca161b00 tallies_; struct48_86078c2a src_; slice_i32 live_; i64 step_; struct32_6d375fdb op_; } struct184_38462457;
+SURI_ASSERT(sizeof(struct184_38462457) == 184);
+typedef struct { slice_u64 Keys_; slice_u32 Values_; } struct48_226cca3a;
+SURI_ASSERT(sizeof(struct48_226cca3a) == 48);
+typedef struct { struct48_226cca3a waiting_; slice_struct8_d82b861c tallies_; struct48_226cca3a src_; slice_i32 live_; i64 step_; struct16_28d0d3a3 op_; } struct168_35ece2a1;
+SURI_ASSERT(sizeof(struct168_35ece2a1) == 168);
+typedef struct { slice_u64 Keys_; slice_u64 Values_; } struct48_72fdaf57;
+SURI_ASSERT(sizeof(struct48_72fdaf57) == 48);
+typedef struct { struct48_72fdaf57 waiting_; slice_struct16_88bae371 tallies_; struct48_72fdaf57 src_; slice_i32 live_; i64 step_; struct32_86b0e3c5 op_; } struct184_6841c827;
+SURI_ASSERT(sizeof(struct184_6841c827) == 184);
+typedef struct { slice_u64 Keys_; slice_f32 Values_; } struct48_60c0324b;
+SURI_ASSERT(sizeof(struct48_60c0324b) == 48);
+typedef struct { struct48_60c0324b waiting_; slice_struct8_9a877e6d tallies_; struct48_60c0324b src_; slice_i32 live_; i64 step_; struct16_c3576fbd op_; } struct168_ac7faf4a;
+SURI_ASSERT(sizeof(struct168_ac7faf4a) == 168);
+typedef struct { slice_u64 Keys_; slice_f64 Values_; } struct48_30515726;
+SURI_ASSERT(sizeof(struct48_30515726) == 48);
+typedef struct { struct48_30515726 waiting_; slice_struct16_ca161b00 tallies_; struct48_30515726 src_; slice_i32 live_; i64 step_; struct32_6d375fdb op_; } struct184_49020a68;
+SURI_ASSERT(sizeof(struct184_49020a68) == 184);
+typedef struct { u32 ready_; struct8_d82b861c value_; } struct12_d6907918;
+SURI_ASSERT(sizeof(struct12_d6907918) == 12);
+typedef struct12_d6907918 *ptr_struct12_d6907918;
+typedef struct { ptr_struct12_d6907918 data; i64 len; i64 cap; } slice_struct12_d6907918;
+typedef struct { slice_struct8_d82b861c tallies_; slice_i32 count_; struct16_28d0d3a3 op_; slice_struct12_d6907918 suriWorkspace_; } struct88_cd0563b5;
+SURI_ASSERT(sizeof(struct88_cd0563b5) == 88);
+typedef struct { u32 ready_; struct16_88bae371 value_; } struct24_3fb2b46c;
+SURI_ASSERT(sizeof(struct24_3fb2b46c) == 24);
+typedef struct24_3fb2b46c *ptr_struct24_3fb2b46c;
+typedef struct { ptr_struct24_3fb2b46c data; i64 len; i64 cap; } slice_struct24_3fb2b46c;
+typedef struct { slice_struct16_88bae371 tallies_; slice_i32 count_; struct32_86b0e3c5 op_; slice_struct24_3fb2b46c suriWorkspace_; } struct104_ede66277;
+SURI_ASSERT(sizeof(struct104_ede66277) == 104);
+typedef struct { u32 ready_; struct8_9a877e6d value_; } struct12_f6314601;
+SURI_ASSERT(sizeof(struct12_f6314601) == 12);
+typedef struct12_f6314601 *ptr_struct12_f6314601;
+typedef struct { ptr_struct12_f6314601 data; i64 len; i64 cap; } slice_struct12_f6314601;
+typedef struct { slice_struct8_9a877e6d tallies_; slice_i32 count_; struct16_c3576fbd op_; slice_struct12_f6314601 suriWorkspace_; } struct88_c3b690e2;
+SURI_ASSERT(sizeof(struct88_c3b690e2) == 88);
+typedef struct { u32 ready_; struct16_ca161b00 value_; } struct24_241c6e47;
+SURI_ASSERT(sizeof(struct24_241c6e47) == 24);
+typedef struct24_241c6e47 *ptr_struct24_241c6e47;
+typedef struct { ptr_struct24_241c6e47 data; i64 len; i64 cap; } slice_struct24_241c6e47;
+typedef struct { slice_struct16_ca161b00 tallies_; slice_i32 count_; struct32_6d375fdb op_; slice_struct24_241c6e47 suriWorkspace_; } struct104_de24582d;
+SURI_ASSERT(sizeof(struct104_de24582d) == 104);
+typedef struct { struct48_943a1136 dst_; struct48_943a1136 waiting_; slice_struct8_d82b861c before_; i64 step_; struct16_28d0d3a3 op_; } struct144_e9699e1e;
+SURI_ASSERT(sizeof(struct144_e9699e1e) == 144);
+typedef struct { struct48_c4ab745b dst_; struct48_c4ab745b waiting_; slice_struct16_88bae371 before_; i64 step_; struct32_86b0e3c5 op_; } struct160_b51cfb23;
+SURI_ASSERT(sizeof(struct160_b51cfb23) == 160);
+typedef struct { struct48_d696e947 dst_; struct48_d696e947 waiting_; slice_struct8_9a877e6d before_; i64 step_; struct16_c3576fbd op_; } struct144_e1f60d68;
+SURI_ASSERT(sizeof(struct144_e1f60d68) == 144);
+typedef struct { struct48_86078c2a dst_; struct48_86078c2a waiting_; slice_struct16_ca161b00 before_; i64 step_; struct32_6d375fdb op_; } struct160_98cc12a5;
+SURI_ASSERT(sizeof(struct160_98cc12a5) == 160);
+typedef struct { struct48_226cca3a dst_; struct48_226cca3a waiting_; slice_struct8_d82b861c before_; i64 step_; struct16_28d0d3a3 op_; } struct144_af884e51;
+SURI_ASSERT(sizeof(struct144_af884e51) == 144);
+typedef struct { struct48_72fdaf57 dst_; struct48_72fdaf57 waiting_; slice_struct16_88bae371 before_; i64 step_; struct32_86b0e3c5 op_; } struct160_2b211897;
+SURI_ASSERT(sizeof(struct160_2b211897) == 160);
+typedef struct { struct48_60c0324b dst_; struct48_60c0324b waiting_; slice_struct8_9a877e6d before_; i64 step_; struct16_c3576fbd op_; } struct144_720ff7be;
+SURI_ASSERT(sizeof(struct144_720ff7be) == 144);
+typedef struct { struct48_30515726 dst_; struct48_30515726 waiting_; slice_struct16_ca161b00 before_; i64 step_; struct32_6d375fdb op_; } struct160_186e5103;
+SURI_ASSERT(sizeof(struct160_186e5103) == 160);
 
-// Kernel segmented.markRuns[uint32]
-#define PICK(p0, p1) p0
-#include "bykey.markruns_cpu.h"
-SURI_ENTRIES(segmented__markRuns_uint32, struct96_c2ce6a4f)
+// Kernel segmented.reduceRuns[uint32, uint32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p0
+#include "bykey.reduceruns_cpu.h"
+suri_scalar_entries(segmented__reduceRuns_uint32_uint32, struct168_d62c1ccc)
 
-// Kernel segmented.markRuns[uint64]
-#define PICK(p0, p1) p1
-#include "bykey.markruns_cpu.h"
-SURI_ENTRIES(segmented__markRuns_uint64, struct96_8100bca0)
+// Kernel segmented.reduceRuns[uint32, uint64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p1
+#include "bykey.reduceruns_cpu.h"
+suri_scalar_entries(segmented__reduceRuns_uint32_uint64, struct184_6ffacf1a)
 
-// Kernel segmented.countRuns
-SURI_KERNEL(segmented__countRuns, struct128_2f8a0168) {
-	i64 n_1 = args.n_;
-	i64 n_2 = n_1;
-	i64 result_1 = 0ll;
-	{
-		if (args.live_.len == 0ll) {
-			result_1 = n_2;
-			goto liveItems_done_1;
-		}
-		CHECK_LT(0ll, args.live_.len, 0);
-		b8 truth_1 = (*args.live_.data) < 0;
-		if (!truth_1) { truth_1 = n_2 < ((i64)(*args.live_.data)); }
-		if (truth_1) { FAULT(3, (i64)(*args.live_.data), n_2); }
-		i64 result_2 = (i64)(*args.live_.data);
-		result_1 = result_2;
-	} liveItems_done_1:;
-	n_1 = result_1;
-	i32 total_1 = 0;
-	b8 ok_1 = (b8)0;
-	i64 first_1 = suri_share(suri_blocks, suri_block, suri_blocks);
-	i64 end_1 = suri_share(suri_blocks, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 result_2 = suri_ticket(suri_blocks);
-		i64 lo_1 = 0ll;
-		i64 run_1 = ADD(i64, suri_div_i64(SUB(i64, suri_max_i64(args.counts_.len, 1ll), 1ll), suri_blocks), 1ll);
-		i64 unit_1 = 1ll;
-		if (MUL(i64, 8ll, unit_1) < run_1) { unit_1 = MUL(i64, unit_1, 8ll); }
-		run_1 = SUB(i64, ADD(i64, run_1, unit_1), 1ll) & (SUB(i64, unit_1, 1ll) ^ (-1ll));
-		lo_1 = suri_max_i64(MUL(i64, result_2, run_1), 0ll);
-		i64 result_3 = lo_1;
-		i64 result_4 = suri_min_i64(ADD(i64, lo_1, run_1), args.counts_.len);
-		i32 total_2 = 0;
-		i64 done_1 = 0ll;
-		i64 n_3 = suri_max_i64(SUB(i64, result_4, result_3), 0ll) >> 2ull;
-		if ((n_3 % 256ll) == 0ll) { n_3 = suri_max_i64(SUB(i64, n_3, 16ll), 0ll); }
-		i32 a_1 = 0;
-		i32 b_1 = 0;
-		i32 c_1 = 0;
-		i32 d_1 = 0;
-		i64 each_1 = n_3;
-		i64 end_2 = ADD(i64, result_3, each_1);
-		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_3)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.counts_.len))) && (((u64)result_3) < ((u64)args.counts_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_3, each_1), SUB(i64, end_2, result_3)), -1ll)) < ((u64)args.counts_.len))) && (((u64)ADD(i64, result_3, each_1)) < ((u64)args.counts_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_3, MUL(i64, 2ll, each_1)), SUB(i64, end_2, result_3)), -1ll)) < ((u64)args.counts_.len))) && (((u64)ADD(i64, result_3, MUL(i64, 2ll, each_1))) < ((u64)args.counts_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_3, MUL(i64, 3ll, each_1)), SUB(i64, end_2, result_3)), -1ll)) < ((u64)args.counts_.len))) && (((u64)ADD(i64, result_3, MUL(i64, 3ll, each_1))) < ((u64)args.counts_.len))) {
-			for (i64 i_1 = result_3; i_1 < end_2; i_1++) {
-				i32 result_5 = args.counts_.data[i_1];
-				i32 a_2 = a_1;
-				i32 result_6 = ADD(i32, a_2, result_5);
-				i64 strip_1 = ADD(i64, i_1, each_1);
-				i32 result_7 = args.counts_.data[strip_1];
-				i32 a_3 = b_1;
-				i32 result_8 = ADD(i32, a_3, result_7);
-				i64 strip_2 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				i32 result_9 = args.counts_.data[strip_2];
-				i32 a_4 = c_1;
-				i32 result_10 = ADD(i32, a_4, result_9);
-				i64 strip_3 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				i32 result_11 = args.counts_.data[strip_3];
-				i32 a_5 = d_1;
-				i32 result_12 = ADD(i32, a_5, result_11);
-				a_1 = result_6;
-				b_1 = result_8;
-				c_1 = result_10;
-				d_1 = result_12;
-			}
-		} else {
-			ROLLED for (i64 i_1 = result_3; i_1 < end_2; i_1++) {
-				CHECK_LT(i_1, args.counts_.len, 6);
-				i32 result_5 = args.counts_.data[i_1];
-				i32 a_2 = a_1;
-				i32 result_6 = ADD(i32, a_2, result_5);
-				i64 strip_1 = ADD(i64, i_1, each_1);
-				CHECK_LT(strip_1, args.counts_.len, 6);
-				i32 result_7 = args.counts_.data[strip_1];
-				i32 a_3 = b_1;
-				i32 result_8 = ADD(i32, a_3, result_7);
-				i64 strip_2 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				CHECK_LT(strip_2, args.counts_.len, 6);
-				i32 result_9 = args.counts_.data[strip_2];
-				i32 a_4 = c_1;
-				i32 result_10 = ADD(i32, a_4, result_9);
-				i64 strip_3 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				CHECK_LT(strip_3, args.counts_.len, 6);
-				i32 result_11 = args.counts_.data[strip_3];
-				i32 a_5 = d_1;
-				i32 result_12 = ADD(i32, a_5, result_11);
-				a_1 = result_6;
-				b_1 = result_8;
-				c_1 = result_10;
-				d_1 = result_12;
-			}
-		}
-		i32 a_2 = a_1;
-		i32 b_2 = b_1;
-		i32 result_5 = ADD(i32, a_2, b_2);
-		i32 a_3 = c_1;
-		i32 b_3 = d_1;
-		i32 result_6 = ADD(i32, result_5, ADD(i32, a_3, b_3));
-		i64 result_7 = MUL(i64, 4ll, each_1);
-		total_2 = result_6;
-		done_1 = result_7;
-		i64 first_2 = ADD(i64, result_3, done_1);
-		i64 first_3 = first_2;
-		if (((((u64)SUB(i64, SUB(i64, result_4, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_4, -1ll)) < ((u64)args.counts_.len))) && (((u64)first_3) < ((u64)args.counts_.len))) {
-			for (i64 first_4 = first_3; first_4 < result_4; first_4++) {
-				i32 v_1 = 0;
-				if (first_4 < result_4) {
-					i32 result_8 = args.counts_.data[first_4];
-					v_1 = result_8;
-				}
-				i32 v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						i32 x_1 = v_2;
-						i32 y_1 = v_2;
-						i32 sent_1 = x_1;
-						sent_1 = y_1;
-						y_1 = sent_1;
-						i32 a_4 = x_1;
-						i32 b_4 = y_1;
-						v_2 = ADD(i32, a_4, b_4);
-					}
-				}
-				i32 result_8 = v_2;
-				i32 a_4 = total_2;
-				total_2 = ADD(i32, a_4, result_8);
-			}
-		} else {
-			ROLLED for (i64 first_4 = first_3; first_4 < result_4; first_4++) {
-				i32 v_1 = 0;
-				if (first_4 < result_4) {
-					CHECK_LT(first_4, args.counts_.len, 6);
-					i32 result_8 = args.counts_.data[first_4];
-					v_1 = result_8;
-				}
-				i32 v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						i32 x_1 = v_2;
-						i32 y_1 = v_2;
-						i32 sent_1 = x_1;
-						sent_1 = y_1;
-						y_1 = sent_1;
-						i32 a_4 = x_1;
-						i32 b_4 = y_1;
-						v_2 = ADD(i32, a_4, b_4);
-					}
-				}
-				i32 result_8 = v_2;
-				i32 a_4 = total_2;
-				total_2 = ADD(i32, a_4, result_8);
-			}
-		}
-		i32 result_8 = total_2;
-		i32 before_1 = 0;
-		i32 v_1 = result_8;
-		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-			if (d_2 < 1ll) {
-				i32 result_9 = v_1;
-				if (d_2 <= 0ll) {
-					i32 b_4 = v_1;
-					v_1 = ADD(i32, result_9, b_4);
-				}
-			}
-		}
-		i32 result_9 = v_1;
-		before_1 = result_9;
-		before_1 = 0;
-		i32 result_10 = before_1;
-		i32 earlier_1 = 0;
-		i32 earlier_2 = 0;
-		b8 published_1 = (b8)0;
-		for (i64 level_1 = 0ll; level_1 < 5ll; level_1++) {
-			{
-				i64 count_1 = MUL(i64, level_1, 5ll);
-				i64 size_1 = suri_shl_i64(1ll, (u64)count_1);
-				i64 count_2 = MUL(i64, level_1, 5ll);
-				i64 place_1 = suri_shr_i64(result_2, (u64)count_2) & 31ll;
-				if ((!published_1) && (place_1 < 31ll)) {
-					published_1 = (b8)1;
-					i32 a_4 = earlier_2;
-					i32 result_11 = ADD(i32, a_4, result_9);
-					CHECK_LT(result_2, args.suriWorkspace_.len, 8);
-					args.suriWorkspace_.data[result_2].value_ = result_11;
-					ptr_u32 p_1 = &args.suriWorkspace_.data[result_2].ready_;
-					suri_atomic_publish_u32(p_1, 1u);
-				}
-				if (place_1 == 0ll) { goto countRuns_done_1; }
-				i32 sum_1 = 0;
-				if (((((u64)ADD(i64, size_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_max_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_min_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) {
-					for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
-						i32 v_2 = 0;
-						if (j_1 < place_1) {
-							i64 i_1 = SUB(i64, ADD(i64, result_2 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, ADD(i64, j_1, 1ll), size_1)), 1ll);
-							ptr_struct8_6eb445c2 s_1 = args.suriWorkspace_.data + i_1;
-							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_11;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_11)) return;
-							v_2 = (*s_1).value_;
-						}
-						i32 v_3 = v_2;
-						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-								i32 x_1 = v_3;
-								i32 y_1 = v_3;
-								i32 sent_1 = x_1;
-								sent_1 = y_1;
-								y_1 = sent_1;
-								i32 a_4 = x_1;
-								i32 b_4 = y_1;
-								v_3 = ADD(i32, a_4, b_4);
-							}
-						}
-						i32 result_11 = v_3;
-						i32 a_4 = sum_1;
-						sum_1 = ADD(i32, a_4, result_11);
-					}
-				} else {
-					ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
-						i32 v_2 = 0;
-						if (j_1 < place_1) {
-							i64 i_1 = SUB(i64, ADD(i64, result_2 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, ADD(i64, j_1, 1ll), size_1)), 1ll);
-							CHECK_LT(i_1, args.suriWorkspace_.len, 8);
-							ptr_struct8_6eb445c2 s_1 = args.suriWorkspace_.data + i_1;
-							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_11;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_11)) return;
-							v_2 = (*s_1).value_;
-						}
-						i32 v_3 = v_2;
-						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-								i32 x_1 = v_3;
-								i32 y_1 = v_3;
-								i32 sent_1 = x_1;
-								sent_1 = y_1;
-								y_1 = sent_1;
-								i32 a_4 = x_1;
-								i32 b_4 = y_1;
-								v_3 = ADD(i32, a_4, b_4);
-							}
-						}
-						i32 result_11 = v_3;
-						i32 a_4 = sum_1;
-						sum_1 = ADD(i32, a_4, result_11);
-					}
-				}
-				i32 a_4 = sum_1;
-				i32 b_4 = earlier_2;
-				earlier_2 = ADD(i32, a_4, b_4);
-			} countRuns_done_1:;
-		}
-		earlier_1 = earlier_2;
-		earlier_1 = earlier_1;
-		i32 a_4 = earlier_1;
-		i32 start_1 = ADD(i32, a_4, result_10);
-		if (((((u64)SUB(i64, SUB(i64, result_4, 1ll), result_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_4, -1ll)) < ((u64)args.counts_.len))) && (((u64)result_3) < ((u64)args.counts_.len))) {
-			for (i64 first_4 = result_3; first_4 < result_4; first_4++) {
-				i32 v_2 = 0;
-				if (first_4 < result_4) {
-					i32 result_11 = args.counts_.data[first_4];
-					v_2 = result_11;
-				}
-				i32 v_3 = v_2;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						i32 result_11 = v_3;
-						if (d_2 <= 0ll) {
-							i32 b_4 = v_3;
-							v_3 = ADD(i32, result_11, b_4);
-						}
-					}
-				}
-				i32 result_11 = v_3;
-				i32 a_5 = start_1;
-				i32 result_12 = ADD(i32, a_5, result_11);
-				i32 before_2 = result_12;
-				before_2 = start_1;
-				if (first_4 < result_4) {
-					i32 before_3 = before_2;
-					args.counts_.data[first_4] = before_3;
-				}
-				start_1 = result_12;
-			}
-		} else {
-			ROLLED for (i64 first_4 = result_3; first_4 < result_4; first_4++) {
-				i32 v_2 = 0;
-				if (first_4 < result_4) {
-					CHECK_LT(first_4, args.counts_.len, 6);
-					i32 result_11 = args.counts_.data[first_4];
-					v_2 = result_11;
-				}
-				i32 v_3 = v_2;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						i32 result_11 = v_3;
-						if (d_2 <= 0ll) {
-							i32 b_4 = v_3;
-							v_3 = ADD(i32, result_11, b_4);
-						}
-					}
-				}
-				i32 result_11 = v_3;
-				i32 a_5 = start_1;
-				i32 result_12 = ADD(i32, a_5, result_11);
-				i32 before_2 = result_12;
-				before_2 = start_1;
-				if (first_4 < result_4) {
-					i32 before_3 = before_2;
-					CHECK_LT(first_4, args.counts_.len, 9);
-					args.counts_.data[first_4] = before_3;
-				}
-				start_1 = result_12;
-			}
-		}
-		i32 a_5 = earlier_1;
-		i32 result_11 = ADD(i32, a_5, result_9);
-		b8 truth_1 = result_2 == SUB(i64, suri_blocks, 1ll);
-		if (truth_1) { truth_1 = (b8)1; }
-		b8 result_12 = truth_1;
-		total_1 = result_11;
-		ok_1 = result_12;
-	}
-	i32 result_2 = total_1;
-	if (ok_1) {
-		CHECK_LT(0ll, args.runs_.len, 10);
-		i64 i_1 = (i64)result_2;
-		CHECK_LT(i_1, args.offsets_.len, 11);
-		ptr_i32 p_1 = args.offsets_.data + i_1;
-		i32 value_1 = (i32)n_1;
-		*args.runs_.data = result_2;
-		*p_1 = value_1;
-	}
-}
-SURI_ENTRIES(segmented__countRuns, struct128_2f8a0168)
+// Kernel segmented.reduceRuns[uint32, float32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p2
+#include "bykey.reduceruns_cpu.h"
+SURI_ENTRIES(segmented__reduceRuns_uint32_float32, struct168_62ad7800)
 
-// Kernel segmented.listRuns
-SURI_KERNEL(segmented__listRuns, struct72_d83102d2) {
-	i64 first_1 = suri_share(args.r_.Counts_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.r_.Counts_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 strip_1 = first_1; strip_1 < end_1; strip_1++) {
-		CHECK_LT(strip_1, args.r_.Marks_.len, 0);
-		u32 marks_1 = args.r_.Marks_.data[strip_1];
-		i32 next_1 = args.r_.Counts_.data[strip_1];
-		u32 v_1 = marks_1;
-		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-			if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-				u32 x_1 = v_1;
-				u32 y_1 = v_1;
-				u32 sent_1 = x_1;
-				sent_1 = y_1;
-				y_1 = sent_1;
-				u32 a_1 = x_1;
-				u32 b_1 = y_1;
-				v_1 = a_1 | b_1;
-			}
-		}
-		u32 rounds_1 = v_1;
-		{
-			for (;;) {
-				if (rounds_1 == 0u) { goto listRuns_done_1; }
-				i64 round_1 = suri_trailing_zeros32(rounds_1) % 32ll;
-				CHECK_LE(round_1, 9223372036854775807ll, 1);
-				b8 starts_1 = !((suri_shr_u32(marks_1, (u64)round_1) & 1u) == 0u);
-				u64 result_1 = (u64)starts_1;
-				if (starts_1) {
-					i64 i_1 = (i64)ADD(i32, next_1, (i32)suri_ones64(0ull));
-					CHECK_LT(i_1, args.offsets_.len, 2);
-					args.offsets_.data[i_1] = (i32)ADD(i64, MUL(i64, strip_1, 32ll), round_1);
-				}
-				next_1 = ADD(i32, next_1, (i32)suri_ones64(result_1));
-				rounds_1 = rounds_1 & (rounds_1 - 1u);
-			}
-		} listRuns_done_1:;
-	}
-}
-suri_scalar_entries(segmented__listRuns, struct72_d83102d2)
+// Kernel segmented.reduceRuns[uint32, float64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p3
+#include "bykey.reduceruns_cpu.h"
+SURI_ENTRIES(segmented__reduceRuns_uint32_float64, struct184_38462457)
 
-// Kernel segmented.copyFirstKeys[uint32]
-#define PICK(p0, p1) p0
-#include "bykey.copyfirstkeys_cpu.h"
-suri_scalar_entries(segmented__copyFirstKeys_uint32, struct96_9e0c6a42)
+// Kernel segmented.reduceRuns[uint64, uint32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p4
+#include "bykey.reduceruns_cpu.h"
+suri_scalar_entries(segmented__reduceRuns_uint64_uint32, struct168_35ece2a1)
 
-// Kernel segmented.copyFirstKeys[uint64]
-#define PICK(p0, p1) p1
-#include "bykey.copyfirstkeys_cpu.h"
-suri_scalar_entries(segmented__copyFirstKeys_uint64, struct96_0598f5ca)
+// Kernel segmented.reduceRuns[uint64, uint64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p5
+#include "bykey.reduceruns_cpu.h"
+suri_scalar_entries(segmented__reduceRuns_uint64_uint64, struct184_6841c827)
+
+// Kernel segmented.reduceRuns[uint64, float32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p6
+#include "bykey.reduceruns_cpu.h"
+SURI_ENTRIES(segmented__reduceRuns_uint64_float32, struct168_ac7faf4a)
+
+// Kernel segmented.reduceRuns[uint64, float64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p7
+#include "bykey.reduceruns_cpu.h"
+SURI_ENTRIES(segmented__reduceRuns_uint64_float64, struct184_49020a68)
+
+// Kernel segmented.scanTallies[uint32]
+#define PICK(p0, p1, p2, p3) p0
+#include "bykey.scantallies_cpu.h"
+SURI_ENTRIES(segmented__scanTallies_uint32, struct88_cd0563b5)
+
+// Kernel segmented.scanTallies[uint64]
+#define PICK(p0, p1, p2, p3) p1
+#include "bykey.scantallies_cpu.h"
+SURI_ENTRIES(segmented__scanTallies_uint64, struct104_ede66277)
+
+// Kernel segmented.scanTallies[float32]
+#define PICK(p0, p1, p2, p3) p2
+#include "bykey.scantallies_cpu.h"
+SURI_ENTRIES(segmented__scanTallies_float32, struct88_c3b690e2)
+
+// Kernel segmented.scanTallies[float64]
+#define PICK(p0, p1, p2, p3) p3
+#include "bykey.scantallies_cpu.h"
+SURI_ENTRIES(segmented__scanTallies_float64, struct104_de24582d)
+
+// Kernel segmented.placeRuns[uint32, uint32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p0
+#include "bykey.placeruns_cpu.h"
+SURI_ENTRIES(segmented__placeRuns_uint32_uint32, struct144_e9699e1e)
+
+// Kernel segmented.placeRuns[uint32, uint64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p1
+#include "bykey.placeruns_cpu.h"
+SURI_ENTRIES(segmented__placeRuns_uint32_uint64, struct160_b51cfb23)
+
+// Kernel segmented.placeRuns[uint32, float32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p2
+#include "bykey.placeruns_cpu.h"
+SURI_ENTRIES(segmented__placeRuns_uint32_float32, struct144_e1f60d68)
+
+// Kernel segmented.placeRuns[uint32, float64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p3
+#include "bykey.placeruns_cpu.h"
+SURI_ENTRIES(segmented__placeRuns_uint32_float64, struct160_98cc12a5)
+
+// Kernel segmented.placeRuns[uint64, uint32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p4
+#include "bykey.placeruns_cpu.h"
+SURI_ENTRIES(segmented__placeRuns_uint64_uint32, struct144_af884e51)
+
+// Kernel segmented.placeRuns[uint64, uint64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p5
+#include "bykey.placeruns_cpu.h"
+SURI_ENTRIES(segmented__placeRuns_uint64_uint64, struct160_2b211897)
+
+// Kernel segmented.placeRuns[uint64, float32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p6
+#include "bykey.placeruns_cpu.h"
+SURI_ENTRIES(segmented__placeRuns_uint64_float32, struct144_720ff7be)
+
+// Kernel segmented.placeRuns[uint64, float64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p7
+#include "bykey.placeruns_cpu.h"
+SURI_ENTRIES(segmented__placeRuns_uint64_float64, struct160_186e5103)
 
 void *suri_entry_bc60c76ebf7c38af(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(segmented__markRuns_uint32, level);
-	if (kernel == 1) return SURI_AT_LEVEL(segmented__markRuns_uint64, level);
-	if (kernel == 2) return SURI_AT_LEVEL(segmented__countRuns, level);
-	if (kernel == 3) return SURI_AT_LEVEL(segmented__listRuns, level);
-	if (kernel == 4) return SURI_AT_LEVEL(segmented__copyFirstKeys_uint32, level);
-	if (kernel == 5) return SURI_AT_LEVEL(segmented__copyFirstKeys_uint64, level);
+	if (kernel == 0) return SURI_AT_LEVEL(segmented__reduceRuns_uint32_uint32, level);
+	if (kernel == 1) return SURI_AT_LEVEL(segmented__reduceRuns_uint32_uint64, level);
+	if (kernel == 2) return SURI_AT_LEVEL(segmented__reduceRuns_uint32_float32, level);
+	if (kernel == 3) return SURI_AT_LEVEL(segmented__reduceRuns_uint32_float64, level);
+	if (kernel == 4) return SURI_AT_LEVEL(segmented__reduceRuns_uint64_uint32, level);
+	if (kernel == 5) return SURI_AT_LEVEL(segmented__reduceRuns_uint64_uint64, level);
+	if (kernel == 6) return SURI_AT_LEVEL(segmented__reduceRuns_uint64_float32, level);
+	if (kernel == 7) return SURI_AT_LEVEL(segmented__reduceRuns_uint64_float64, level);
+	if (kernel == 8) return SURI_AT_LEVEL(segmented__scanTallies_uint32, level);
+	if (kernel == 9) return SURI_AT_LEVEL(segmented__scanTallies_uint64, level);
+	if (kernel == 10) return SURI_AT_LEVEL(segmented__scanTallies_float32, level);
+	if (kernel == 11) return SURI_AT_LEVEL(segmented__scanTallies_float64, level);
+	if (kernel == 12) return SURI_AT_LEVEL(segmented__placeRuns_uint32_uint32, level);
+	if (kernel == 13) return SURI_AT_LEVEL(segmented__placeRuns_uint32_uint64, level);
+	if (kernel == 14) return SURI_AT_LEVEL(segmented__placeRuns_uint32_float32, level);
+	if (kernel == 15) return SURI_AT_LEVEL(segmented__placeRuns_uint32_float64, level);
+	if (kernel == 16) return SURI_AT_LEVEL(segmented__placeRuns_uint64_uint32, level);
+	if (kernel == 17) return SURI_AT_LEVEL(segmented__placeRuns_uint64_uint64, level);
+	if (kernel == 18) return SURI_AT_LEVEL(segmented__placeRuns_uint64_float32, level);
+	if (kernel == 19) return SURI_AT_LEVEL(segmented__placeRuns_uint64_float64, level);
 	return 0;
 }

@@ -116,27 +116,72 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
-SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
-SURI_FN i64 suri_ones32(u32 x) { return __popc(x); }
+SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
-// Reduces v over the warp with op or, for integers that fit, with the instruction redux.
+SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
+
 #if __CUDA_ARCH__ >= 800
-#define suri_reduce(T, Reg, op, redux) \
-	if (sizeof(T) <= 4 && (T)0.5 == 0) return (T)-1 < 0 ? (T)redux(SURI_WARP, (i32)v) : (T)redux(SURI_WARP, (u32)v); \
-	SURI_BUTTERFLY(T, Reg, op)
+SURI_FN f32 suri_min_f32(f32 a, f32 b) {
+	asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
+}
 #else
-#define suri_reduce(T, Reg, op, redux) SURI_BUTTERFLY(T, Reg, op)
+SURI_FN f32 suri_min_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fminf(a, b); }
 #endif
-#define SURI_BUTTERFLY(T, Reg, op) \
-	UNROLL() for (int d = 16; d > 0; d /= 2) v = op(v, (T)__shfl_xor_sync(SURI_WARP, (Reg)v, d)); \
-	return v
 
-SURI_FN i32 suri_sum_i32(i32 a, i32 b) { return (i32)((u32)a + (u32)b); }
+SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
 
-SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __reduce_add_sync); }
+SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }
+
+SURI_FN f64 suri_min_f64(f64 a, f64 b) {
+	f64 least = a < b ? a : b; // a NaN in b comes through
+	least = a == b ? suri_from_bits_f64(suri_bits_f64(a) | suri_bits_f64(b)) : least;
+	return a != a ? a : least;
+}
+
+// As much of a V as one load can take.
+template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri_chunk {
+	static constexpr int count = (sizeof(V) < 16 ? sizeof(V) : 16) / sizeof(T);
+	T at[count];
+};
+
+// where is aligned as p is. The unaligned path must stay a branch of its own: the compiler would merge plain
+// loads with the aligned path, and turn a few volatile ones into instructions that are issued either way.
+template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
+	typedef suri_chunk<V, T> Chunk;
+	constexpr int count = sizeof(V) / sizeof(T);
+	V v = {};
+	if (__builtin_expect(where % sizeof(Chunk) == 0, 1)) {
+		UNROLL() for (int c = 0; c < sizeof(V) / sizeof(Chunk); c++) {
+			Chunk chunk = ((const Chunk *)p)[c];
+			UNROLL() for (int i = 0; i < Chunk::count; i++) v.at[c * Chunk::count + i] = chunk.at[i];
+		}
+	} else if (count <= 4) {
+		ROLLED for (int i = 0; i < count; i++) {
+			T x = p[i];
+			UNROLL() for (int k = 0; k < count; k++) v.at[k] = k + 1 < count ? v.at[k + 1] : x;
+		}
+	} else {
+		UNROLL() for (int i = 0; i < count; i++) v.at[i] = ((const volatile T *)p)[i];
+	}
+	return v;
+}
+
+SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
+
+SURI_FN i32 suri_shuffle_i32(i32 v, i64 lane) { return (i32)__shfl_sync(SURI_WARP, (i32)v, (i32)lane & 31); }
+
+SURI_FN u32 suri_shuffle_u32(u32 v, i64 lane) { return (u32)__shfl_sync(SURI_WARP, (u32)v, (i32)lane & 31); }
+
+SURI_FN u64 suri_shuffle_u64(u64 v, i64 lane) { return (u64)__shfl_sync(SURI_WARP, (u64)v, (i32)lane & 31); }
+
+SURI_FN f32 suri_shuffle_f32(f32 v, i64 lane) { return (f32)__shfl_sync(SURI_WARP, (f32)v, (i32)lane & 31); }
+
+SURI_FN f64 suri_shuffle_f64(f64 v, i64 lane) { return (f64)__shfl_sync(SURI_WARP, (f64)v, (i32)lane & 31); }
 
 // Whoever draws the last of the n tickets resets the counter for the next launch.
 SURI_FN i64 suri_draw(suri_control *c, i64 n) {
@@ -155,14 +200,6 @@ SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
 // These three take a >= 0 and b > 0, and the last also a < 3b.
 SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_FN i32 suri_shuffle_i32(i32 v, i64 lane) { return (i32)__shfl_sync(SURI_WARP, (i32)v, (i32)lane & 31); }
-
-SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
-
 // Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
 SURI_FN i32 suri_from_warps_i32(i32 v, i32 spare) {
 	__shared__ i32 values[SURI_WARPS];
@@ -175,6 +212,58 @@ SURI_FN i32 suri_from_warps_i32(i32 v, i32 spare) {
 }
 
 SURI_FN i32 suri_block_gather_i32(i32 v, i32 spare) { return suri_from_warps_i32(v, spare); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN u32 suri_from_warps_u32(u32 v, u32 spare) {
+	__shared__ u32 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN u32 suri_block_gather_u32(u32 v, u32 spare) { return suri_from_warps_u32(v, spare); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN u64 suri_from_warps_u64(u64 v, u64 spare) {
+	__shared__ u64 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN u64 suri_block_gather_u64(u64 v, u64 spare) { return suri_from_warps_u64(v, spare); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN f32 suri_from_warps_f32(f32 v, f32 spare) {
+	__shared__ f32 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN f32 suri_block_gather_f32(f32 v, f32 spare) { return suri_from_warps_f32(v, spare); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN f64 suri_from_warps_f64(f64 v, f64 spare) {
+	__shared__ f64 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN f64 suri_block_gather_f64(f64 v, f64 spare) { return suri_from_warps_f64(v, spare); }
 
 SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
 
@@ -192,18 +281,6 @@ SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 	return false;
 }
 
-SURI_FN u32 suri_shuffle_u32(u32 v, i64 lane) { return (u32)__shfl_sync(SURI_WARP, (u32)v, (i32)lane & 31); }
-
-SURI_FN i64 suri_trailing_zeros32(u32 x) { return __clz((i32)__brev(x)); }
-
-SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
-
-SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
-
-SURI_FN i64 suri_ones64(u64 x) { return __popcll(x); }
-
-SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
-
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
@@ -212,8 +289,6 @@ SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63)
 SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
 
 SURI_FN i64 suri_leading_zeros32(u32 x) { return __clz((i32)x); }
-
-SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
 SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
 
@@ -229,11 +304,21 @@ SURI_FN void suri_sync() { __syncthreads(); }
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
+SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
+
+SURI_FN i64 suri_trailing_zeros32(u32 x) { return __clz((i32)__brev(x)); }
+
 SURI_FN void suri_sync_warp() { __syncwarp(); }
 
 SURI_PURE u16 suri_min_u16(u16 a, u16 b) { return a < b ? a : b; }
 
 SURI_PURE u16 suri_max_u16(u16 a, u16 b) { return a > b ? a : b; }
+
+SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
+
+SURI_FN i64 suri_ones64(u64 x) { return __popcll(x); }
+
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN u32 suri_atomic_or_u32(u32 *p, u32 v) { return (u32)atomicOr((u32 *)p, (u32)v); }
 
@@ -258,28 +343,19 @@ SURI_FN b8 suri_arrive(suri_control *c, i64 n) {
 
 #define suri_sync_last(n) suri_arrive(suri_state, n)
 
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-#if __CUDA_ARCH__ >= 800
-SURI_FN f32 suri_min_f32(f32 a, f32 b) {
-	asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-	return a;
-}
-#else
-SURI_FN f32 suri_min_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fminf(a, b); }
-#endif
-
-SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
-
-SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }
-
-SURI_FN f64 suri_min_f64(f64 a, f64 b) {
-	f64 least = a < b ? a : b; // a NaN in b comes through
-	least = a == b ? suri_from_bits_f64(suri_bits_f64(a) | suri_bits_f64(b)) : least;
-	return a != a ? a : least;
-}
-
 SURI_FN i64 suri_trailing_zeros64(u64 x) { return __clzll((i64)__brevll(x)); }
+
+// Reduces v over the warp with op or, for integers that fit, with the instruction redux.
+#if __CUDA_ARCH__ >= 800
+#define suri_reduce(T, Reg, op, redux) \
+	if (sizeof(T) <= 4 && (T)0.5 == 0) return (T)-1 < 0 ? (T)redux(SURI_WARP, (i32)v) : (T)redux(SURI_WARP, (u32)v); \
+	SURI_BUTTERFLY(T, Reg, op)
+#else
+#define suri_reduce(T, Reg, op, redux) SURI_BUTTERFLY(T, Reg, op)
+#endif
+#define SURI_BUTTERFLY(T, Reg, op) \
+	UNROLL() for (int d = 16; d > 0; d /= 2) v = op(v, (T)__shfl_xor_sync(SURI_WARP, (Reg)v, d)); \
+	return v
 
 SURI_FN u32 suri_warp_min_u32(u32 v) { suri_reduce(u32, u32, suri_min_u32, __reduce_min_sync); }
 
@@ -309,42 +385,130 @@ SURI_FN f64 suri_warp_sum_f64(f64 v) { suri_reduce(f64, f64, suri_sum_f64, __red
 
 SURI_PURE ix suri_div_ix(ix a, ix b) { return b == 0 ? 0 : b == -1 ? SUB(ix, 0, a) : (ix)(a / b); }
 
+SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
+
+SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
+
 SURI_FN i64 suri_leading_zeros64(u64 x) { return __clzll((i64)x); }
 
-SURI_FN u64 suri_shuffle_u64(u64 v, i64 lane) { return (u64)__shfl_sync(SURI_WARP, (u64)v, (i32)lane & 31); }
-
-SURI_FN f32 suri_shuffle_f32(f32 v, i64 lane) { return (f32)__shfl_sync(SURI_WARP, (f32)v, (i32)lane & 31); }
-
-SURI_FN f64 suri_shuffle_f64(f64 v, i64 lane) { return (f64)__shfl_sync(SURI_WARP, (f64)v, (i32)lane & 31); }
-
 typedef u32 *ptr_u32;
+typedef struct { i32 Runs_; u32 Open_; } struct8_d82b861c;
+SURI_ASSERT(sizeof(struct8_d82b861c) == 8);
+typedef struct8_d82b861c *ptr_struct8_d82b861c;
 typedef i32 *ptr_i32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { slice_u32 Marks_; slice_i32 Counts_; } struct48_2361bc9f;
-SURI_ASSERT(sizeof(struct48_2361bc9f) == 48);
-typedef struct { struct48_2361bc9f r_; slice_u32 keys_; slice_i32 live_; } struct96_c2ce6a4f;
-SURI_ASSERT(sizeof(struct96_c2ce6a4f) == 96);
-typedef u64 *ptr_u64;
-typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
-typedef struct { struct48_2361bc9f r_; slice_u64 keys_; slice_i32 live_; } struct96_8100bca0;
-SURI_ASSERT(sizeof(struct96_8100bca0) == 96);
-typedef struct { i32 at[8]; } array8_i32;
-typedef struct { u32 ready_; i32 value_; } struct8_6eb445c2;
-SURI_ASSERT(sizeof(struct8_6eb445c2) == 8);
-typedef struct8_6eb445c2 *ptr_struct8_6eb445c2;
-typedef struct { ptr_struct8_6eb445c2 data; i64 len; i64 cap; } slice_struct8_6eb445c2;
-typedef struct { slice_i32 offsets_; slice_i32 runs_; slice_i32 counts_; slice_i32 live_; i64 n_; slice_struct8_6eb445c2 suriWorkspace_; } struct128_2f8a0168;
-SURI_ASSERT(sizeof(struct128_2f8a0168) == 128);
-typedef struct { slice_i32 offsets_; struct48_2361bc9f r_; } struct72_d83102d2;
-SURI_ASSERT(sizeof(struct72_d83102d2) == 72);
-typedef struct { i32 at[4]; } array4_i32;
+typedef struct { slice_u32 Keys_; slice_u32 Values_; } struct48_943a1136;
+SURI_ASSERT(sizeof(struct48_943a1136) == 48);
+typedef struct { u32 at[8]; } array8_u32;
 typedef struct { u32 at[4]; } array4_u32;
-typedef struct { slice_u32 distinct_; slice_u32 keys_; slice_i32 offsets_; slice_i32 runs_; } struct96_9e0c6a42;
-SURI_ASSERT(sizeof(struct96_9e0c6a42) == 96);
+typedef struct { ptr_struct8_d82b861c data; i64 len; i64 cap; } slice_struct8_d82b861c;
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
+typedef struct { b8 Least_; u32 Scale_; u32 Shift_; u32 Identity_; } struct16_28d0d3a3;
+SURI_ASSERT(sizeof(struct16_28d0d3a3) == 16);
+typedef struct { struct48_943a1136 waiting_; slice_struct8_d82b861c tallies_; struct48_943a1136 src_; slice_i32 live_; i64 step_; struct16_28d0d3a3 op_; } struct168_d62c1ccc;
+SURI_ASSERT(sizeof(struct168_d62c1ccc) == 168);
+typedef u64 *ptr_u64;
+typedef struct { i32 Runs_; u64 Open_; } struct16_88bae371;
+SURI_ASSERT(sizeof(struct16_88bae371) == 16);
+typedef struct16_88bae371 *ptr_struct16_88bae371;
+typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
+typedef struct { slice_u32 Keys_; slice_u64 Values_; } struct48_c4ab745b;
+SURI_ASSERT(sizeof(struct48_c4ab745b) == 48);
+typedef struct { u64 at[8]; } array8_u64;
 typedef struct { u64 at[4]; } array4_u64;
-typedef struct { slice_u64 distinct_; slice_u64 keys_; slice_i32 offsets_; slice_i32 runs_; } struct96_0598f5ca;
-SURI_ASSERT(sizeof(struct96_0598f5ca) == 96);
+typedef struct { ptr_struct16_88bae371 data; i64 len; i64 cap; } slice_struct16_88bae371;
+typedef struct { b8 Least_; u64 Scale_; u64 Shift_; u64 Identity_; } struct32_86b0e3c5;
+SURI_ASSERT(sizeof(struct32_86b0e3c5) == 32);
+typedef struct { struct48_c4ab745b waiting_; slice_struct16_88bae371 tallies_; struct48_c4ab745b src_; slice_i32 live_; i64 step_; struct32_86b0e3c5 op_; } struct184_6ffacf1a;
+SURI_ASSERT(sizeof(struct184_6ffacf1a) == 184);
+typedef f32 *ptr_f32;
+typedef struct { i32 Runs_; f32 Open_; } struct8_9a877e6d;
+SURI_ASSERT(sizeof(struct8_9a877e6d) == 8);
+typedef struct8_9a877e6d *ptr_struct8_9a877e6d;
+typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
+typedef struct { slice_u32 Keys_; slice_f32 Values_; } struct48_d696e947;
+SURI_ASSERT(sizeof(struct48_d696e947) == 48);
+typedef struct { f32 at[8]; } array8_f32;
+typedef struct { f32 at[4]; } array4_f32;
+typedef struct { ptr_struct8_9a877e6d data; i64 len; i64 cap; } slice_struct8_9a877e6d;
+typedef struct { b8 Least_; f32 Scale_; f32 Shift_; f32 Identity_; } struct16_c3576fbd;
+SURI_ASSERT(sizeof(struct16_c3576fbd) == 16);
+typedef struct { struct48_d696e947 waiting_; slice_struct8_9a877e6d tallies_; struct48_d696e947 src_; slice_i32 live_; i64 step_; struct16_c3576fbd op_; } struct168_62ad7800;
+SURI_ASSERT(sizeof(struct168_62ad7800) == 168);
+typedef f64 *ptr_f64;
+typedef struct { i32 Runs_; f64 Open_; } struct16_ca161b00;
+SURI_ASSERT(sizeof(struct16_ca161b00) == 16);
+typedef struct16_ca161b00 *ptr_struct16_ca161b00;
+typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
+typedef struct { slice_u32 Keys_; slice_f64 Values_; } struct48_86078c2a;
+SURI_ASSERT(sizeof(struct48_86078c2a) == 48);
+typedef struct { f64 at[8]; } array8_f64;
+typedef struct { f64 at[4]; } array4_f64;
+typedef struct { ptr_struct16_ca161b00 data; i64 len; i64 cap; } slice_struct16_ca161b00;
+typedef struct { b8 Least_; f64 Scale_; f64 Shift_; f64 Identity_; } struct32_6d375fdb;
+SURI_ASSERT(sizeof(struct32_6d375fdb) == 32);
+typedef struct { struct48_86078c2a waiting_; slice_struct16_ca161b00 tallies_; struct48_86078c2a src_; slice_i32 live_; i64 step_; struct32_6d375fdb op_; } struct184_38462457;
+SURI_ASSERT(sizeof(struct184_38462457) == 184);
+typedef struct { slice_u64 Keys_; slice_u32 Values_; } struct48_226cca3a;
+SURI_ASSERT(sizeof(struct48_226cca3a) == 48);
+typedef struct { struct48_226cca3a waiting_; slice_struct8_d82b861c tallies_; struct48_226cca3a src_; slice_i32 live_; i64 step_; struct16_28d0d3a3 op_; } struct168_35ece2a1;
+SURI_ASSERT(sizeof(struct168_35ece2a1) == 168);
+typedef struct { slice_u64 Keys_; slice_u64 Values_; } struct48_72fdaf57;
+SURI_ASSERT(sizeof(struct48_72fdaf57) == 48);
+typedef struct { struct48_72fdaf57 waiting_; slice_struct16_88bae371 tallies_; struct48_72fdaf57 src_; slice_i32 live_; i64 step_; struct32_86b0e3c5 op_; } struct184_6841c827;
+SURI_ASSERT(sizeof(struct184_6841c827) == 184);
+typedef struct { slice_u64 Keys_; slice_f32 Values_; } struct48_60c0324b;
+SURI_ASSERT(sizeof(struct48_60c0324b) == 48);
+typedef struct { struct48_60c0324b waiting_; slice_struct8_9a877e6d tallies_; struct48_60c0324b src_; slice_i32 live_; i64 step_; struct16_c3576fbd op_; } struct168_ac7faf4a;
+SURI_ASSERT(sizeof(struct168_ac7faf4a) == 168);
+typedef struct { slice_u64 Keys_; slice_f64 Values_; } struct48_30515726;
+SURI_ASSERT(sizeof(struct48_30515726) == 48);
+typedef struct { struct48_30515726 waiting_; slice_struct16_ca161b00 tallies_; struct48_30515726 src_; slice_i32 live_; i64 step_; struct32_6d375fdb op_; } struct184_49020a68;
+SURI_ASSERT(sizeof(struct184_49020a68) == 184);
+typedef struct { struct8_d82b861c at[8]; } array8_struct8_d82b861c;
+typedef struct { u32 ready_; struct8_d82b861c value_; } struct12_d6907918;
+SURI_ASSERT(sizeof(struct12_d6907918) == 12);
+typedef struct12_d6907918 *ptr_struct12_d6907918;
+typedef struct { ptr_struct12_d6907918 data; i64 len; i64 cap; } slice_struct12_d6907918;
+typedef struct { slice_struct8_d82b861c tallies_; slice_i32 count_; struct16_28d0d3a3 op_; slice_struct12_d6907918 suriWorkspace_; } struct88_cd0563b5;
+SURI_ASSERT(sizeof(struct88_cd0563b5) == 88);
+typedef struct { struct16_88bae371 at[8]; } array8_struct16_88bae371;
+typedef struct { u32 ready_; struct16_88bae371 value_; } struct24_3fb2b46c;
+SURI_ASSERT(sizeof(struct24_3fb2b46c) == 24);
+typedef struct24_3fb2b46c *ptr_struct24_3fb2b46c;
+typedef struct { ptr_struct24_3fb2b46c data; i64 len; i64 cap; } slice_struct24_3fb2b46c;
+typedef struct { slice_struct16_88bae371 tallies_; slice_i32 count_; struct32_86b0e3c5 op_; slice_struct24_3fb2b46c suriWorkspace_; } struct104_ede66277;
+SURI_ASSERT(sizeof(struct104_ede66277) == 104);
+typedef struct { struct8_9a877e6d at[8]; } array8_struct8_9a877e6d;
+typedef struct { u32 ready_; struct8_9a877e6d value_; } struct12_f6314601;
+SURI_ASSERT(sizeof(struct12_f6314601) == 12);
+typedef struct12_f6314601 *ptr_struct12_f6314601;
+typedef struct { ptr_struct12_f6314601 data; i64 len; i64 cap; } slice_struct12_f6314601;
+typedef struct { slice_struct8_9a877e6d tallies_; slice_i32 count_; struct16_c3576fbd op_; slice_struct12_f6314601 suriWorkspace_; } struct88_c3b690e2;
+SURI_ASSERT(sizeof(struct88_c3b690e2) == 88);
+typedef struct { struct16_ca161b00 at[8]; } array8_struct16_ca161b00;
+typedef struct { u32 ready_; struct16_ca161b00 value_; } struct24_241c6e47;
+SURI_ASSERT(sizeof(struct24_241c6e47) == 24);
+typedef struct24_241c6e47 *ptr_struct24_241c6e47;
+typedef struct { ptr_struct24_241c6e47 data; i64 len; i64 cap; } slice_struct24_241c6e47;
+typedef struct { slice_struct16_ca161b00 tallies_; slice_i32 count_; struct32_6d375fdb op_; slice_struct24_241c6e47 suriWorkspace_; } struct104_de24582d;
+SURI_ASSERT(sizeof(struct104_de24582d) == 104);
+typedef struct { struct48_943a1136 dst_; struct48_943a1136 waiting_; slice_struct8_d82b861c before_; i64 step_; struct16_28d0d3a3 op_; } struct144_e9699e1e;
+SURI_ASSERT(sizeof(struct144_e9699e1e) == 144);
+typedef struct { struct48_c4ab745b dst_; struct48_c4ab745b waiting_; slice_struct16_88bae371 before_; i64 step_; struct32_86b0e3c5 op_; } struct160_b51cfb23;
+SURI_ASSERT(sizeof(struct160_b51cfb23) == 160);
+typedef struct { struct48_d696e947 dst_; struct48_d696e947 waiting_; slice_struct8_9a877e6d before_; i64 step_; struct16_c3576fbd op_; } struct144_e1f60d68;
+SURI_ASSERT(sizeof(struct144_e1f60d68) == 144);
+typedef struct { struct48_86078c2a dst_; struct48_86078c2a waiting_; slice_struct16_ca161b00 before_; i64 step_; struct32_6d375fdb op_; } struct160_98cc12a5;
+SURI_ASSERT(sizeof(struct160_98cc12a5) == 160);
+typedef struct { struct48_226cca3a dst_; struct48_226cca3a waiting_; slice_struct8_d82b861c before_; i64 step_; struct16_28d0d3a3 op_; } struct144_af884e51;
+SURI_ASSERT(sizeof(struct144_af884e51) == 144);
+typedef struct { struct48_72fdaf57 dst_; struct48_72fdaf57 waiting_; slice_struct16_88bae371 before_; i64 step_; struct32_86b0e3c5 op_; } struct160_2b211897;
+SURI_ASSERT(sizeof(struct160_2b211897) == 160);
+typedef struct { struct48_60c0324b dst_; struct48_60c0324b waiting_; slice_struct8_9a877e6d before_; i64 step_; struct16_c3576fbd op_; } struct144_720ff7be;
+SURI_ASSERT(sizeof(struct144_720ff7be) == 144);
+typedef struct { struct48_30515726 dst_; struct48_30515726 waiting_; slice_struct16_ca161b00 before_; i64 step_; struct32_6d375fdb op_; } struct160_186e5103;
+SURI_ASSERT(sizeof(struct160_186e5103) == 160);
 typedef struct { i32 Segments_; i32 Items_; i32 Longest_; } struct12_068d7e8a;
 SURI_ASSERT(sizeof(struct12_068d7e8a) == 12);
 typedef struct12_068d7e8a *ptr_struct12_068d7e8a;
@@ -353,8 +517,6 @@ typedef struct { slice_i32 Offsets_; i64 Step_; i64 EndPlaces_; slice_struct12_0
 SURI_ASSERT(sizeof(struct112_95bdecf6) == 112);
 typedef struct { u32 start_; u32 end_; } struct8_b801211e;
 SURI_ASSERT(sizeof(struct8_b801211e) == 8);
-typedef struct { slice_u32 Keys_; slice_u32 Values_; } struct48_943a1136;
-SURI_ASSERT(sizeof(struct48_943a1136) == 48);
 typedef struct { u64 Flip_; u64 FlipNegative_; } struct16_c150e38c;
 SURI_ASSERT(sizeof(struct16_c150e38c) == 16);
 typedef struct { struct48_943a1136 Dst_; struct48_943a1136 Spare_; struct16_c150e38c Masks_; u32 ValueWords_; } struct120_fd4e04b9;
@@ -364,8 +526,6 @@ SURI_ASSERT(sizeof(struct200_7a8eab81) == 200);
 typedef u16 *ptr_u16;
 typedef struct { struct120_fd4e04b9 job_; struct48_943a1136 src_; struct112_95bdecf6 p_; } struct280_1dc75e83;
 SURI_ASSERT(sizeof(struct280_1dc75e83) == 280);
-typedef struct { slice_u64 Keys_; slice_u32 Values_; } struct48_226cca3a;
-SURI_ASSERT(sizeof(struct48_226cca3a) == 48);
 typedef struct { struct48_226cca3a Dst_; struct48_226cca3a Spare_; struct16_c150e38c Masks_; u32 ValueWords_; } struct120_c76c894e;
 SURI_ASSERT(sizeof(struct120_c76c894e) == 120);
 typedef struct { struct120_c76c894e job_; struct48_226cca3a src_; struct8_b801211e a_; struct8_b801211e b_; struct8_b801211e to_; struct8_b801211e toDst_; } struct200_902e946d;
@@ -383,24 +543,12 @@ typedef struct8_a90c0cfc *ptr_struct8_a90c0cfc;
 typedef struct { ptr_struct8_a90c0cfc data; i64 len; i64 cap; } slice_struct8_a90c0cfc;
 typedef struct { struct112_95bdecf6 p_; slice_i32 count_; i64 n_; slice_struct8_a90c0cfc suriWorkspace_; } struct168_c4c4f6db;
 SURI_ASSERT(sizeof(struct168_c4c4f6db) == 168);
-typedef struct { b8 Least_; u32 Scale_; u32 Shift_; u32 Identity_; } struct16_28d0d3a3;
-SURI_ASSERT(sizeof(struct16_28d0d3a3) == 16);
 typedef struct { slice_u32 dst_; slice_u32 tails_; slice_u32 src_; struct112_95bdecf6 p_; struct16_28d0d3a3 op_; } struct200_ffcb9f6d;
 SURI_ASSERT(sizeof(struct200_ffcb9f6d) == 200);
-typedef struct { b8 Least_; u64 Scale_; u64 Shift_; u64 Identity_; } struct32_86b0e3c5;
-SURI_ASSERT(sizeof(struct32_86b0e3c5) == 32);
 typedef struct { slice_u64 dst_; slice_u64 tails_; slice_u64 src_; struct112_95bdecf6 p_; struct32_86b0e3c5 op_; } struct216_63543c60;
 SURI_ASSERT(sizeof(struct216_63543c60) == 216);
-typedef f32 *ptr_f32;
-typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { b8 Least_; f32 Scale_; f32 Shift_; f32 Identity_; } struct16_c3576fbd;
-SURI_ASSERT(sizeof(struct16_c3576fbd) == 16);
 typedef struct { slice_f32 dst_; slice_f32 tails_; slice_f32 src_; struct112_95bdecf6 p_; struct16_c3576fbd op_; } struct200_5812b080;
 SURI_ASSERT(sizeof(struct200_5812b080) == 200);
-typedef f64 *ptr_f64;
-typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
-typedef struct { b8 Least_; f64 Scale_; f64 Shift_; f64 Identity_; } struct32_6d375fdb;
-SURI_ASSERT(sizeof(struct32_6d375fdb) == 32);
 typedef struct { slice_f64 dst_; slice_f64 tails_; slice_f64 src_; struct112_95bdecf6 p_; struct32_6d375fdb op_; } struct216_5ec68e7b;
 SURI_ASSERT(sizeof(struct216_5ec68e7b) == 216);
 typedef struct { slice_u32 dst_; slice_u32 tails_; struct112_95bdecf6 p_; struct16_28d0d3a3 op_; } struct176_c6586028;
@@ -419,708 +567,2228 @@ typedef struct { slice_f32 tails_; slice_f32 src_; struct112_95bdecf6 p_; } stru
 SURI_ASSERT(sizeof(struct160_225fc8f7) == 160);
 typedef struct { slice_f64 tails_; slice_f64 src_; struct112_95bdecf6 p_; } struct160_454c3f9c;
 SURI_ASSERT(sizeof(struct160_454c3f9c) == 160);
-typedef struct { u32 at[8]; } array8_u32;
 typedef struct { slice_u32 dst_; slice_u32 src_; slice_u32 tails_; struct112_95bdecf6 p_; b8 inclusive_; } struct192_b7b85213;
 SURI_ASSERT(sizeof(struct192_b7b85213) == 192);
-typedef struct { u64 at[8]; } array8_u64;
 typedef struct { slice_u64 dst_; slice_u64 src_; slice_u64 tails_; struct112_95bdecf6 p_; b8 inclusive_; } struct192_db1a0adc;
 SURI_ASSERT(sizeof(struct192_db1a0adc) == 192);
-typedef struct { f32 at[8]; } array8_f32;
 typedef struct { slice_f32 dst_; slice_f32 src_; slice_f32 tails_; struct112_95bdecf6 p_; b8 inclusive_; } struct192_1d7cf5a0;
 SURI_ASSERT(sizeof(struct192_1d7cf5a0) == 192);
-typedef struct { f64 at[8]; } array8_f64;
 typedef struct { slice_f64 dst_; slice_f64 src_; slice_f64 tails_; struct112_95bdecf6 p_; b8 inclusive_; } struct192_71dead6f;
 SURI_ASSERT(sizeof(struct192_71dead6f) == 192);
 
-// Kernel segmented.markRuns[uint32]
-#define PICK(p0, p1) p0
+// Kernel segmented.reduceRuns[uint32, uint32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p0
 
-// Kernel segmented.markRuns[uint64]
-#define PICK(p0, p1) p1
+// Kernel segmented.reduceRuns[uint32, uint64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p1
+
+// Kernel segmented.reduceRuns[uint32, float32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p2
+
+// Kernel segmented.reduceRuns[uint32, float64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p3
+
+// Kernel segmented.reduceRuns[uint64, uint32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p4
+
+// Kernel segmented.reduceRuns[uint64, uint64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p5
+
+// Kernel segmented.reduceRuns[uint64, float32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p6
+
+// Kernel segmented.reduceRuns[uint64, float64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p7
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct96_c2ce6a4f, struct96_8100bca0)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct168_d62c1ccc, struct184_6ffacf1a, struct168_62ad7800, struct184_38462457, struct168_35ece2a1, struct184_6841c827, struct168_ac7faf4a, struct184_49020a68)> suri_launch) {
 	SURI_BEGIN
-	ptr_u32 SURI_RESTRICT buffer_1 = args.r_.Marks_.data;
-	ptr_i32 SURI_RESTRICT buffer_2 = args.r_.Counts_.data;
-	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_3 = args.keys_.data;
-	ptr_i32 SURI_RESTRICT buffer_4 = args.live_.data;
+	PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) SURI_RESTRICT buffer_1 = args.waiting_.Keys_.data;
+	PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) SURI_RESTRICT buffer_2 = args.waiting_.Values_.data;
+	PICK(ptr_struct8_d82b861c, ptr_struct16_88bae371, ptr_struct8_9a877e6d, ptr_struct16_ca161b00, ptr_struct8_d82b861c, ptr_struct16_88bae371, ptr_struct8_9a877e6d, ptr_struct16_ca161b00) SURI_RESTRICT buffer_3 = args.tallies_.data;
+	PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) SURI_RESTRICT buffer_4 = args.src_.Keys_.data;
+	PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) SURI_RESTRICT buffer_5 = args.src_.Values_.data;
+	ptr_i32 SURI_RESTRICT buffer_6 = args.live_.data;
+	PICK(struct48_943a1136, struct48_c4ab745b, struct48_d696e947, struct48_86078c2a, struct48_226cca3a, struct48_72fdaf57, struct48_60c0324b, struct48_30515726) src_1 = MAKE(PICK(struct48_943a1136, struct48_c4ab745b, struct48_d696e947, struct48_86078c2a, struct48_226cca3a, struct48_72fdaf57, struct48_60c0324b, struct48_30515726), {buffer_4, args.src_.Keys_.len, args.src_.Keys_.cap}, {buffer_5, args.src_.Values_.len, args.src_.Values_.cap});
+	ix n_1 = (ix)src_1.Keys_.len;
 	ix result_1 = 0;
 	{
 		if (((ix)args.live_.len) == 0) {
-			result_1 = (ix)args.keys_.len;
+			result_1 = n_1;
 			goto liveItems_done_1;
 		}
 		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.live_.len), 0);
-		b8 truth_1 = (*buffer_4) < 0;
-		if (!truth_1) { truth_1 = ((ix)args.keys_.len) < ((ix)(*buffer_4)); }
-		if (truth_1) { FAULT(3, (i64)(*buffer_4), args.keys_.len); }
-		ix result_2 = (ix)(*buffer_4);
+		b8 truth_1 = (*buffer_6) < 0;
+		if (!truth_1) { truth_1 = n_1 < ((ix)(*buffer_6)); }
+		if (truth_1) { FAULT(3, (i64)(*buffer_6), (i64)n_1); }
+		ix result_2 = (ix)(*buffer_6);
 		result_1 = result_2;
 	} liveItems_done_1:;
 	ix result_2 = result_1;
-	{
-		for (ix strip_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); strip_1 < ((ix)args.r_.Counts_.len); strip_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
-			u32 marks_1 = 0u;
-			ix first_1 = MUL(ix, strip_1, 1024);
-			if ((0 < first_1) && (ADD(ix, first_1, 1024) <= result_2)) {
-				ix i_1 = SUB(ix, first_1, 1);
-				if (!suri_assumed(3)) CHECK_LE((i64)i_1, (i64)((ix)args.keys_.len), 5);
-				PICK(ptr_u32, ptr_u64) x_data_1 = buffer_3 + i_1;
-				ix x_cap_1 = SUB(ix, (ix)args.keys_.cap, i_1);
-				if (!suri_assumed(4)) CHECK_LE(1025ll, (i64)x_cap_1, 6);
-				for (i64 round_1 = 0ll; round_1 < 32ll; round_1++) {
-					ix i_2 = ADD(ix, MUL(ix, (ix)round_1, 32), ((ix)suri_thread) & 31);
-					ix i_3 = ADD(ix, i_2, 1);
-					b8 set_1 = !(x_data_1[i_2] == x_data_1[i_3]);
-					u32 result_3 = 0u;
-					{
-						if (set_1) {
-							result_3 = 1u;
-							goto bit_done_1;
-						}
-						result_3 = 0u;
-					} bit_done_1:;
-					marks_1 = marks_1 | suri_shl_u32(result_3, (u64)round_1);
-				}
-			} else {
-				ix result_3 = ((ix)suri_thread) & 31;
-				i64 i_1 = (i64)ADD(ix, first_1, result_3);
-				{
-					if (suri_assumed(5)) {
-						ix first_2 = ADD(ix, first_1, result_3);
-						ix end_1 = suri_min_ix(ADD(ix, first_1, 1024), result_2);
-						if ((((((suri_assumed(6) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_2)) < 72057594037927936ull)) && (suri_assumed(7) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_2)) < 72057594037927936ull))) && ((suri_assumed(6) && suri_assumed(7)) || (((u64)ADD(i64, (i64)end_1, -2ll)) < ((u64)args.keys_.len)))) && ((suri_assumed(6) && suri_assumed(7)) || (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)args.keys_.len)))) && ((suri_assumed(6) && suri_assumed(7)) || (((u64)ADD(ix, first_2, -1)) < ((u64)((ix)args.keys_.len))))) && ((suri_assumed(6) && suri_assumed(7)) || (((u64)first_2) < ((u64)((ix)args.keys_.len))))) {
-							for (ix i_2 = first_2; i_2 < end_1; i_2 += 32) {
-								b8 truth_1 = i_2 == 0;
-								if (!truth_1) {
-									ix i_3 = SUB(ix, i_2, 1);
-									truth_1 = !(buffer_3[i_3] == buffer_3[i_2]);
+	CHECK_LE((i64)result_2, (i64)((ix)src_1.Keys_.cap), 5);
+	src_1.Keys_ = MAKE(PICK(slice_u32, slice_u32, slice_u32, slice_u32, slice_u64, slice_u64, slice_u64, slice_u64), src_1.Keys_.data, (i64)result_2, src_1.Keys_.cap);
+	if (args.op_.Least_) {
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+		PICK(u32, , f32, f64, u32, , f32, f64) result_3 = (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+		u64 result_3 = ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_)));
+#endif
+		ix n_2 = SUB(ix, (ix)args.tallies_.len, 1);
+		{
+			for (ix part_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); part_1 < n_2; part_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_3);
+				ix lo_1 = MUL(ix, part_1, (ix)args.step_);
+				i64 n_3 = suri_min_i64(args.step_, SUB(i64, (i64)((ix)src_1.Keys_.len), (i64)lo_1));
+				ix result_4 = (ix)(SUB(i64, ADD(i64, n_3, 8ll), 1ll) / 8ll);
+				for (ix group_1 = 0; group_1 < result_4; group_1 += 32) {
+					ix i_1 = ADD(ix, group_1, ((ix)suri_thread) & 31);
+					ix first_1 = ADD(ix, lo_1, MUL(ix, i_1, 8));
+					PICK(struct48_943a1136, struct48_c4ab745b, struct48_d696e947, struct48_86078c2a, struct48_226cca3a, struct48_72fdaf57, struct48_60c0324b, struct48_30515726) x_1 = src_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_3);
+					if (((b8)1) == (((ix)x_1.Keys_.len) <= ADD(ix, first_1, 8))) {
+						ix end_1 = (ix)x_1.Keys_.len;
+						ix next_1 = first_1;
+						if ((((i64)first_1) < SUB(i64, (i64)((ix)suri_max_i64((i64)end_1, -9223372036854775805ll)), 3ll)) && ((((((((suri_assumed(3) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_1.Keys_.len))) && (((u64)end_1) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)first_1) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_1.Values_.len))) && (((u64)first_1) < ((u64)((ix)x_1.Values_.len))))) {
+							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775801ll), 7); first_2 += 8) {
+								PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) loaded_1 = ZERO(PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64));
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+									loaded_1.at[round_1] = x_1.Values_.data[ADD(ix, first_2, (ix)round_1)];
 								}
-								b8 set_1 = truth_1;
-								u32 result_4 = 0u;
-								{
-									if (set_1) {
-										result_4 = 1u;
-										goto bit_done_2;
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+									b8 truth_1 = ADD(ix, first_2, (ix)round_1) == SUB(ix, (ix)x_1.Keys_.len, 1);
+									if (!truth_1) {
+										ix i_2 = ADD(ix, ADD(ix, first_2, (ix)round_1), 1);
+										truth_1 = !(x_1.Keys_.data[ADD(ix, first_2, (ix)round_1)] == x_1.Keys_.data[i_2]);
 									}
-									result_4 = 0u;
-								} bit_done_2:;
-								marks_1 = marks_1 | suri_shl_u32(result_4, ((u64)SUB(ix, i_2, first_1)) / 32ull);
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) loaded_2 = loaded_1.at[round_1];
+									b8 last_1 = truth_1;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_5 = (a_1 * args.op_.Scale_) + args.op_.Shift_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_5, (loaded_2 * args.op_.Scale_) + args.op_.Shift_);
+									sofar_2.Open_ = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+									if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_); }
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+									if (last_1) { sofar_2 = MAKE(struct16_88bae371, ADD(i32, sofar_2.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_)))); }
+#endif
+								}
+								next_1 = ADD(ix, first_2, 8);
 							}
-						} else {
-							ROLLED for (ix i_2 = first_2; i_2 < end_1; i_2 += 32) {
-								b8 truth_1 = i_2 == 0;
-								if (!truth_1) {
-									ix i_3 = SUB(ix, i_2, 1);
-									if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.keys_.len), 8);
-									if (!suri_assumed(7)) CHECK_LT((i64)i_2, (i64)((ix)args.keys_.len), 9);
-									truth_1 = !(buffer_3[i_3] == buffer_3[i_2]);
+							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3); first_2 += 4) {
+								PICK(array4_u32, array4_u64, array4_f32, array4_f64, array4_u32, array4_u64, array4_f32, array4_f64) loaded_1 = ZERO(PICK(array4_u32, array4_u64, array4_f32, array4_f64, array4_u32, array4_u64, array4_f32, array4_f64));
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									loaded_1.at[round_1] = x_1.Values_.data[ADD(ix, first_2, (ix)round_1)];
 								}
-								b8 set_1 = truth_1;
-								u32 result_4 = 0u;
-								{
-									if (set_1) {
-										result_4 = 1u;
-										goto bit_done_3;
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									b8 truth_1 = ADD(ix, first_2, (ix)round_1) == SUB(ix, (ix)x_1.Keys_.len, 1);
+									if (!truth_1) {
+										ix i_2 = ADD(ix, ADD(ix, first_2, (ix)round_1), 1);
+										truth_1 = !(x_1.Keys_.data[ADD(ix, first_2, (ix)round_1)] == x_1.Keys_.data[i_2]);
 									}
-									result_4 = 0u;
-								} bit_done_3:;
-								marks_1 = marks_1 | suri_shl_u32(result_4, ((u64)SUB(ix, i_2, first_1)) / 32ull);
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) loaded_2 = loaded_1.at[round_1];
+									b8 last_1 = truth_1;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_5 = (a_1 * args.op_.Scale_) + args.op_.Shift_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_5, (loaded_2 * args.op_.Scale_) + args.op_.Shift_);
+									sofar_2.Open_ = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+									if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_); }
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+									if (last_1) { sofar_2 = MAKE(struct16_88bae371, ADD(i32, sofar_2.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_)))); }
+#endif
+								}
+								next_1 = ADD(ix, first_2, 4);
+							}
+						}
+						ROLLED for (ix i_2 = next_1; i_2 < end_1; i_2++) {
+							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Keys_.len), 6);
+							CHECK_LT((i64)i_2, (i64)((ix)x_1.Values_.len), 7);
+							b8 truth_1 = ((i64)i_2) == SUB(i64, (i64)((ix)x_1.Keys_.len), 1ll);
+							if (!truth_1) {
+								ix i_3 = ADD(ix, i_2, 1);
+								CHECK_LT((i64)i_3, (i64)((ix)x_1.Keys_.len), 9);
+								truth_1 = !(x_1.Keys_.data[i_2] == x_1.Keys_.data[i_3]);
+							}
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = x_1.Values_.data[i_2];
+							b8 last_1 = truth_1;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_5 = (a_1 * args.op_.Scale_) + args.op_.Shift_;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_5, (value_1 * args.op_.Scale_) + args.op_.Shift_);
+							sofar_2.Open_ = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+							if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_); }
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+							if (last_1) { sofar_2 = MAKE(struct16_88bae371, ADD(i32, sofar_2.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_)))); }
+#endif
+						}
+					} else {
+						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) p_1 = x_1.Keys_.data + first_1;
+						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_1.Values_.data + first_1;
+						ix i_2 = ADD(ix, first_1, 8);
+						if (!(((((((u64)first_1) < ((u64)((ix)x_1.Keys_.len))) && (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_1.Keys_.len)))) && (suri_assumed(4) || (((u64)first_1) < ((u64)((ix)x_1.Values_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_1.Values_.len))))) && (((u64)i_2) < ((u64)((ix)x_1.Keys_.len))))) {
+							CHECK_LT((i64)first_1, (i64)((ix)x_1.Keys_.len), 21);
+							CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Keys_.len), 21);
+							if (!suri_assumed(4)) CHECK_LT((i64)first_1, (i64)((ix)x_1.Values_.len), 22);
+							if (!suri_assumed(5)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Values_.len), 22);
+							FAULT(23, (i64)i_2, x_1.Keys_.len);
+						}
+						PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) result_5 = suri_load<PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64)>(p_1, suri_address(p_1));
+						PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) result_6 = suri_load<PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64)>(p_2, suri_address(p_2));
+						PICK(u32, u32, u32, u32, u64, u64, u64, u64) next_1 = x_1.Keys_.data[i_2];
+						UNROLL() for (i64 i_3 = 0ll; i_3 < 7ll; i_3++) {
+							ix i_4 = ADD(ix, (ix)i_3, 1);
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = result_6.at[i_3];
+							b8 last_1 = !(result_5.at[i_3] == result_5.at[i_4]);
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_7 = (a_1 * args.op_.Scale_) + args.op_.Shift_;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_7, (value_1 * args.op_.Scale_) + args.op_.Shift_);
+							sofar_2.Open_ = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+							if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_); }
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+							if (last_1) { sofar_2 = MAKE(struct16_88bae371, ADD(i32, sofar_2.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_)))); }
+#endif
+						}
+						b8 last_1 = !(result_5.at[7ll] == next_1);
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_7 = (a_1 * args.op_.Scale_) + args.op_.Shift_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_8 = (result_6.at[7ll] * args.op_.Scale_) + args.op_.Shift_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_7, result_8);
+						sofar_2.Open_ = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+						if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_); }
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+						if (last_1) { sofar_2 = MAKE(struct16_88bae371, ADD(i32, sofar_2.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_)))); }
+#endif
+					}
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_5 = sofar_2;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_1 = ZERO(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00));
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = result_5;
+					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						if (d_1 < 32ll) {
+							i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_1 = v_1;
+							i32 result_6 = suri_shuffle_i32(exchanged_1.Runs_, lane_1);
+							exchanged_1.Runs_ = result_6;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_7 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64, suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_1.Open_, lane_1);
+							exchanged_1.Open_ = result_7;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_8 = exchanged_1;
+							if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = v_1;
+								if (b_1.Runs_ == 0) {
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) b_2 = b_1.Open_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_9 = (result_8.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, (b_2 * args.op_.Scale_) + args.op_.Shift_);
+									b_1.Open_ = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+								}
+								i32 result_Runs_1 = ADD(i32, result_8.Runs_, b_1.Runs_);
+								PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+								v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+							}
+						}
+					}
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = v_1;
+					ix lane_1 = SUB(ix, ((ix)suri_thread) & 31, 1);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_1 = result_6;
+					i32 result_7 = suri_shuffle_i32(exchanged_1.Runs_, (i64)lane_1);
+					exchanged_1.Runs_ = result_7;
+					PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_8 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64, suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_1.Open_, (i64)lane_1);
+					exchanged_1.Open_ = result_8;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = exchanged_1;
+					before_1 = result_9;
+					if ((((ix)suri_thread) & 31) == 0) { before_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_3); }
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_2 = result_6;
+					i32 result_10 = suri_shuffle_i32(exchanged_2.Runs_, 31ll);
+					exchanged_2.Runs_ = result_10;
+					PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_11 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64, suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_2.Open_, 31ll);
+					exchanged_2.Open_ = result_11;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_12 = before_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = sofar_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_12;
+					if (b_1.Runs_ == 0) {
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) b_2 = b_1.Open_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_13 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, (b_2 * args.op_.Scale_) + args.op_.Shift_);
+						b_1.Open_ = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+					}
+					i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+					PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+					sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+					PICK(struct48_943a1136, struct48_c4ab745b, struct48_d696e947, struct48_86078c2a, struct48_226cca3a, struct48_72fdaf57, struct48_60c0324b, struct48_30515726) x_2 = src_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sofar_3 = sofar_1;
+					if (((b8)1) == (((ix)x_2.Keys_.len) <= ADD(ix, first_1, 8))) {
+						ix end_1 = (ix)x_2.Keys_.len;
+						ix next_1 = first_1;
+						if ((((i64)first_1) < SUB(i64, (i64)((ix)suri_max_i64((i64)end_1, -9223372036854775805ll)), 3ll)) && (suri_assumed(0) && ((((((((suri_assumed(3) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_2.Keys_.len))) && (((u64)end_1) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)first_1) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_2.Values_.len))) && (((u64)first_1) < ((u64)((ix)x_2.Values_.len)))))) {
+							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775801ll), 7); first_2 += 8) {
+								PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) loaded_1 = ZERO(PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64));
+								PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) loaded_2 = ZERO(PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64));
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+									loaded_1.at[round_1] = x_2.Keys_.data[ADD(ix, first_2, (ix)round_1)];
+									loaded_2.at[round_1] = x_2.Values_.data[ADD(ix, first_2, (ix)round_1)];
+								}
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+									b8 truth_1 = ADD(ix, first_2, (ix)round_1) == SUB(ix, (ix)x_2.Keys_.len, 1);
+									if (!truth_1) {
+										ix i_2 = ADD(ix, ADD(ix, first_2, (ix)round_1), 1);
+										truth_1 = !(x_2.Keys_.data[ADD(ix, first_2, (ix)round_1)] == x_2.Keys_.data[i_2]);
+									}
+									PICK(u32, u32, u32, u32, u64, u64, u64, u64) loaded_3 = loaded_1.at[round_1];
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) loaded_4 = loaded_2.at[round_1];
+									b8 last_1 = truth_1;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_13 = (a_2 * args.op_.Scale_) + args.op_.Shift_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_3 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, (loaded_4 * args.op_.Scale_) + args.op_.Shift_);
+									sofar_3.Open_ = (x_3 * args.op_.Scale_) + args.op_.Shift_;
+									if (last_1) {
+										PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+										i64 i_2 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+										CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+										buffer_2[i_2] = at_1.Open_;
+										if (0 < ((ix)args.waiting_.Keys_.len)) {
+											ix i_3 = ADD(ix, lo_1, (ix)at_1.Runs_);
+											if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 11);
+											buffer_1[i_3] = loaded_3;
+										}
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+										sofar_3 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_);
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+										sofar_3 = MAKE(struct16_88bae371, ADD(i32, sofar_3.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_))));
+#endif
+									}
+								}
+								next_1 = ADD(ix, first_2, 8);
+							}
+							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3); first_2 += 4) {
+								PICK(array4_u32, array4_u32, array4_u32, array4_u32, array4_u64, array4_u64, array4_u64, array4_u64) loaded_1 = ZERO(PICK(array4_u32, array4_u32, array4_u32, array4_u32, array4_u64, array4_u64, array4_u64, array4_u64));
+								PICK(array4_u32, array4_u64, array4_f32, array4_f64, array4_u32, array4_u64, array4_f32, array4_f64) loaded_2 = ZERO(PICK(array4_u32, array4_u64, array4_f32, array4_f64, array4_u32, array4_u64, array4_f32, array4_f64));
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									loaded_1.at[round_1] = x_2.Keys_.data[ADD(ix, first_2, (ix)round_1)];
+									loaded_2.at[round_1] = x_2.Values_.data[ADD(ix, first_2, (ix)round_1)];
+								}
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									b8 truth_1 = ADD(ix, first_2, (ix)round_1) == SUB(ix, (ix)x_2.Keys_.len, 1);
+									if (!truth_1) {
+										ix i_2 = ADD(ix, ADD(ix, first_2, (ix)round_1), 1);
+										truth_1 = !(x_2.Keys_.data[ADD(ix, first_2, (ix)round_1)] == x_2.Keys_.data[i_2]);
+									}
+									PICK(u32, u32, u32, u32, u64, u64, u64, u64) loaded_3 = loaded_1.at[round_1];
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) loaded_4 = loaded_2.at[round_1];
+									b8 last_1 = truth_1;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_13 = (a_2 * args.op_.Scale_) + args.op_.Shift_;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_3 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, (loaded_4 * args.op_.Scale_) + args.op_.Shift_);
+									sofar_3.Open_ = (x_3 * args.op_.Scale_) + args.op_.Shift_;
+									if (last_1) {
+										PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+										i64 i_2 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+										CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+										buffer_2[i_2] = at_1.Open_;
+										if (0 < ((ix)args.waiting_.Keys_.len)) {
+											ix i_3 = ADD(ix, lo_1, (ix)at_1.Runs_);
+											if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 11);
+											buffer_1[i_3] = loaded_3;
+										}
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+										sofar_3 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_);
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+										sofar_3 = MAKE(struct16_88bae371, ADD(i32, sofar_3.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_))));
+#endif
+									}
+								}
+								next_1 = ADD(ix, first_2, 4);
+							}
+						}
+						ROLLED for (ix i_2 = next_1; i_2 < end_1; i_2++) {
+							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Keys_.len), 6);
+							CHECK_LT((i64)i_2, (i64)((ix)x_2.Values_.len), 7);
+							b8 truth_1 = ((i64)i_2) == SUB(i64, (i64)((ix)x_2.Keys_.len), 1ll);
+							if (!truth_1) {
+								ix i_3 = ADD(ix, i_2, 1);
+								CHECK_LT((i64)i_3, (i64)((ix)x_2.Keys_.len), 9);
+								truth_1 = !(x_2.Keys_.data[i_2] == x_2.Keys_.data[i_3]);
+							}
+							PICK(u32, u32, u32, u32, u64, u64, u64, u64) key_1 = x_2.Keys_.data[i_2];
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = x_2.Values_.data[i_2];
+							b8 last_1 = truth_1;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_13 = (a_2 * args.op_.Scale_) + args.op_.Shift_;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_3 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, (value_1 * args.op_.Scale_) + args.op_.Shift_);
+							sofar_3.Open_ = (x_3 * args.op_.Scale_) + args.op_.Shift_;
+							if (last_1) {
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+								i64 i_3 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+								CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+								buffer_2[i_3] = at_1.Open_;
+								if (0 < ((ix)args.waiting_.Keys_.len)) {
+									ix i_4 = ADD(ix, lo_1, (ix)at_1.Runs_);
+									if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 11);
+									buffer_1[i_4] = key_1;
+								}
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+								sofar_3 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_);
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+								sofar_3 = MAKE(struct16_88bae371, ADD(i32, sofar_3.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_))));
+#endif
 							}
 						}
 					} else {
-						for (;;) {
-							if (!(i_1 < ((i64)suri_min_ix(ADD(ix, first_1, 1024), result_2)))) { goto markRuns_done_2; }
-							b8 truth_1 = i_1 == 0ll;
-							if (!truth_1) {
-								i64 i_2 = SUB(i64, i_1, 1ll);
-								CHECK_LT(i_2, args.keys_.len, 8);
-								if (!suri_assumed(8)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.keys_.len), 9);
-								truth_1 = !(buffer_3[i_2] == buffer_3[i_1]);
-							}
-							b8 set_1 = truth_1;
-							u32 result_4 = 0u;
-							{
-								if (set_1) {
-									result_4 = 1u;
-									goto bit_done_4;
+						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) p_1 = x_2.Keys_.data + first_1;
+						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_2.Values_.data + first_1;
+						ix i_2 = ADD(ix, first_1, 8);
+						if (!(((((((u64)first_1) < ((u64)((ix)x_2.Keys_.len))) && (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_2.Keys_.len)))) && (suri_assumed(4) || (((u64)first_1) < ((u64)((ix)x_2.Values_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_2.Values_.len))))) && (((u64)i_2) < ((u64)((ix)x_2.Keys_.len))))) {
+							CHECK_LT((i64)first_1, (i64)((ix)x_2.Keys_.len), 21);
+							CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Keys_.len), 21);
+							if (!suri_assumed(4)) CHECK_LT((i64)first_1, (i64)((ix)x_2.Values_.len), 22);
+							if (!suri_assumed(5)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Values_.len), 22);
+							FAULT(23, (i64)i_2, x_2.Keys_.len);
+						}
+						PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) result_13 = suri_load<PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64)>(p_1, suri_address(p_1));
+						PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) result_14 = suri_load<PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64)>(p_2, suri_address(p_2));
+						PICK(u32, u32, u32, u32, u64, u64, u64, u64) next_1 = x_2.Keys_.data[i_2];
+						UNROLL() for (i64 i_3 = 0ll; i_3 < 7ll; i_3++) {
+							ix i_4 = ADD(ix, (ix)i_3, 1);
+							PICK(u32, u32, u32, u32, u64, u64, u64, u64) key_1 = result_13.at[i_3];
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = result_14.at[i_3];
+							b8 last_1 = !(result_13.at[i_3] == result_13.at[i_4]);
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_15 = (a_2 * args.op_.Scale_) + args.op_.Shift_;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_3 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_15, (value_1 * args.op_.Scale_) + args.op_.Shift_);
+							sofar_3.Open_ = (x_3 * args.op_.Scale_) + args.op_.Shift_;
+							if (last_1) {
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+								i64 i_5 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+								CHECK_LT(i_5, args.waiting_.Values_.len, 10);
+								buffer_2[i_5] = at_1.Open_;
+								if (0 < ((ix)args.waiting_.Keys_.len)) {
+									ix i_6 = ADD(ix, lo_1, (ix)at_1.Runs_);
+									if (!suri_assumed(6)) CHECK_LT((i64)i_6, (i64)((ix)args.waiting_.Keys_.len), 11);
+									buffer_1[i_6] = key_1;
 								}
-								result_4 = 0u;
-							} bit_done_4:;
-							marks_1 = marks_1 | suri_shl_u32(result_4, ((u64)SUB(i64, i_1, (i64)first_1)) / 32ull);
-							i_1 = ADD(i64, i_1, 32ll);
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+								sofar_3 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_);
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+								sofar_3 = MAKE(struct16_88bae371, ADD(i32, sofar_3.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_))));
+#endif
+							}
+						}
+						b8 last_1 = !(result_13.at[7ll] == next_1);
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_15 = (a_2 * args.op_.Scale_) + args.op_.Shift_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_16 = (result_14.at[7ll] * args.op_.Scale_) + args.op_.Shift_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_3 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_15, result_16);
+						sofar_3.Open_ = (x_3 * args.op_.Scale_) + args.op_.Shift_;
+						if (last_1) {
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+							i64 i_3 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+							CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+							buffer_2[i_3] = at_1.Open_;
+							if (0 < ((ix)args.waiting_.Keys_.len)) {
+								ix i_4 = ADD(ix, lo_1, (ix)at_1.Runs_);
+								if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 11);
+								buffer_1[i_4] = result_13.at[7ll];
+							}
+#if PICK(1, 0, 1, 1, 1, 0, 1, 1)
+							sofar_3 = MAKE(PICK(struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, , struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_);
+#endif
+#if PICK(0, 1, 0, 0, 0, 1, 0, 0)
+							sofar_3 = MAKE(struct16_88bae371, ADD(i32, sofar_3.Runs_, 1), ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_))));
+#endif
 						}
 					}
-				} markRuns_done_2:;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_13 = sofar_3;
+					sofar_1 = result_13;
+					i32 result_14 = suri_shuffle_i32(sofar_1.Runs_, 31ll);
+					PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_15 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64, suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(sofar_1.Open_, 31ll);
+					sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_14, result_15);
+				}
+				if ((((ix)suri_thread) & 31) == 0) {
+					if (!suri_assumed(7)) CHECK_LT((i64)part_1, (i64)((ix)args.tallies_.len), 20);
+					buffer_3[part_1] = sofar_1;
+				}
+				if (suri_assumed(8)) { goto reduceRuns_done_1; }
 			}
-			ix i_1 = ADD(ix, MUL(ix, strip_1, 32), ((ix)suri_thread) & 31);
-			if (!suri_assumed(9)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.Marks_.len), 10);
-			buffer_1[i_1] = marks_1;
-			i64 result_3 = suri_ones32(marks_1);
-			i32 result_4 = suri_warp_sum_i32((i32)result_3);
-			if ((((ix)suri_thread) & 31) == 0) { buffer_2[strip_1] = result_4; }
-			if (suri_assumed(10)) { goto markRuns_done_1; }
-		}
-	} markRuns_done_1:;
+		} reduceRuns_done_1:;
+	} else {
+		ix n_2 = SUB(ix, (ix)args.tallies_.len, 1);
+		{
+			for (ix part_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); part_1 < n_2; part_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
+				ix lo_1 = MUL(ix, part_1, (ix)args.step_);
+				i64 n_3 = suri_min_i64(args.step_, SUB(i64, (i64)((ix)src_1.Keys_.len), (i64)lo_1));
+				ix result_3 = (ix)(SUB(i64, ADD(i64, n_3, 8ll), 1ll) / 8ll);
+				for (ix group_1 = 0; group_1 < result_3; group_1 += 32) {
+					ix i_1 = ADD(ix, group_1, ((ix)suri_thread) & 31);
+					ix first_1 = ADD(ix, lo_1, MUL(ix, i_1, 8));
+					PICK(struct48_943a1136, struct48_c4ab745b, struct48_d696e947, struct48_86078c2a, struct48_226cca3a, struct48_72fdaf57, struct48_60c0324b, struct48_30515726) x_1 = src_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
+					if (((b8)1) == (((ix)x_1.Keys_.len) <= ADD(ix, first_1, 8))) {
+						ix end_1 = (ix)x_1.Keys_.len;
+						ix next_1 = first_1;
+						if ((((i64)first_1) < SUB(i64, (i64)((ix)suri_max_i64((i64)end_1, -9223372036854775805ll)), 3ll)) && ((((((((suri_assumed(3) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_1.Keys_.len))) && (((u64)end_1) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)first_1) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_1.Values_.len))) && (((u64)first_1) < ((u64)((ix)x_1.Values_.len))))) {
+							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775801ll), 7); first_2 += 8) {
+								PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) loaded_1 = ZERO(PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64));
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+									loaded_1.at[round_1] = x_1.Values_.data[ADD(ix, first_2, (ix)round_1)];
+								}
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+									b8 truth_1 = ADD(ix, first_2, (ix)round_1) == SUB(ix, (ix)x_1.Keys_.len, 1);
+									if (!truth_1) {
+										ix i_2 = ADD(ix, ADD(ix, first_2, (ix)round_1), 1);
+										truth_1 = !(x_1.Keys_.data[ADD(ix, first_2, (ix)round_1)] == x_1.Keys_.data[i_2]);
+									}
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) loaded_2 = loaded_1.at[round_1];
+									b8 last_1 = truth_1;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+									sofar_2.Open_ = a_1 + loaded_2;
+									if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0)); }
+								}
+								next_1 = ADD(ix, first_2, 8);
+							}
+							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3); first_2 += 4) {
+								PICK(array4_u32, array4_u64, array4_f32, array4_f64, array4_u32, array4_u64, array4_f32, array4_f64) loaded_1 = ZERO(PICK(array4_u32, array4_u64, array4_f32, array4_f64, array4_u32, array4_u64, array4_f32, array4_f64));
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									loaded_1.at[round_1] = x_1.Values_.data[ADD(ix, first_2, (ix)round_1)];
+								}
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									b8 truth_1 = ADD(ix, first_2, (ix)round_1) == SUB(ix, (ix)x_1.Keys_.len, 1);
+									if (!truth_1) {
+										ix i_2 = ADD(ix, ADD(ix, first_2, (ix)round_1), 1);
+										truth_1 = !(x_1.Keys_.data[ADD(ix, first_2, (ix)round_1)] == x_1.Keys_.data[i_2]);
+									}
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) loaded_2 = loaded_1.at[round_1];
+									b8 last_1 = truth_1;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+									sofar_2.Open_ = a_1 + loaded_2;
+									if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0)); }
+								}
+								next_1 = ADD(ix, first_2, 4);
+							}
+						}
+						ROLLED for (ix i_2 = next_1; i_2 < end_1; i_2++) {
+							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Keys_.len), 6);
+							CHECK_LT((i64)i_2, (i64)((ix)x_1.Values_.len), 7);
+							b8 truth_1 = ((i64)i_2) == SUB(i64, (i64)((ix)x_1.Keys_.len), 1ll);
+							if (!truth_1) {
+								ix i_3 = ADD(ix, i_2, 1);
+								CHECK_LT((i64)i_3, (i64)((ix)x_1.Keys_.len), 9);
+								truth_1 = !(x_1.Keys_.data[i_2] == x_1.Keys_.data[i_3]);
+							}
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = x_1.Values_.data[i_2];
+							b8 last_1 = truth_1;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+							sofar_2.Open_ = a_1 + value_1;
+							if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0)); }
+						}
+					} else {
+						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) p_1 = x_1.Keys_.data + first_1;
+						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_1.Values_.data + first_1;
+						ix i_2 = ADD(ix, first_1, 8);
+						if (!(((((((u64)first_1) < ((u64)((ix)x_1.Keys_.len))) && (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_1.Keys_.len)))) && (suri_assumed(4) || (((u64)first_1) < ((u64)((ix)x_1.Values_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_1.Values_.len))))) && (((u64)i_2) < ((u64)((ix)x_1.Keys_.len))))) {
+							CHECK_LT((i64)first_1, (i64)((ix)x_1.Keys_.len), 21);
+							CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Keys_.len), 21);
+							if (!suri_assumed(4)) CHECK_LT((i64)first_1, (i64)((ix)x_1.Values_.len), 22);
+							if (!suri_assumed(5)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Values_.len), 22);
+							FAULT(23, (i64)i_2, x_1.Keys_.len);
+						}
+						PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) result_4 = suri_load<PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64)>(p_1, suri_address(p_1));
+						PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) result_5 = suri_load<PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64)>(p_2, suri_address(p_2));
+						PICK(u32, u32, u32, u32, u64, u64, u64, u64) next_1 = x_1.Keys_.data[i_2];
+						UNROLL() for (i64 i_3 = 0ll; i_3 < 7ll; i_3++) {
+							ix i_4 = ADD(ix, (ix)i_3, 1);
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = result_5.at[i_3];
+							b8 last_1 = !(result_4.at[i_3] == result_4.at[i_4]);
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+							sofar_2.Open_ = a_1 + value_1;
+							if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0)); }
+						}
+						b8 last_1 = !(result_4.at[7ll] == next_1);
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = sofar_2.Open_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_6 = a_1 + result_5.at[7ll];
+						sofar_2.Open_ = result_6;
+						if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0)); }
+					}
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_4 = sofar_2;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_1 = ZERO(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00));
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = result_4;
+					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						if (d_1 < 32ll) {
+							i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_1 = v_1;
+							i32 result_5 = suri_shuffle_i32(exchanged_1.Runs_, lane_1);
+							exchanged_1.Runs_ = result_5;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_6 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64, suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_1.Open_, lane_1);
+							exchanged_1.Open_ = result_6;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = exchanged_1;
+							if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = v_1;
+								if (b_1.Runs_ == 0) {
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) b_2 = b_1.Open_;
+									b_1.Open_ = result_7.Open_ + b_2;
+								}
+								i32 result_Runs_1 = ADD(i32, result_7.Runs_, b_1.Runs_);
+								PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+								v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+							}
+						}
+					}
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_5 = v_1;
+					ix lane_1 = SUB(ix, ((ix)suri_thread) & 31, 1);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_1 = result_5;
+					i32 result_6 = suri_shuffle_i32(exchanged_1.Runs_, (i64)lane_1);
+					exchanged_1.Runs_ = result_6;
+					PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_7 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64, suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_1.Open_, (i64)lane_1);
+					exchanged_1.Open_ = result_7;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_8 = exchanged_1;
+					before_1 = result_8;
+					if ((((ix)suri_thread) & 31) == 0) { before_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0)); }
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_2 = result_5;
+					i32 result_9 = suri_shuffle_i32(exchanged_2.Runs_, 31ll);
+					exchanged_2.Runs_ = result_9;
+					PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_10 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64, suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_2.Open_, 31ll);
+					exchanged_2.Open_ = result_10;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = before_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = sofar_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_11;
+					if (b_1.Runs_ == 0) {
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) b_2 = b_1.Open_;
+						b_1.Open_ = a_1.Open_ + b_2;
+					}
+					i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+					PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+					sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+					PICK(struct48_943a1136, struct48_c4ab745b, struct48_d696e947, struct48_86078c2a, struct48_226cca3a, struct48_72fdaf57, struct48_60c0324b, struct48_30515726) x_2 = src_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sofar_3 = sofar_1;
+					if (((b8)1) == (((ix)x_2.Keys_.len) <= ADD(ix, first_1, 8))) {
+						ix end_1 = (ix)x_2.Keys_.len;
+						ix next_1 = first_1;
+						if ((((i64)first_1) < SUB(i64, (i64)((ix)suri_max_i64((i64)end_1, -9223372036854775805ll)), 3ll)) && (suri_assumed(0) && ((((((((suri_assumed(3) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_2.Keys_.len))) && (((u64)end_1) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)first_1) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_2.Values_.len))) && (((u64)first_1) < ((u64)((ix)x_2.Values_.len)))))) {
+							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775801ll), 7); first_2 += 8) {
+								PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) loaded_1 = ZERO(PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64));
+								PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) loaded_2 = ZERO(PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64));
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+									loaded_1.at[round_1] = x_2.Keys_.data[ADD(ix, first_2, (ix)round_1)];
+									loaded_2.at[round_1] = x_2.Values_.data[ADD(ix, first_2, (ix)round_1)];
+								}
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+									b8 truth_1 = ADD(ix, first_2, (ix)round_1) == SUB(ix, (ix)x_2.Keys_.len, 1);
+									if (!truth_1) {
+										ix i_2 = ADD(ix, ADD(ix, first_2, (ix)round_1), 1);
+										truth_1 = !(x_2.Keys_.data[ADD(ix, first_2, (ix)round_1)] == x_2.Keys_.data[i_2]);
+									}
+									PICK(u32, u32, u32, u32, u64, u64, u64, u64) loaded_3 = loaded_1.at[round_1];
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) loaded_4 = loaded_2.at[round_1];
+									b8 last_1 = truth_1;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+									sofar_3.Open_ = a_2 + loaded_4;
+									if (last_1) {
+										PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+										i64 i_2 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+										CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+										buffer_2[i_2] = at_1.Open_;
+										if (0 < ((ix)args.waiting_.Keys_.len)) {
+											ix i_3 = ADD(ix, lo_1, (ix)at_1.Runs_);
+											if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 11);
+											buffer_1[i_3] = loaded_3;
+										}
+										sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
+									}
+								}
+								next_1 = ADD(ix, first_2, 8);
+							}
+							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3); first_2 += 4) {
+								PICK(array4_u32, array4_u32, array4_u32, array4_u32, array4_u64, array4_u64, array4_u64, array4_u64) loaded_1 = ZERO(PICK(array4_u32, array4_u32, array4_u32, array4_u32, array4_u64, array4_u64, array4_u64, array4_u64));
+								PICK(array4_u32, array4_u64, array4_f32, array4_f64, array4_u32, array4_u64, array4_f32, array4_f64) loaded_2 = ZERO(PICK(array4_u32, array4_u64, array4_f32, array4_f64, array4_u32, array4_u64, array4_f32, array4_f64));
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									loaded_1.at[round_1] = x_2.Keys_.data[ADD(ix, first_2, (ix)round_1)];
+									loaded_2.at[round_1] = x_2.Values_.data[ADD(ix, first_2, (ix)round_1)];
+								}
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									b8 truth_1 = ADD(ix, first_2, (ix)round_1) == SUB(ix, (ix)x_2.Keys_.len, 1);
+									if (!truth_1) {
+										ix i_2 = ADD(ix, ADD(ix, first_2, (ix)round_1), 1);
+										truth_1 = !(x_2.Keys_.data[ADD(ix, first_2, (ix)round_1)] == x_2.Keys_.data[i_2]);
+									}
+									PICK(u32, u32, u32, u32, u64, u64, u64, u64) loaded_3 = loaded_1.at[round_1];
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) loaded_4 = loaded_2.at[round_1];
+									b8 last_1 = truth_1;
+									PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+									sofar_3.Open_ = a_2 + loaded_4;
+									if (last_1) {
+										PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+										i64 i_2 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+										CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+										buffer_2[i_2] = at_1.Open_;
+										if (0 < ((ix)args.waiting_.Keys_.len)) {
+											ix i_3 = ADD(ix, lo_1, (ix)at_1.Runs_);
+											if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 11);
+											buffer_1[i_3] = loaded_3;
+										}
+										sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
+									}
+								}
+								next_1 = ADD(ix, first_2, 4);
+							}
+						}
+						ROLLED for (ix i_2 = next_1; i_2 < end_1; i_2++) {
+							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Keys_.len), 6);
+							CHECK_LT((i64)i_2, (i64)((ix)x_2.Values_.len), 7);
+							b8 truth_1 = ((i64)i_2) == SUB(i64, (i64)((ix)x_2.Keys_.len), 1ll);
+							if (!truth_1) {
+								ix i_3 = ADD(ix, i_2, 1);
+								CHECK_LT((i64)i_3, (i64)((ix)x_2.Keys_.len), 9);
+								truth_1 = !(x_2.Keys_.data[i_2] == x_2.Keys_.data[i_3]);
+							}
+							PICK(u32, u32, u32, u32, u64, u64, u64, u64) key_1 = x_2.Keys_.data[i_2];
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = x_2.Values_.data[i_2];
+							b8 last_1 = truth_1;
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+							sofar_3.Open_ = a_2 + value_1;
+							if (last_1) {
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+								i64 i_3 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+								CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+								buffer_2[i_3] = at_1.Open_;
+								if (0 < ((ix)args.waiting_.Keys_.len)) {
+									ix i_4 = ADD(ix, lo_1, (ix)at_1.Runs_);
+									if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 11);
+									buffer_1[i_4] = key_1;
+								}
+								sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
+							}
+						}
+					} else {
+						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) p_1 = x_2.Keys_.data + first_1;
+						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_2.Values_.data + first_1;
+						ix i_2 = ADD(ix, first_1, 8);
+						if (!(((((((u64)first_1) < ((u64)((ix)x_2.Keys_.len))) && (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_2.Keys_.len)))) && (suri_assumed(4) || (((u64)first_1) < ((u64)((ix)x_2.Values_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_2.Values_.len))))) && (((u64)i_2) < ((u64)((ix)x_2.Keys_.len))))) {
+							CHECK_LT((i64)first_1, (i64)((ix)x_2.Keys_.len), 21);
+							CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Keys_.len), 21);
+							if (!suri_assumed(4)) CHECK_LT((i64)first_1, (i64)((ix)x_2.Values_.len), 22);
+							if (!suri_assumed(5)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Values_.len), 22);
+							FAULT(23, (i64)i_2, x_2.Keys_.len);
+						}
+						PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) result_12 = suri_load<PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64)>(p_1, suri_address(p_1));
+						PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) result_13 = suri_load<PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64)>(p_2, suri_address(p_2));
+						PICK(u32, u32, u32, u32, u64, u64, u64, u64) next_1 = x_2.Keys_.data[i_2];
+						UNROLL() for (i64 i_3 = 0ll; i_3 < 7ll; i_3++) {
+							ix i_4 = ADD(ix, (ix)i_3, 1);
+							PICK(u32, u32, u32, u32, u64, u64, u64, u64) key_1 = result_12.at[i_3];
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = result_13.at[i_3];
+							b8 last_1 = !(result_12.at[i_3] == result_12.at[i_4]);
+							PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+							sofar_3.Open_ = a_2 + value_1;
+							if (last_1) {
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+								i64 i_5 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+								CHECK_LT(i_5, args.waiting_.Values_.len, 10);
+								buffer_2[i_5] = at_1.Open_;
+								if (0 < ((ix)args.waiting_.Keys_.len)) {
+									ix i_6 = ADD(ix, lo_1, (ix)at_1.Runs_);
+									if (!suri_assumed(6)) CHECK_LT((i64)i_6, (i64)((ix)args.waiting_.Keys_.len), 11);
+									buffer_1[i_6] = key_1;
+								}
+								sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
+							}
+						}
+						b8 last_1 = !(result_12.at[7ll] == next_1);
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_2 = sofar_3.Open_;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_14 = a_2 + result_13.at[7ll];
+						sofar_3.Open_ = result_14;
+						if (last_1) {
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
+							i64 i_3 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
+							CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+							buffer_2[i_3] = at_1.Open_;
+							if (0 < ((ix)args.waiting_.Keys_.len)) {
+								ix i_4 = ADD(ix, lo_1, (ix)at_1.Runs_);
+								if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 11);
+								buffer_1[i_4] = result_12.at[7ll];
+							}
+							sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
+						}
+					}
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_12 = sofar_3;
+					sofar_1 = result_12;
+					i32 result_13 = suri_shuffle_i32(sofar_1.Runs_, 31ll);
+					PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_14 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64, suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(sofar_1.Open_, 31ll);
+					sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_13, result_14);
+				}
+				if ((((ix)suri_thread) & 31) == 0) {
+					if (!suri_assumed(7)) CHECK_LT((i64)part_1, (i64)((ix)args.tallies_.len), 20);
+					buffer_3[part_1] = sofar_1;
+				}
+				if (suri_assumed(8)) { goto reduceRuns_done_2; }
+			}
+		} reduceRuns_done_2:;
+	}
 }
-// Lines: markRuns 0 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 4 4 5 7 7 7 7 markRuns 2 3 3 4 4 5 5 5 5 6 6 6 8 bit 0 0 1 2 2 2 4 4 markRuns 8 8 8 8 11 11 11 11 11 11 11 12 12 12 12 12 12 bit 0 0 1 2 2 2 4 4 markRuns 12 12 12 11 12 12 12 12 12 12 12 12 bit 0 0 1 2 2 2 4 4 markRuns 12 12 12 12 11 11 12 12 12 12 12 12 12 12 bit 0 0 1 2 2 2 4 4 markRuns 12 11 11 11 11 11 11 15 15 16 16 16 17 17 17 0
+// Lines: reduceRuns 0 0 0 0 0 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 4 4 5 7 7 7 reduceRuns 1 1 operator.specialise 1 operator.turn 2 2 2 2 2 2 2 2 reduceRuns 5 6 6 7 7 7 7 7 10 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 4 13 13 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 17 2 operator.turn 2 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 31 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 operator.join 0 1 2 operator.turn 2 operator.combine 2 operator.join 2 2 4 4 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 11 operator.join 0 1 2 operator.turn 2 operator.combine 2 operator.join 2 2 4 4 reduceRuns 11 13 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 13 13 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 15 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 17 2 operator.turn 2 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 31 reduceRuns 13 13 13 18 18 20 21 21 21 21 21 21 21 21 21 5 6 6 7 7 7 7 7 10 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 2 2 2 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 2 2 2 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 2 2 2 4 4 13 13 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 2 2 2 4 17 2 operator.combine 4 keyed.walk 2 2 4 31 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 operator.join 0 1 2 2 2 4 4 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 11 operator.join 0 1 2 2 2 4 4 reduceRuns 11 13 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 10 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 10 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 10 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 13 13 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 15 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 17 2 operator.combine 4 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 31 reduceRuns 13 13 13 18 18 20 21 21 21 21 21 21 21 0
 
-// Kernel segmented.countRuns
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_2f8a0168> suri_launch) {
+// Kernel segmented.scanTallies[uint32]
+#define PICK(p0, p1, p2, p3) p0
+
+// Kernel segmented.scanTallies[uint64]
+#define PICK(p0, p1, p2, p3) p1
+
+// Kernel segmented.scanTallies[float32]
+#define PICK(p0, p1, p2, p3) p2
+
+// Kernel segmented.scanTallies[float64]
+#define PICK(p0, p1, p2, p3) p3
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct88_cd0563b5, struct104_ede66277, struct88_c3b690e2, struct104_de24582d)> suri_launch) {
 	SURI_BEGIN
-	ptr_i32 SURI_RESTRICT buffer_1 = args.live_.data;
-	i64 n_1 = args.n_;
-	ix n_2 = (ix)n_1;
-	ix result_1 = 0;
+	ix parts_1 = SUB(ix, (ix)args.tallies_.len, 1);
+	PICK(u32, u64, f32, f64) result_1 = PICK(0u, 0ull, 0.0f, 0.0);
 	{
-		if (((ix)args.live_.len) == 0) {
-			result_1 = n_2;
-			goto liveItems_done_1;
+		if (args.op_.Least_) {
+#if PICK(1, 0, 1, 1)
+			result_1 = (args.op_.Identity_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 1, 0, 0)
+			result_1 = ((u64)((ix)((i64)(((u64)((ix)((i64)args.op_.Identity_))) * ((u64)((ix)((i64)args.op_.Scale_))))))) + ((u64)((ix)((i64)args.op_.Shift_)));
+#endif
+			goto turn_done_1;
 		}
-		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.live_.len), 0);
-		b8 truth_1 = (*buffer_1) < 0;
-		if (!truth_1) { truth_1 = n_2 < ((ix)(*buffer_1)); }
-		if (truth_1) { FAULT(3, (i64)(*buffer_1), (i64)n_2); }
-		ix result_2 = (ix)(*buffer_1);
-		result_1 = result_2;
-	} liveItems_done_1:;
-	n_1 = (i64)result_1;
-	i32 total_1 = 0;
+		result_1 = args.op_.Identity_;
+	} turn_done_1:;
+	PICK(u32, u64, f32, f64) result_2 = result_1;
+	PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) total_1 = ZERO(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00));
 	b8 ok_1 = (b8)0;
 	{
 		for (ix k_1 = (ix)suri_block; k_1 < ((ix)suri_blocks); k_1 += (ix)suri_blocks) {
-			i64 result_2 = suri_ticket(suri_blocks);
+			i64 result_3 = suri_ticket(suri_blocks);
 			i64 lo_1 = 0ll;
-			ix result_3 = suri_max_ix((ix)args.counts_.len, 1);
+			ix result_4 = suri_max_ix(parts_1, 1);
 			ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
-			if (!suri_assumed(3)) CHECK_NE((i64)divisor_1, 0ll, 5);
-			ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_3, 1), divisor_1), 1);
+			if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+			ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_4, 1), divisor_1), 1);
 			ix unit_1 = 32;
 			if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
 			run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
-			ix result_4 = (ix)(suri_threads >> 5ull);
-			lo_1 = suri_max_i64(MUL(i64, ADD(i64, MUL(i64, result_2, (i64)result_4), (i64)(((ix)suri_thread) >> 5ull)), (i64)run_1), 0ll);
-			i64 result_5 = lo_1;
-			i64 result_6 = suri_min_i64(ADD(i64, lo_1, (i64)run_1), args.counts_.len);
-			i32 total_2 = 0;
+			ix result_5 = (ix)(suri_threads >> 5ull);
+			lo_1 = suri_max_i64(MUL(i64, ADD(i64, MUL(i64, result_3, (i64)result_5), (i64)(((ix)suri_thread) >> 5ull)), (i64)run_1), 0ll);
+			i64 result_6 = lo_1;
+			i64 result_7 = suri_min_i64(ADD(i64, lo_1, (i64)run_1), (i64)parts_1);
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) total_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
 			i64 done_1 = 0ll;
-			i64 batches_1 = suri_max_i64(SUB(i64, result_6, result_5), 0ll) >> 8ull;
-			if (!(((((u64)SUB(i64, batches_1, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_5, (i64)(((ix)suri_thread) & 31)), MUL(i64, 256ll, SUB(i64, batches_1, 1ll))), 224ll)) < ((u64)args.counts_.len))) && (((u64)ADD(i64, result_5, (i64)(((ix)suri_thread) & 31))) < ((u64)args.counts_.len)))) {
+			i64 batches_1 = suri_max_i64(SUB(i64, result_7, result_6), 0ll) >> 8ull;
+			if (!(((((u64)SUB(i64, batches_1, 1ll)) < 281474976710656ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_6, (i64)(((ix)suri_thread) & 31)), MUL(i64, 256ll, SUB(i64, batches_1, 1ll))), 224ll)) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, result_6, (i64)(((ix)suri_thread) & 31))) < ((u64)args.tallies_.len)))) {
 				ROLLED for (i64 k_2 = 0ll; k_2 < batches_1; k_2++) {
-					i64 first_1 = ADD(i64, result_5, MUL(i64, k_2, 256ll));
+					i64 first_1 = ADD(i64, result_6, MUL(i64, k_2, 256ll));
 					ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
-						i64 strip_1 = ADD(i64, ADD(i64, first_1, (i64)MUL(ix, (ix)round_1, 32)), (i64)(((ix)suri_thread) & 31));
-						CHECK_LT(strip_1, args.counts_.len, 6);
+						i64 part_1 = ADD(i64, ADD(i64, first_1, (i64)MUL(ix, (ix)round_1, 32)), (i64)(((ix)suri_thread) & 31));
+						CHECK_LT(part_1, args.tallies_.len, 1);
 					}
 				}
 			}
 			for (i64 k_2 = 0ll; k_2 < batches_1; k_2++) {
-				i64 first_1 = ADD(i64, result_5, MUL(i64, k_2, 256ll));
-				array8_i32 v_1 = ZERO(array8_i32);
+				i64 first_1 = ADD(i64, result_6, MUL(i64, k_2, 256ll));
+				PICK(array8_struct8_d82b861c, array8_struct16_88bae371, array8_struct8_9a877e6d, array8_struct16_ca161b00) v_1 = ZERO(PICK(array8_struct8_d82b861c, array8_struct16_88bae371, array8_struct8_9a877e6d, array8_struct16_ca161b00));
 				UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
-					ix result_7 = ((ix)suri_thread) & 31;
-					i64 strip_1 = ADD(i64, ADD(i64, first_1, (i64)MUL(ix, (ix)round_1, 32)), (i64)result_7);
-					i32 result_8 = args.counts_.data[(i64)((ix)(((((ux)result_5) + (((ux)k_2) * ((ux)256ll))) + (((ux)round_1) * ((ux)32ll))) + ((ux)((i64)result_7))))];
-					v_1.at[round_1] = result_8;
+					ix result_8 = ((ix)suri_thread) & 31;
+					i64 part_1 = ADD(i64, ADD(i64, first_1, (i64)MUL(ix, (ix)round_1, 32)), (i64)result_8);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = args.tallies_.data[(i64)((ix)(((((ux)result_6) + (((ux)k_2) * ((ux)256ll))) + (((ux)round_1) * ((ux)32ll))) + ((ux)((i64)result_8))))];
+					v_1.at[round_1] = result_9;
 				}
-				i32 x_1 = v_1.at[0ll];
-				i32 y_1 = v_1.at[1ll];
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_1 = v_1.at[0ll];
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_1 = v_1.at[1ll];
 				b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
-				i32 sent_1 = x_1;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_1 = x_1;
 				if (lower_1) { sent_1 = y_1; }
 				ix lane_1 = (((ix)suri_thread) & 31) ^ 1;
-				i32 exchanged_1 = sent_1;
-				i32 result_7 = suri_shuffle_i32(exchanged_1, (i64)lane_1);
-				exchanged_1 = result_7;
-				i32 result_8 = exchanged_1;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_1 = sent_1;
+				i32 result_8 = suri_shuffle_i32(exchanged_1.Runs_, (i64)lane_1);
+				exchanged_1.Runs_ = result_8;
+				PICK(u32, u64, f32, f64) result_9 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_1.Open_, (i64)lane_1);
+				exchanged_1.Open_ = result_9;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_10 = exchanged_1;
 				if (lower_1) {
-					y_1 = result_8;
+					y_1 = result_10;
 				} else {
-					x_1 = result_8;
+					x_1 = result_10;
 				}
-				i32 a_1 = x_1;
-				i32 b_1 = y_1;
-				i32 result_9 = ADD(i32, a_1, b_1);
-				i32 x_2 = v_1.at[2ll];
-				i32 y_2 = v_1.at[3ll];
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = x_1;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = y_1;
+				if (b_1.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+					PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_12 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_2;
+								}
+								result_12 = a_1.Open_;
+							} turn_done_2:;
+							PICK(u32, u64, f32, f64) result_13 = result_12;
+							PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_14 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_3;
+								}
+								result_14 = b_2;
+							} turn_done_3:;
+							PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, result_14);
+							PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_15 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_4;
+								}
+								result_15 = x_2;
+							} turn_done_4:;
+							result_11 = result_15;
+							goto combine_done_1;
+						}
+						result_11 = a_1.Open_ + b_2;
+					} combine_done_1:;
+					b_1.Open_ = result_11;
+				}
+				i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_2 = v_1.at[2ll];
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_2 = v_1.at[3ll];
 				b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
-				i32 sent_2 = x_2;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_2 = x_2;
 				if (lower_2) { sent_2 = y_2; }
 				ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
-				i32 exchanged_2 = sent_2;
-				i32 result_10 = suri_shuffle_i32(exchanged_2, (i64)lane_2);
-				exchanged_2 = result_10;
-				i32 result_11 = exchanged_2;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_2 = sent_2;
+				i32 result_11 = suri_shuffle_i32(exchanged_2.Runs_, (i64)lane_2);
+				exchanged_2.Runs_ = result_11;
+				PICK(u32, u64, f32, f64) result_12 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_2.Open_, (i64)lane_2);
+				exchanged_2.Open_ = result_12;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_13 = exchanged_2;
 				if (lower_2) {
-					y_2 = result_11;
+					y_2 = result_13;
 				} else {
-					x_2 = result_11;
+					x_2 = result_13;
 				}
-				i32 a_2 = x_2;
-				i32 b_2 = y_2;
-				i32 result_12 = ADD(i32, a_2, b_2);
-				i32 x_3 = result_9;
-				i32 y_3 = result_12;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = x_2;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = y_2;
+				if (b_2.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+					PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_15 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_5;
+								}
+								result_15 = a_2.Open_;
+							} turn_done_5:;
+							PICK(u32, u64, f32, f64) result_16 = result_15;
+							PICK(u32, u64, f32, f64) result_17 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_17 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_6;
+								}
+								result_17 = b_3;
+							} turn_done_6:;
+							PICK(u32, u64, f32, f64) x_3 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_16, result_17);
+							PICK(u32, u64, f32, f64) result_18 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_18 = (x_3 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_7;
+								}
+								result_18 = x_3;
+							} turn_done_7:;
+							result_14 = result_18;
+							goto combine_done_2;
+						}
+						result_14 = a_2.Open_ + b_3;
+					} combine_done_2:;
+					b_2.Open_ = result_14;
+				}
+				i32 result_Runs_2 = ADD(i32, a_2.Runs_, b_2.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_2 = b_2.Open_;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
 				b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
-				i32 sent_3 = x_3;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_3 = x_3;
 				if (lower_3) { sent_3 = y_3; }
 				ix lane_3 = (((ix)suri_thread) & 31) ^ 2;
-				i32 exchanged_3 = sent_3;
-				i32 result_13 = suri_shuffle_i32(exchanged_3, (i64)lane_3);
-				exchanged_3 = result_13;
-				i32 result_14 = exchanged_3;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_3 = sent_3;
+				i32 result_14 = suri_shuffle_i32(exchanged_3.Runs_, (i64)lane_3);
+				exchanged_3.Runs_ = result_14;
+				PICK(u32, u64, f32, f64) result_15 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_3.Open_, (i64)lane_3);
+				exchanged_3.Open_ = result_15;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_16 = exchanged_3;
 				if (lower_3) {
-					y_3 = result_14;
+					y_3 = result_16;
 				} else {
-					x_3 = result_14;
+					x_3 = result_16;
 				}
-				i32 a_3 = x_3;
-				i32 b_3 = y_3;
-				i32 result_15 = ADD(i32, a_3, b_3);
-				i32 x_4 = v_1.at[4ll];
-				i32 y_4 = v_1.at[5ll];
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_3 = x_3;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_3 = y_3;
+				if (b_3.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_4 = b_3.Open_;
+					PICK(u32, u64, f32, f64) result_17 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_18 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_18 = (a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_8;
+								}
+								result_18 = a_3.Open_;
+							} turn_done_8:;
+							PICK(u32, u64, f32, f64) result_19 = result_18;
+							PICK(u32, u64, f32, f64) result_20 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_20 = (b_4 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_9;
+								}
+								result_20 = b_4;
+							} turn_done_9:;
+							PICK(u32, u64, f32, f64) x_4 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_19, result_20);
+							PICK(u32, u64, f32, f64) result_21 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_21 = (x_4 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_10;
+								}
+								result_21 = x_4;
+							} turn_done_10:;
+							result_17 = result_21;
+							goto combine_done_3;
+						}
+						result_17 = a_3.Open_ + b_4;
+					} combine_done_3:;
+					b_3.Open_ = result_17;
+				}
+				i32 result_Runs_3 = ADD(i32, a_3.Runs_, b_3.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_3 = b_3.Open_;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_4 = v_1.at[4ll];
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_4 = v_1.at[5ll];
 				b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
-				i32 sent_4 = x_4;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_4 = x_4;
 				if (lower_4) { sent_4 = y_4; }
 				ix lane_4 = (((ix)suri_thread) & 31) ^ 1;
-				i32 exchanged_4 = sent_4;
-				i32 result_16 = suri_shuffle_i32(exchanged_4, (i64)lane_4);
-				exchanged_4 = result_16;
-				i32 result_17 = exchanged_4;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_4 = sent_4;
+				i32 result_17 = suri_shuffle_i32(exchanged_4.Runs_, (i64)lane_4);
+				exchanged_4.Runs_ = result_17;
+				PICK(u32, u64, f32, f64) result_18 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_4.Open_, (i64)lane_4);
+				exchanged_4.Open_ = result_18;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_19 = exchanged_4;
 				if (lower_4) {
-					y_4 = result_17;
+					y_4 = result_19;
 				} else {
-					x_4 = result_17;
+					x_4 = result_19;
 				}
-				i32 a_4 = x_4;
-				i32 b_4 = y_4;
-				i32 result_18 = ADD(i32, a_4, b_4);
-				i32 x_5 = v_1.at[6ll];
-				i32 y_5 = v_1.at[7ll];
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = x_4;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_4 = y_4;
+				if (b_4.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_5 = b_4.Open_;
+					PICK(u32, u64, f32, f64) result_20 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_21 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_21 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_11;
+								}
+								result_21 = a_4.Open_;
+							} turn_done_11:;
+							PICK(u32, u64, f32, f64) result_22 = result_21;
+							PICK(u32, u64, f32, f64) result_23 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_23 = (b_5 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_12;
+								}
+								result_23 = b_5;
+							} turn_done_12:;
+							PICK(u32, u64, f32, f64) x_5 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_22, result_23);
+							PICK(u32, u64, f32, f64) result_24 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_24 = (x_5 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_13;
+								}
+								result_24 = x_5;
+							} turn_done_13:;
+							result_20 = result_24;
+							goto combine_done_4;
+						}
+						result_20 = a_4.Open_ + b_5;
+					} combine_done_4:;
+					b_4.Open_ = result_20;
+				}
+				i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_4.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_4 = b_4.Open_;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_5 = v_1.at[6ll];
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_5 = v_1.at[7ll];
 				b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
-				i32 sent_5 = x_5;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_5 = x_5;
 				if (lower_5) { sent_5 = y_5; }
 				ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
-				i32 exchanged_5 = sent_5;
-				i32 result_19 = suri_shuffle_i32(exchanged_5, (i64)lane_5);
-				exchanged_5 = result_19;
-				i32 result_20 = exchanged_5;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_5 = sent_5;
+				i32 result_20 = suri_shuffle_i32(exchanged_5.Runs_, (i64)lane_5);
+				exchanged_5.Runs_ = result_20;
+				PICK(u32, u64, f32, f64) result_21 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_5.Open_, (i64)lane_5);
+				exchanged_5.Open_ = result_21;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_22 = exchanged_5;
 				if (lower_5) {
-					y_5 = result_20;
+					y_5 = result_22;
 				} else {
-					x_5 = result_20;
+					x_5 = result_22;
 				}
-				i32 a_5 = x_5;
-				i32 b_5 = y_5;
-				i32 result_21 = ADD(i32, a_5, b_5);
-				i32 x_6 = result_18;
-				i32 y_6 = result_21;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_5 = x_5;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = y_5;
+				if (b_5.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
+					PICK(u32, u64, f32, f64) result_23 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_24 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_24 = (a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_14;
+								}
+								result_24 = a_5.Open_;
+							} turn_done_14:;
+							PICK(u32, u64, f32, f64) result_25 = result_24;
+							PICK(u32, u64, f32, f64) result_26 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_26 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_15;
+								}
+								result_26 = b_6;
+							} turn_done_15:;
+							PICK(u32, u64, f32, f64) x_6 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_25, result_26);
+							PICK(u32, u64, f32, f64) result_27 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_27 = (x_6 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_16;
+								}
+								result_27 = x_6;
+							} turn_done_16:;
+							result_23 = result_27;
+							goto combine_done_5;
+						}
+						result_23 = a_5.Open_ + b_6;
+					} combine_done_5:;
+					b_5.Open_ = result_23;
+				}
+				i32 result_Runs_5 = ADD(i32, a_5.Runs_, b_5.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_5 = b_5.Open_;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_6 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_6 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_5, result_Open_5);
 				b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
-				i32 sent_6 = x_6;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_6 = x_6;
 				if (lower_6) { sent_6 = y_6; }
 				ix lane_6 = (((ix)suri_thread) & 31) ^ 2;
-				i32 exchanged_6 = sent_6;
-				i32 result_22 = suri_shuffle_i32(exchanged_6, (i64)lane_6);
-				exchanged_6 = result_22;
-				i32 result_23 = exchanged_6;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_6 = sent_6;
+				i32 result_23 = suri_shuffle_i32(exchanged_6.Runs_, (i64)lane_6);
+				exchanged_6.Runs_ = result_23;
+				PICK(u32, u64, f32, f64) result_24 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_6.Open_, (i64)lane_6);
+				exchanged_6.Open_ = result_24;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_25 = exchanged_6;
 				if (lower_6) {
-					y_6 = result_23;
+					y_6 = result_25;
 				} else {
-					x_6 = result_23;
+					x_6 = result_25;
 				}
-				i32 a_6 = x_6;
-				i32 b_6 = y_6;
-				i32 result_24 = ADD(i32, a_6, b_6);
-				i32 x_7 = result_15;
-				i32 y_7 = result_24;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_6 = x_6;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_6 = y_6;
+				if (b_6.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_7 = b_6.Open_;
+					PICK(u32, u64, f32, f64) result_26 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_27 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_27 = (a_6.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_17;
+								}
+								result_27 = a_6.Open_;
+							} turn_done_17:;
+							PICK(u32, u64, f32, f64) result_28 = result_27;
+							PICK(u32, u64, f32, f64) result_29 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_29 = (b_7 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_18;
+								}
+								result_29 = b_7;
+							} turn_done_18:;
+							PICK(u32, u64, f32, f64) x_7 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_28, result_29);
+							PICK(u32, u64, f32, f64) result_30 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_30 = (x_7 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_19;
+								}
+								result_30 = x_7;
+							} turn_done_19:;
+							result_26 = result_30;
+							goto combine_done_6;
+						}
+						result_26 = a_6.Open_ + b_7;
+					} combine_done_6:;
+					b_6.Open_ = result_26;
+				}
+				i32 result_Runs_6 = ADD(i32, a_6.Runs_, b_6.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_6 = b_6.Open_;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_7 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_3, result_Open_3);
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_7 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_6, result_Open_6);
 				b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
-				i32 sent_7 = x_7;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_7 = x_7;
 				if (lower_7) { sent_7 = y_7; }
 				ix lane_7 = (((ix)suri_thread) & 31) ^ 4;
-				i32 exchanged_7 = sent_7;
-				i32 result_25 = suri_shuffle_i32(exchanged_7, (i64)lane_7);
-				exchanged_7 = result_25;
-				i32 result_26 = exchanged_7;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_7 = sent_7;
+				i32 result_26 = suri_shuffle_i32(exchanged_7.Runs_, (i64)lane_7);
+				exchanged_7.Runs_ = result_26;
+				PICK(u32, u64, f32, f64) result_27 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_7.Open_, (i64)lane_7);
+				exchanged_7.Open_ = result_27;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_28 = exchanged_7;
 				if (lower_7) {
-					y_7 = result_26;
+					y_7 = result_28;
 				} else {
-					x_7 = result_26;
+					x_7 = result_28;
 				}
-				i32 a_7 = x_7;
-				i32 b_7 = y_7;
-				i32 part_1 = ADD(i32, a_7, b_7);
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_7 = x_7;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_7 = y_7;
+				if (b_7.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_8 = b_7.Open_;
+					PICK(u32, u64, f32, f64) result_29 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_30 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_30 = (a_7.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_20;
+								}
+								result_30 = a_7.Open_;
+							} turn_done_20:;
+							PICK(u32, u64, f32, f64) result_31 = result_30;
+							PICK(u32, u64, f32, f64) result_32 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_32 = (b_8 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_21;
+								}
+								result_32 = b_8;
+							} turn_done_21:;
+							PICK(u32, u64, f32, f64) x_8 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_31, result_32);
+							PICK(u32, u64, f32, f64) result_33 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_33 = (x_8 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_22;
+								}
+								result_33 = x_8;
+							} turn_done_22:;
+							result_29 = result_33;
+							goto combine_done_7;
+						}
+						result_29 = a_7.Open_ + b_8;
+					} combine_done_7:;
+					b_7.Open_ = result_29;
+				}
+				i32 result_Runs_7 = ADD(i32, a_7.Runs_, b_7.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_7 = b_7.Open_;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) part_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_7, result_Open_7);
 				for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
 					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
 						i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
-						i32 exchanged_8 = part_1;
-						i32 result_27 = suri_shuffle_i32(exchanged_8, lane_8);
-						exchanged_8 = result_27;
-						i32 result_28 = exchanged_8;
-						i32 a_8 = part_1;
-						part_1 = ADD(i32, a_8, result_28);
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_8 = part_1;
+						i32 result_29 = suri_shuffle_i32(exchanged_8.Runs_, lane_8);
+						exchanged_8.Runs_ = result_29;
+						PICK(u32, u64, f32, f64) result_30 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_8.Open_, lane_8);
+						exchanged_8.Open_ = result_30;
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_31 = exchanged_8;
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_8 = part_1;
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_8 = result_31;
+						if (b_8.Runs_ == 0) {
+							PICK(u32, u64, f32, f64) b_9 = b_8.Open_;
+							PICK(u32, u64, f32, f64) result_32 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									PICK(u32, u64, f32, f64) result_33 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											result_33 = (a_8.Open_ * args.op_.Scale_) + args.op_.Shift_;
+											goto turn_done_23;
+										}
+										result_33 = a_8.Open_;
+									} turn_done_23:;
+									PICK(u32, u64, f32, f64) result_34 = result_33;
+									PICK(u32, u64, f32, f64) result_35 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											result_35 = (b_9 * args.op_.Scale_) + args.op_.Shift_;
+											goto turn_done_24;
+										}
+										result_35 = b_9;
+									} turn_done_24:;
+									PICK(u32, u64, f32, f64) x_8 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_34, result_35);
+									PICK(u32, u64, f32, f64) result_36 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											result_36 = (x_8 * args.op_.Scale_) + args.op_.Shift_;
+											goto turn_done_25;
+										}
+										result_36 = x_8;
+									} turn_done_25:;
+									result_32 = result_36;
+									goto combine_done_8;
+								}
+								result_32 = a_8.Open_ + b_9;
+							} combine_done_8:;
+							b_8.Open_ = result_32;
+						}
+						i32 result_Runs_8 = ADD(i32, a_8.Runs_, b_8.Runs_);
+						PICK(u32, u64, f32, f64) result_Open_8 = b_8.Open_;
+						part_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_8, result_Open_8);
 					}
 				}
 				for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
 					i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
-					i32 exchanged_8 = part_1;
-					i32 result_27 = suri_shuffle_i32(exchanged_8, lane_8);
-					exchanged_8 = result_27;
-					i32 result_28 = exchanged_8;
-					i32 a_8 = part_1;
-					part_1 = ADD(i32, a_8, result_28);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_8 = part_1;
+					i32 result_29 = suri_shuffle_i32(exchanged_8.Runs_, lane_8);
+					exchanged_8.Runs_ = result_29;
+					PICK(u32, u64, f32, f64) result_30 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_8.Open_, lane_8);
+					exchanged_8.Open_ = result_30;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_31 = exchanged_8;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_8 = part_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_8 = result_31;
+					if (b_8.Runs_ == 0) {
+						PICK(u32, u64, f32, f64) b_9 = b_8.Open_;
+						PICK(u32, u64, f32, f64) result_32 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								PICK(u32, u64, f32, f64) result_33 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										result_33 = (a_8.Open_ * args.op_.Scale_) + args.op_.Shift_;
+										goto turn_done_26;
+									}
+									result_33 = a_8.Open_;
+								} turn_done_26:;
+								PICK(u32, u64, f32, f64) result_34 = result_33;
+								PICK(u32, u64, f32, f64) result_35 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										result_35 = (b_9 * args.op_.Scale_) + args.op_.Shift_;
+										goto turn_done_27;
+									}
+									result_35 = b_9;
+								} turn_done_27:;
+								PICK(u32, u64, f32, f64) x_8 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_34, result_35);
+								PICK(u32, u64, f32, f64) result_36 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										result_36 = (x_8 * args.op_.Scale_) + args.op_.Shift_;
+										goto turn_done_28;
+									}
+									result_36 = x_8;
+								} turn_done_28:;
+								result_32 = result_36;
+								goto combine_done_9;
+							}
+							result_32 = a_8.Open_ + b_9;
+						} combine_done_9:;
+						b_8.Open_ = result_32;
+					}
+					i32 result_Runs_8 = ADD(i32, a_8.Runs_, b_8.Runs_);
+					PICK(u32, u64, f32, f64) result_Open_8 = b_8.Open_;
+					part_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_8, result_Open_8);
 				}
-				i32 result_27 = part_1;
-				i32 a_8 = total_2;
-				total_2 = ADD(i32, a_8, result_27);
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_29 = part_1;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_8 = total_2;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_8 = result_29;
+				if (b_8.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_9 = b_8.Open_;
+					PICK(u32, u64, f32, f64) result_30 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_31 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_31 = (a_8.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_29;
+								}
+								result_31 = a_8.Open_;
+							} turn_done_29:;
+							PICK(u32, u64, f32, f64) result_32 = result_31;
+							PICK(u32, u64, f32, f64) result_33 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_33 = (b_9 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_30;
+								}
+								result_33 = b_9;
+							} turn_done_30:;
+							PICK(u32, u64, f32, f64) x_8 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_32, result_33);
+							PICK(u32, u64, f32, f64) result_34 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									result_34 = (x_8 * args.op_.Scale_) + args.op_.Shift_;
+									goto turn_done_31;
+								}
+								result_34 = x_8;
+							} turn_done_31:;
+							result_30 = result_34;
+							goto combine_done_10;
+						}
+						result_30 = a_8.Open_ + b_9;
+					} combine_done_10:;
+					b_8.Open_ = result_30;
+				}
+				i32 result_Runs_8 = ADD(i32, a_8.Runs_, b_8.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_8 = b_8.Open_;
+				total_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_8, result_Open_8);
 			}
-			i32 exchanged_1 = total_2;
-			i32 result_7 = suri_shuffle_i32(exchanged_1, 0ll);
-			exchanged_1 = result_7;
-			i32 result_8 = exchanged_1;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_1 = total_2;
+			i32 result_8 = suri_shuffle_i32(exchanged_1.Runs_, 0ll);
+			exchanged_1.Runs_ = result_8;
+			PICK(u32, u64, f32, f64) result_9 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_1.Open_, 0ll);
+			exchanged_1.Open_ = result_9;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_10 = exchanged_1;
 			i64 value_1 = MUL(i64, batches_1, 256ll);
-			total_2 = result_8;
+			total_2 = result_10;
 			done_1 = value_1;
-			i64 first_1 = ADD(i64, result_5, done_1);
+			i64 first_1 = ADD(i64, result_6, done_1);
 			{
 				for (;;) {
-					if (!(first_1 < result_6)) { goto countRuns_done_2; }
-					i32 v_1 = 0;
+					if (!(first_1 < result_7)) { goto scanTallies_done_2; }
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
 					i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
-					if (i_1 < result_6) {
-						CHECK_LT(i_1, args.counts_.len, 6);
-						i32 result_9 = args.counts_.data[i_1];
-						v_1 = result_9;
+					if (i_1 < result_7) {
+						CHECK_LT(i_1, args.tallies_.len, 1);
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = args.tallies_.data[i_1];
+						v_1 = result_11;
 					}
-					i32 v_2 = v_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = v_1;
 					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
 						if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
 							i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
-							i32 x_1 = v_2;
-							i32 y_1 = v_2;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_1 = v_2;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_1 = v_2;
 							b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
-							i32 sent_1 = x_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_1 = x_1;
 							if (lower_1) { sent_1 = y_1; }
 							i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
-							i32 exchanged_2 = sent_1;
-							i32 result_9 = suri_shuffle_i32(exchanged_2, lane_1);
-							exchanged_2 = result_9;
-							i32 result_10 = exchanged_2;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_2 = sent_1;
+							i32 result_11 = suri_shuffle_i32(exchanged_2.Runs_, lane_1);
+							exchanged_2.Runs_ = result_11;
+							PICK(u32, u64, f32, f64) result_12 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_2.Open_, lane_1);
+							exchanged_2.Open_ = result_12;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_13 = exchanged_2;
 							if (lower_1) {
-								y_1 = result_10;
+								y_1 = result_13;
 							} else {
-								x_1 = result_10;
+								x_1 = result_13;
 							}
-							i32 a_1 = x_1;
-							i32 b_1 = y_1;
-							v_2 = ADD(i32, a_1, b_1);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = x_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = y_1;
+							if (b_1.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+								PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+												result_15 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												goto turn_done_32;
+											}
+											result_15 = a_1.Open_;
+										} turn_done_32:;
+										PICK(u32, u64, f32, f64) result_16 = result_15;
+										PICK(u32, u64, f32, f64) result_17 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+												result_17 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+												goto turn_done_33;
+											}
+											result_17 = b_2;
+										} turn_done_33:;
+										PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_16, result_17);
+										PICK(u32, u64, f32, f64) result_18 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+												result_18 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+												goto turn_done_34;
+											}
+											result_18 = x_2;
+										} turn_done_34:;
+										result_14 = result_18;
+										goto combine_done_11;
+									}
+									result_14 = a_1.Open_ + b_2;
+								} combine_done_11:;
+								b_1.Open_ = result_14;
+							}
+							i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+							v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 						}
 					}
-					i32 result_9 = v_2;
-					i32 a_1 = total_2;
-					total_2 = ADD(i32, a_1, result_9);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = v_2;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = total_2;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_11;
+					if (b_1.Runs_ == 0) {
+						PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+						PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										result_13 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
+										goto turn_done_35;
+									}
+									result_13 = a_1.Open_;
+								} turn_done_35:;
+								PICK(u32, u64, f32, f64) result_14 = result_13;
+								PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										result_15 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+										goto turn_done_36;
+									}
+									result_15 = b_2;
+								} turn_done_36:;
+								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
+								PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										result_16 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+										goto turn_done_37;
+									}
+									result_16 = x_1;
+								} turn_done_37:;
+								result_12 = result_16;
+								goto combine_done_12;
+							}
+							result_12 = a_1.Open_ + b_2;
+						} combine_done_12:;
+						b_1.Open_ = result_12;
+					}
+					i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+					PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+					total_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 					first_1 = ADD(i64, first_1, 32ll);
 				}
-			} countRuns_done_2:;
-			i32 result_9 = total_2;
-			i32 before_1 = 0;
-			ix result_10 = (ix)(suri_threads >> 5ull);
-			i32 exchanged_2 = result_9;
-			i32 result_11 = suri_block_gather_i32(exchanged_2, exchanged_2);
-			exchanged_2 = result_11;
-			i32 v_1 = exchanged_2;
+			} scanTallies_done_2:;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = total_2;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_1 = ZERO(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00));
+			ix result_12 = (ix)(suri_threads >> 5ull);
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_2 = result_11;
+			i32 result_13 = suri_block_gather_i32(exchanged_2.Runs_, exchanged_2.Runs_);
+			exchanged_2.Runs_ = result_13;
+			PICK(u32, u64, f32, f64) result_14 = PICK(suri_block_gather_u32, suri_block_gather_u64, suri_block_gather_f32, suri_block_gather_f64)(exchanged_2.Open_, exchanged_2.Open_);
+			exchanged_2.Open_ = result_14;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_15 = exchanged_2;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = result_15;
 			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
 				i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
-				if (d_1 < ((i64)result_10)) {
+				if (d_1 < ((i64)result_12)) {
 					i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
-					i32 exchanged_3 = v_1;
-					i32 result_12 = suri_shuffle_i32(exchanged_3, lane_1);
-					exchanged_3 = result_12;
-					i32 result_13 = exchanged_3;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_3 = v_1;
+					i32 result_16 = suri_shuffle_i32(exchanged_3.Runs_, lane_1);
+					exchanged_3.Runs_ = result_16;
+					PICK(u32, u64, f32, f64) result_17 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_3.Open_, lane_1);
+					exchanged_3.Open_ = result_17;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_18 = exchanged_3;
 					if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
-						i32 b_1 = v_1;
-						v_1 = ADD(i32, result_13, b_1);
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = v_1;
+						if (b_1.Runs_ == 0) {
+							PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+							PICK(u32, u64, f32, f64) result_19 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									PICK(u32, u64, f32, f64) result_20 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											result_20 = (result_18.Open_ * args.op_.Scale_) + args.op_.Shift_;
+											goto turn_done_38;
+										}
+										result_20 = result_18.Open_;
+									} turn_done_38:;
+									PICK(u32, u64, f32, f64) result_21 = result_20;
+									PICK(u32, u64, f32, f64) result_22 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											result_22 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+											goto turn_done_39;
+										}
+										result_22 = b_2;
+									} turn_done_39:;
+									PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_21, result_22);
+									PICK(u32, u64, f32, f64) result_23 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											result_23 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+											goto turn_done_40;
+										}
+										result_23 = x_1;
+									} turn_done_40:;
+									result_19 = result_23;
+									goto combine_done_13;
+								}
+								result_19 = result_18.Open_ + b_2;
+							} combine_done_13:;
+							b_1.Open_ = result_19;
+						}
+						i32 result_Runs_1 = ADD(i32, result_18.Runs_, b_1.Runs_);
+						PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+						v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 					}
 				}
 			}
-			i32 result_12 = v_1;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_16 = v_1;
 			ix lane_1 = SUB(ix, ((ix)suri_thread) >> 5ull, 1);
-			i32 exchanged_3 = result_12;
-			i32 result_13 = suri_shuffle_i32(exchanged_3, (i64)lane_1);
-			exchanged_3 = result_13;
-			before_1 = exchanged_3;
-			if ((((ix)suri_thread) >> 5ull) == 0) { before_1 = 0; }
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_3 = result_16;
+			i32 result_17 = suri_shuffle_i32(exchanged_3.Runs_, (i64)lane_1);
+			exchanged_3.Runs_ = result_17;
+			PICK(u32, u64, f32, f64) result_18 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_3.Open_, (i64)lane_1);
+			exchanged_3.Open_ = result_18;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_19 = exchanged_3;
+			before_1 = result_19;
+			if ((((ix)suri_thread) >> 5ull) == 0) { before_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2); }
 			ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
-			i32 exchanged_4 = result_12;
-			i32 result_14 = suri_shuffle_i32(exchanged_4, (i64)lane_2);
-			exchanged_4 = result_14;
-			i32 result_15 = exchanged_4;
-			i32 result_16 = before_1;
-			i32 earlier_1 = 0;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_4 = result_16;
+			i32 result_20 = suri_shuffle_i32(exchanged_4.Runs_, (i64)lane_2);
+			exchanged_4.Runs_ = result_20;
+			PICK(u32, u64, f32, f64) result_21 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_4.Open_, (i64)lane_2);
+			exchanged_4.Open_ = result_21;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_22 = exchanged_4;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_23 = before_1;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) earlier_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
 			if ((((ix)suri_thread) >> 5ull) == 0) {
-				i32 earlier_2 = 0;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) earlier_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
 				b8 published_1 = (b8)0;
 				for (i64 level_1 = 0ll; level_1 < 5ll; level_1++) {
 					{
 						ix count_1 = MUL(ix, (ix)level_1, 5);
 						i64 size_1 = suri_shl_i64(1ll, (u64)((i64)count_1));
 						ix count_2 = MUL(ix, (ix)level_1, 5);
-						ix place_1 = (ix)(suri_shr_i64(result_2, (u64)((i64)count_2)) & 31ll);
+						ix place_1 = (ix)(suri_shr_i64(result_3, (u64)((i64)count_2)) & 31ll);
 						if ((!published_1) && (place_1 < 31)) {
 							published_1 = (b8)1;
 							if ((((ix)suri_thread) & 31) == 0) {
-								i32 a_1 = earlier_2;
-								i32 result_17 = ADD(i32, a_1, result_15);
-								CHECK_LT(result_2, args.suriWorkspace_.len, 8);
-								args.suriWorkspace_.data[result_2].value_ = result_17;
-								ptr_u32 p_1 = &args.suriWorkspace_.data[result_2].ready_;
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = earlier_2;
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_22;
+								if (b_1.Runs_ == 0) {
+									PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+									PICK(u32, u64, f32, f64) result_24 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											PICK(u32, u64, f32, f64) result_25 = PICK(0u, 0ull, 0.0f, 0.0);
+											{
+												if (args.op_.Least_) {
+													result_25 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
+													goto turn_done_41;
+												}
+												result_25 = a_1.Open_;
+											} turn_done_41:;
+											PICK(u32, u64, f32, f64) result_26 = result_25;
+											PICK(u32, u64, f32, f64) result_27 = PICK(0u, 0ull, 0.0f, 0.0);
+											{
+												if (args.op_.Least_) {
+													result_27 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+													goto turn_done_42;
+												}
+												result_27 = b_2;
+											} turn_done_42:;
+											PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_26, result_27);
+											PICK(u32, u64, f32, f64) result_28 = PICK(0u, 0ull, 0.0f, 0.0);
+											{
+												if (args.op_.Least_) {
+													result_28 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+													goto turn_done_43;
+												}
+												result_28 = x_1;
+											} turn_done_43:;
+											result_24 = result_28;
+											goto combine_done_14;
+										}
+										result_24 = a_1.Open_ + b_2;
+									} combine_done_14:;
+									b_1.Open_ = result_24;
+								}
+								i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+								PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+								CHECK_LT(result_3, args.suriWorkspace_.len, 3);
+								args.suriWorkspace_.data[result_3].value_ = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+								ptr_u32 p_1 = &args.suriWorkspace_.data[result_3].ready_;
 								suri_atomic_publish_u32(p_1, 1u);
 							}
 						}
-						if (place_1 == 0) { goto countRuns_done_3; }
-						i32 sum_1 = 0;
+						if (place_1 == 0) { goto scanTallies_done_3; }
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sum_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
 						for (ix j_1 = 0; j_1 < 32; j_1 += 32) {
 							ix i_1 = ADD(ix, j_1, ((ix)suri_thread) & 31);
-							i32 v_2 = 0;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
 							if (i_1 < place_1) {
-								i64 i_2 = SUB(i64, ADD(i64, result_2 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, (i64)ADD(ix, i_1, 1), size_1)), 1ll);
-								CHECK_LT(i_2, args.suriWorkspace_.len, 8);
-								ptr_struct8_6eb445c2 s_1 = args.suriWorkspace_.data + i_2;
+								i64 i_2 = SUB(i64, ADD(i64, result_3 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, (i64)ADD(ix, i_1, 1), size_1)), 1ll);
+								CHECK_LT(i_2, args.suriWorkspace_.len, 3);
+								PICK(ptr_struct12_d6907918, ptr_struct24_3fb2b46c, ptr_struct12_f6314601, ptr_struct24_241c6e47) s_1 = args.suriWorkspace_.data + i_2;
 								ptr_u32 p_1 = &(*s_1).ready_;
-								u32 result_17;
-								if (!suri_await_u32(suri_state, p_1, 0u, &result_17)) return;
+								u32 result_24;
+								if (!suri_await_u32(suri_state, p_1, 0u, &result_24)) return;
 								v_2 = (*s_1).value_;
 							}
-							i32 v_3 = v_2;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_3 = v_2;
 							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
 								if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
 									i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
-									i32 x_1 = v_3;
-									i32 y_1 = v_3;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_1 = v_3;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_1 = v_3;
 									b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
-									i32 sent_1 = x_1;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_1 = x_1;
 									if (lower_1) { sent_1 = y_1; }
 									i64 lane_3 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
-									i32 exchanged_5 = sent_1;
-									i32 result_17 = suri_shuffle_i32(exchanged_5, lane_3);
-									exchanged_5 = result_17;
-									i32 result_18 = exchanged_5;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_5 = sent_1;
+									i32 result_24 = suri_shuffle_i32(exchanged_5.Runs_, lane_3);
+									exchanged_5.Runs_ = result_24;
+									PICK(u32, u64, f32, f64) result_25 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_5.Open_, lane_3);
+									exchanged_5.Open_ = result_25;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_26 = exchanged_5;
 									if (lower_1) {
-										y_1 = result_18;
+										y_1 = result_26;
 									} else {
-										x_1 = result_18;
+										x_1 = result_26;
 									}
-									i32 a_1 = x_1;
-									i32 b_1 = y_1;
-									v_3 = ADD(i32, a_1, b_1);
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = x_1;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = y_1;
+									if (b_1.Runs_ == 0) {
+										PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+										PICK(u32, u64, f32, f64) result_27 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+												PICK(u32, u64, f32, f64) result_28 = PICK(0u, 0ull, 0.0f, 0.0);
+												{
+													if (args.op_.Least_) {
+														result_28 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
+														goto turn_done_44;
+													}
+													result_28 = a_1.Open_;
+												} turn_done_44:;
+												PICK(u32, u64, f32, f64) result_29 = result_28;
+												PICK(u32, u64, f32, f64) result_30 = PICK(0u, 0ull, 0.0f, 0.0);
+												{
+													if (args.op_.Least_) {
+														result_30 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+														goto turn_done_45;
+													}
+													result_30 = b_2;
+												} turn_done_45:;
+												PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_29, result_30);
+												PICK(u32, u64, f32, f64) result_31 = PICK(0u, 0ull, 0.0f, 0.0);
+												{
+													if (args.op_.Least_) {
+														result_31 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+														goto turn_done_46;
+													}
+													result_31 = x_2;
+												} turn_done_46:;
+												result_27 = result_31;
+												goto combine_done_15;
+											}
+											result_27 = a_1.Open_ + b_2;
+										} combine_done_15:;
+										b_1.Open_ = result_27;
+									}
+									i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+									PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+									v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 								}
 							}
-							i32 result_17 = v_3;
-							i32 a_1 = sum_1;
-							sum_1 = ADD(i32, a_1, result_17);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_24 = v_3;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = sum_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_24;
+							if (b_1.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+								PICK(u32, u64, f32, f64) result_25 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_26 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+												result_26 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												goto turn_done_47;
+											}
+											result_26 = a_1.Open_;
+										} turn_done_47:;
+										PICK(u32, u64, f32, f64) result_27 = result_26;
+										PICK(u32, u64, f32, f64) result_28 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+												result_28 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+												goto turn_done_48;
+											}
+											result_28 = b_2;
+										} turn_done_48:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_27, result_28);
+										PICK(u32, u64, f32, f64) result_29 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+												result_29 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+												goto turn_done_49;
+											}
+											result_29 = x_1;
+										} turn_done_49:;
+										result_25 = result_29;
+										goto combine_done_16;
+									}
+									result_25 = a_1.Open_ + b_2;
+								} combine_done_16:;
+								b_1.Open_ = result_25;
+							}
+							i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+							sum_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 						}
-						i32 a_1 = sum_1;
-						i32 b_1 = earlier_2;
-						earlier_2 = ADD(i32, a_1, b_1);
-					} countRuns_done_3:;
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = sum_1;
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = earlier_2;
+						if (b_1.Runs_ == 0) {
+							PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+							PICK(u32, u64, f32, f64) result_24 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+									PICK(u32, u64, f32, f64) result_25 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											result_25 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
+											goto turn_done_50;
+										}
+										result_25 = a_1.Open_;
+									} turn_done_50:;
+									PICK(u32, u64, f32, f64) result_26 = result_25;
+									PICK(u32, u64, f32, f64) result_27 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											result_27 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+											goto turn_done_51;
+										}
+										result_27 = b_2;
+									} turn_done_51:;
+									PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_26, result_27);
+									PICK(u32, u64, f32, f64) result_28 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											result_28 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+											goto turn_done_52;
+										}
+										result_28 = x_1;
+									} turn_done_52:;
+									result_24 = result_28;
+									goto combine_done_17;
+								}
+								result_24 = a_1.Open_ + b_2;
+							} combine_done_17:;
+							b_1.Open_ = result_24;
+						}
+						i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+						PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+						earlier_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+					} scanTallies_done_3:;
 				}
-				earlier_1 = earlier_2;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_24 = earlier_2;
+				earlier_1 = result_24;
 			}
-			i32 exchanged_5 = earlier_1;
-			i32 result_17 = suri_block_gather_i32(exchanged_5, exchanged_5);
-			exchanged_5 = result_17;
-			i32 exchanged_6 = exchanged_5;
-			i32 result_18 = suri_shuffle_i32(exchanged_6, 0ll);
-			exchanged_6 = result_18;
-			earlier_1 = exchanged_6;
-			i32 a_1 = earlier_1;
-			i32 start_1 = ADD(i32, a_1, result_16);
-			i64 first_2 = result_5;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_5 = earlier_1;
+			i32 result_24 = suri_block_gather_i32(exchanged_5.Runs_, exchanged_5.Runs_);
+			exchanged_5.Runs_ = result_24;
+			PICK(u32, u64, f32, f64) result_25 = PICK(suri_block_gather_u32, suri_block_gather_u64, suri_block_gather_f32, suri_block_gather_f64)(exchanged_5.Open_, exchanged_5.Open_);
+			exchanged_5.Open_ = result_25;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_26 = exchanged_5;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_6 = result_26;
+			i32 result_27 = suri_shuffle_i32(exchanged_6.Runs_, 0ll);
+			exchanged_6.Runs_ = result_27;
+			PICK(u32, u64, f32, f64) result_28 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_6.Open_, 0ll);
+			exchanged_6.Open_ = result_28;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_29 = exchanged_6;
+			earlier_1 = result_29;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = earlier_1;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_23;
+			if (b_1.Runs_ == 0) {
+				PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+				PICK(u32, u64, f32, f64) result_30 = PICK(0u, 0ull, 0.0f, 0.0);
+				{
+					if (args.op_.Least_) {
+						PICK(u32, u64, f32, f64) result_31 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								result_31 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
+								goto turn_done_53;
+							}
+							result_31 = a_1.Open_;
+						} turn_done_53:;
+						PICK(u32, u64, f32, f64) result_32 = result_31;
+						PICK(u32, u64, f32, f64) result_33 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								result_33 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+								goto turn_done_54;
+							}
+							result_33 = b_2;
+						} turn_done_54:;
+						PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_32, result_33);
+						PICK(u32, u64, f32, f64) result_34 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								result_34 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+								goto turn_done_55;
+							}
+							result_34 = x_1;
+						} turn_done_55:;
+						result_30 = result_34;
+						goto combine_done_18;
+					}
+					result_30 = a_1.Open_ + b_2;
+				} combine_done_18:;
+				b_1.Open_ = result_30;
+			}
+			i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+			PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) start_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+			i64 first_2 = result_6;
 			{
 				for (;;) {
-					if (!(first_2 < result_6)) { goto countRuns_done_4; }
+					if (!(first_2 < result_7)) { goto scanTallies_done_4; }
 					i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
-					i32 v_2 = 0;
-					if (i_1 < result_6) {
-						CHECK_LT(i_1, args.counts_.len, 6);
-						i32 result_19 = args.counts_.data[i_1];
-						v_2 = result_19;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+					if (i_1 < result_7) {
+						CHECK_LT(i_1, args.tallies_.len, 1);
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_30 = args.tallies_.data[i_1];
+						v_2 = result_30;
 					}
-					i32 v_3 = v_2;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_3 = v_2;
 					for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
 						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
 						if (d_1 < 32ll) {
 							i64 lane_3 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
-							i32 exchanged_7 = v_3;
-							i32 result_19 = suri_shuffle_i32(exchanged_7, lane_3);
-							exchanged_7 = result_19;
-							i32 result_20 = exchanged_7;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_7 = v_3;
+							i32 result_30 = suri_shuffle_i32(exchanged_7.Runs_, lane_3);
+							exchanged_7.Runs_ = result_30;
+							PICK(u32, u64, f32, f64) result_31 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_7.Open_, lane_3);
+							exchanged_7.Open_ = result_31;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_32 = exchanged_7;
 							if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
-								i32 b_1 = v_3;
-								v_3 = ADD(i32, result_20, b_1);
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = v_3;
+								if (b_2.Runs_ == 0) {
+									PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+									PICK(u32, u64, f32, f64) result_33 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+											PICK(u32, u64, f32, f64) result_34 = PICK(0u, 0ull, 0.0f, 0.0);
+											{
+												if (args.op_.Least_) {
+													result_34 = (result_32.Open_ * args.op_.Scale_) + args.op_.Shift_;
+													goto turn_done_56;
+												}
+												result_34 = result_32.Open_;
+											} turn_done_56:;
+											PICK(u32, u64, f32, f64) result_35 = result_34;
+											PICK(u32, u64, f32, f64) result_36 = PICK(0u, 0ull, 0.0f, 0.0);
+											{
+												if (args.op_.Least_) {
+													result_36 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+													goto turn_done_57;
+												}
+												result_36 = b_3;
+											} turn_done_57:;
+											PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_35, result_36);
+											PICK(u32, u64, f32, f64) result_37 = PICK(0u, 0ull, 0.0f, 0.0);
+											{
+												if (args.op_.Least_) {
+													result_37 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+													goto turn_done_58;
+												}
+												result_37 = x_1;
+											} turn_done_58:;
+											result_33 = result_37;
+											goto combine_done_19;
+										}
+										result_33 = result_32.Open_ + b_3;
+									} combine_done_19:;
+									b_2.Open_ = result_33;
+								}
+								i32 result_Runs_2 = ADD(i32, result_32.Runs_, b_2.Runs_);
+								PICK(u32, u64, f32, f64) result_Open_2 = b_2.Open_;
+								v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
 							}
 						}
 					}
-					i32 result_19 = v_3;
-					i32 a_2 = start_1;
-					i32 result_20 = ADD(i32, a_2, result_19);
-					ix lane_3 = SUB(ix, ((ix)suri_thread) & 31, 1);
-					i32 exchanged_7 = result_20;
-					i32 result_21 = suri_shuffle_i32(exchanged_7, (i64)lane_3);
-					exchanged_7 = result_21;
-					i32 before_2 = exchanged_7;
-					if ((((ix)suri_thread) & 31) == 0) { before_2 = start_1; }
-					if (i_1 < result_6) {
-						i32 before_3 = before_2;
-						CHECK_LT(i_1, args.counts_.len, 9);
-						args.counts_.data[i_1] = before_3;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_30 = v_3;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = start_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = result_30;
+					if (b_2.Runs_ == 0) {
+						PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+						PICK(u32, u64, f32, f64) result_31 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								PICK(u32, u64, f32, f64) result_32 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										result_32 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+										goto turn_done_59;
+									}
+									result_32 = a_2.Open_;
+								} turn_done_59:;
+								PICK(u32, u64, f32, f64) result_33 = result_32;
+								PICK(u32, u64, f32, f64) result_34 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										result_34 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+										goto turn_done_60;
+									}
+									result_34 = b_3;
+								} turn_done_60:;
+								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_33, result_34);
+								PICK(u32, u64, f32, f64) result_35 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										result_35 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+										goto turn_done_61;
+									}
+									result_35 = x_1;
+								} turn_done_61:;
+								result_31 = result_35;
+								goto combine_done_20;
+							}
+							result_31 = a_2.Open_ + b_3;
+						} combine_done_20:;
+						b_2.Open_ = result_31;
 					}
-					i32 exchanged_8 = result_20;
-					i32 result_22 = suri_shuffle_i32(exchanged_8, 31ll);
-					exchanged_8 = result_22;
-					start_1 = exchanged_8;
+					i32 result_Runs_2 = ADD(i32, a_2.Runs_, b_2.Runs_);
+					PICK(u32, u64, f32, f64) result_Open_2 = b_2.Open_;
+					ix lane_3 = SUB(ix, ((ix)suri_thread) & 31, 1);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_7 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+					i32 result_31 = suri_shuffle_i32(exchanged_7.Runs_, (i64)lane_3);
+					exchanged_7.Runs_ = result_31;
+					PICK(u32, u64, f32, f64) result_32 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_7.Open_, (i64)lane_3);
+					exchanged_7.Open_ = result_32;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_33 = exchanged_7;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_2 = result_33;
+					if ((((ix)suri_thread) & 31) == 0) { before_2 = start_1; }
+					if (i_1 < result_7) {
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_3 = before_2;
+						CHECK_LT(i_1, args.tallies_.len, 4);
+						args.tallies_.data[i_1] = before_3;
+					}
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) exchanged_8 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+					i32 result_34 = suri_shuffle_i32(exchanged_8.Runs_, 31ll);
+					exchanged_8.Runs_ = result_34;
+					PICK(u32, u64, f32, f64) result_35 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(exchanged_8.Open_, 31ll);
+					exchanged_8.Open_ = result_35;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_36 = exchanged_8;
+					start_1 = result_36;
 					first_2 = ADD(i64, first_2, 32ll);
 				}
-			} countRuns_done_4:;
-			i32 a_2 = earlier_1;
-			i32 result_19 = ADD(i32, a_2, result_15);
-			b8 truth_1 = result_2 == ((i64)SUB(ix, (ix)suri_blocks, 1));
+			} scanTallies_done_4:;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = earlier_1;
+			PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = result_22;
+			if (b_2.Runs_ == 0) {
+				PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+				PICK(u32, u64, f32, f64) result_30 = PICK(0u, 0ull, 0.0f, 0.0);
+				{
+					if (args.op_.Least_) {
+						PICK(u32, u64, f32, f64) result_31 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								result_31 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+								goto turn_done_62;
+							}
+							result_31 = a_2.Open_;
+						} turn_done_62:;
+						PICK(u32, u64, f32, f64) result_32 = result_31;
+						PICK(u32, u64, f32, f64) result_33 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								result_33 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+								goto turn_done_63;
+							}
+							result_33 = b_3;
+						} turn_done_63:;
+						PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_32, result_33);
+						PICK(u32, u64, f32, f64) result_34 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								result_34 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+								goto turn_done_64;
+							}
+							result_34 = x_1;
+						} turn_done_64:;
+						result_30 = result_34;
+						goto combine_done_21;
+					}
+					result_30 = a_2.Open_ + b_3;
+				} combine_done_21:;
+				b_2.Open_ = result_30;
+			}
+			i32 result_Runs_2 = ADD(i32, a_2.Runs_, b_2.Runs_);
+			PICK(u32, u64, f32, f64) result_Open_2 = b_2.Open_;
+			b8 truth_1 = result_3 == ((i64)SUB(ix, (ix)suri_blocks, 1));
 			if (truth_1) { truth_1 = ((ix)suri_thread) == 0; }
-			b8 result_20 = truth_1;
-			total_1 = result_19;
-			ok_1 = result_20;
-			if (suri_assumed(5)) { goto countRuns_done_1; }
+			b8 result_30 = truth_1;
+			total_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+			ok_1 = result_30;
+			if (suri_assumed(5)) { goto scanTallies_done_1; }
 		}
-	} countRuns_done_1:;
-	i32 result_2 = total_1;
+	} scanTallies_done_1:;
+	PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_3 = total_1;
 	if (ok_1) {
-		if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.runs_.len), 10);
-		ix i_1 = (ix)result_2;
-		CHECK_LT((i64)i_1, (i64)((ix)args.offsets_.len), 11);
-		ptr_i32 p_1 = args.offsets_.data + i_1;
-		i32 value_1 = (i32)n_1;
-		*args.runs_.data = result_2;
-		*p_1 = value_1;
+		if (!suri_assumed(3)) CHECK_LT((i64)parts_1, (i64)((ix)args.tallies_.len), 5);
+		if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 6);
+		PICK(ptr_struct8_d82b861c, ptr_struct16_88bae371, ptr_struct8_9a877e6d, ptr_struct16_ca161b00) p_1 = args.tallies_.data + parts_1;
+		*p_1 = result_3;
+		*args.count_.data = result_3.Runs_;
 	}
 }
-// Lines: countRuns 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 4 4 5 7 7 countRuns 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 187 countRuns 3 3 3 3 2 2 2 2 2 reduceBatch 187 countRuns 3 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 countRuns 2 2 2 2 2 2 2 2 reduceBatch 194 countRuns 2 2 2 2 2 2 2 2 2 reduceBatch 198 countRuns 2 2 2 reduceRun 154 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 countRuns 2 2 2 2 reduceRun 163 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 lookBack 101 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 countRuns 2 2 2 2 lookBack 116 countRuns 2 2 lookBack 118 118 countRuns 2 2 2 2 2 2 2 2 2 2 2 2 GridScanFunc 76 countRuns 2 2 2 2 2 2 2 2 3 3 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 countRuns 2 2 2 2 2 scanRun 210 countRuns 2 2 2 2 2 2 2 2 scanRun 216 countRuns 3 3 3 2 2 2 2 2 2 2 GridScanFunc 77 countRuns 2 2 2 2 2 2 2 2 2 2 4 5 5 5 5 5 5 5 5 0
+// Lines: scanTallies 0 0 0 operator.turn 0 0 1 2 2 2 2 2 2 2 2 4 4 operator.none 0 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 187 scanTallies 3 3 3 3 2 2 2 2 2 reduceBatch 187 scanTallies 3 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 reduceBatch 194 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 198 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 reduceRun 154 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 reduceRun 163 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 lookBack 101 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 lookBack 116 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 lookBack 118 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 GridScanFunc 76 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 3 3 2 2 2 2 2 2 2 2 2 2 2 2 2 2 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 scanRun 210 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 4 scanTallies 2 2 2 2 2 2 2 2 2 scanRun 216 scanTallies 3 3 3 2 2 2 2 2 2 2 2 2 2 GridScanFunc 77 operator.join 0 1 2 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 operator.join 2 2 4 4 scanTallies 2 2 2 2 2 2 2 2 2 4 5 5 5 5 5 5 0
 
-// Kernel segmented.listRuns
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d83102d2> suri_launch) {
-	SURI_BEGIN
-	ptr_i32 SURI_RESTRICT buffer_1 = args.offsets_.data;
-	ptr_u32 SURI_RESTRICT buffer_2 = args.r_.Marks_.data;
-	ptr_i32 SURI_RESTRICT buffer_3 = args.r_.Counts_.data;
-	{
-		for (ix strip_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); strip_1 < ((ix)args.r_.Counts_.len); strip_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
-			ix i_1 = ADD(ix, MUL(ix, strip_1, 32), ((ix)suri_thread) & 31);
-			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.Marks_.len), 0);
-			u32 marks_1 = buffer_2[i_1];
-			i32 next_1 = buffer_3[strip_1];
-			u32 v_1 = marks_1;
-			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
-					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
-					u32 x_1 = v_1;
-					u32 y_1 = v_1;
-					b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
-					u32 sent_1 = x_1;
-					if (lower_1) { sent_1 = y_1; }
-					i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
-					u32 exchanged_1 = sent_1;
-					u32 result_1 = suri_shuffle_u32(exchanged_1, lane_1);
-					exchanged_1 = result_1;
-					u32 result_2 = exchanged_1;
-					if (lower_1) {
-						y_1 = result_2;
-					} else {
-						x_1 = result_2;
-					}
-					u32 a_1 = x_1;
-					u32 b_1 = y_1;
-					v_1 = a_1 | b_1;
-				}
-			}
-			u32 rounds_1 = v_1;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
-						if (rounds_1 == 0u) { goto listRuns_done_2; }
-						ix round_2 = (ix)(suri_trailing_zeros32(rounds_1) % 32ll);
-						CHECK_LE((i64)round_2, 9223372036854775807ll, 1);
-						b8 starts_1 = !((suri_shr_u32(marks_1, (u64)((i64)round_2)) & 1u) == 0u);
-						u64 result_1 = suri_ballot_b8(starts_1);
-						if (starts_1) {
-							i64 result_2 = suri_ones64(result_1 & (suri_shl_u64(1ull, (u64)((i64)(((ix)suri_thread) & 31))) - 1ull));
-							ix result_3 = ((ix)suri_thread) & 31;
-							ix i_2 = (ix)ADD(i32, next_1, (i32)result_2);
-							CHECK_LT((i64)i_2, (i64)((ix)args.offsets_.len), 2);
-							buffer_1[i_2] = (i32)((i64)ADD(ix, MUL(ix, ADD(ix, MUL(ix, strip_1, 32), round_2), 32), result_3));
-						}
-						next_1 = ADD(i32, next_1, (i32)suri_ones64(result_1));
-						rounds_1 = rounds_1 & (rounds_1 - 1u);
-					}
-				}
-			} listRuns_done_2:;
-			if (suri_assumed(3)) { goto listRuns_done_1; }
-		}
-	} listRuns_done_1:;
-}
-// Lines: listRuns 0 0 0 0 0 0 1 1 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 joinLanes 61 61 listRuns 3 3 3 3 3 3 3 3 3 4 5 5 5 7 8 8 8 8 8 8 10 3 3 3 3 3 3 3 0
+// Kernel segmented.placeRuns[uint32, uint32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p0
 
-// Kernel segmented.copyFirstKeys[uint32]
-#define PICK(p0, p1) p0
+// Kernel segmented.placeRuns[uint32, uint64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p1
 
-// Kernel segmented.copyFirstKeys[uint64]
-#define PICK(p0, p1) p1
+// Kernel segmented.placeRuns[uint32, float32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p2
+
+// Kernel segmented.placeRuns[uint32, float64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p3
+
+// Kernel segmented.placeRuns[uint64, uint32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p4
+
+// Kernel segmented.placeRuns[uint64, uint64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p5
+
+// Kernel segmented.placeRuns[uint64, float32]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p6
+
+// Kernel segmented.placeRuns[uint64, float64]
+#define PICK(p0, p1, p2, p3, p4, p5, p6, p7) p7
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct96_9e0c6a42, struct96_0598f5ca)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct144_e9699e1e, struct160_b51cfb23, struct144_e1f60d68, struct160_98cc12a5, struct144_af884e51, struct160_2b211897, struct144_720ff7be, struct160_186e5103)> suri_launch) {
 	SURI_BEGIN
-	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_1 = args.distinct_.data;
-	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_2 = args.keys_.data;
-	ptr_i32 SURI_RESTRICT buffer_3 = args.offsets_.data;
-	ptr_i32 SURI_RESTRICT buffer_4 = args.runs_.data;
-	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.runs_.len), 0);
-	ix n_1 = (ix)(*buffer_4);
-	ROLLED for (i64 first_1 = (i64)ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((i64)n_1); first_1 += (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
-		{
-			{
-				if ((ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((i64)n_1)) && (suri_assumed(0) && ((((((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (((u64)ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.offsets_.len))) && (suri_assumed(3) || (((u64)ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.distinct_.len)))))) {
-					array4_i32 loaded_1 = ZERO(array4_i32);
-					b8 passed_1 = (b8)1;
-					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-						loaded_1.at[round_1] = buffer_3[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * ((ux)suri_threads))))];
-						i32 loaded_2 = loaded_1.at[round_1];
-						ix i_1 = (ix)loaded_2;
-						passed_1 = passed_1 && (((u64)i_1) < ((u64)((ix)args.keys_.len)));
+	PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) SURI_RESTRICT buffer_1 = args.dst_.Keys_.data;
+	PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) SURI_RESTRICT buffer_2 = args.dst_.Values_.data;
+	PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) SURI_RESTRICT buffer_3 = args.waiting_.Keys_.data;
+	PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) SURI_RESTRICT buffer_4 = args.waiting_.Values_.data;
+	PICK(ptr_struct8_d82b861c, ptr_struct16_88bae371, ptr_struct8_9a877e6d, ptr_struct16_ca161b00, ptr_struct8_d82b861c, ptr_struct16_88bae371, ptr_struct8_9a877e6d, ptr_struct16_ca161b00) SURI_RESTRICT buffer_5 = args.before_.data;
+	ix n_1 = SUB(ix, (ix)args.before_.len, 1);
+	{
+		for (ix part_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); part_1 < n_1; part_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+			if (!suri_assumed(2)) CHECK_LT((i64)part_1, (i64)((ix)args.before_.len), 0);
+			ix i_1 = ADD(ix, part_1, 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.before_.len), 1);
+			ix from_1 = MUL(ix, part_1, (ix)args.step_);
+			ix to_1 = (ix)buffer_5[part_1].Runs_;
+			ix runs_1 = (ix)SUB(i32, buffer_5[i_1].Runs_, buffer_5[part_1].Runs_);
+			if (!(((((((((((((u64)SUB(i64, SUB(i64, (i64)runs_1, 1ll), (i64)(((ix)suri_thread) & 31))) < 72057594037927936ull) && (suri_assumed(4) || ((!(0 < ((ix)args.dst_.Keys_.len))) || (((u64)SUB(i64, SUB(i64, (i64)runs_1, 1ll), (i64)(((ix)suri_thread) & 31))) < 72057594037927936ull)))) && (suri_assumed(5) || ((!(0 < ((ix)args.dst_.Keys_.len))) || (((u64)SUB(i64, SUB(i64, (i64)runs_1, 1ll), (i64)(((ix)suri_thread) & 31))) < 72057594037927936ull)))) && (((u64)ADD(i64, ADD(i64, (i64)ADD(ix, from_1, ((ix)suri_thread) & 31), SUB(i64, (i64)runs_1, (i64)(((ix)suri_thread) & 31))), -1ll)) < ((u64)args.waiting_.Values_.len))) && (((u64)ADD(ix, from_1, ((ix)suri_thread) & 31)) < ((u64)((ix)args.waiting_.Values_.len)))) && (((u64)ADD(i64, ADD(i64, ADD(i64, (i64)to_1, (i64)(((ix)suri_thread) & 31)), SUB(i64, (i64)runs_1, (i64)(((ix)suri_thread) & 31))), -1ll)) < ((u64)args.dst_.Values_.len))) && (((u64)ADD(i64, (i64)to_1, (i64)(((ix)suri_thread) & 31))) < ((u64)args.dst_.Values_.len))) && ((!(0 < ((ix)args.dst_.Keys_.len))) || (suri_assumed(4) || (((u64)ADD(i64, ADD(i64, (i64)ADD(ix, from_1, ((ix)suri_thread) & 31), SUB(i64, (i64)runs_1, (i64)(((ix)suri_thread) & 31))), -1ll)) < ((u64)args.waiting_.Keys_.len))))) && ((!(0 < ((ix)args.dst_.Keys_.len))) || (suri_assumed(4) || (((u64)ADD(ix, from_1, ((ix)suri_thread) & 31)) < ((u64)((ix)args.waiting_.Keys_.len)))))) && ((!(0 < ((ix)args.dst_.Keys_.len))) || (suri_assumed(5) || (((u64)ADD(i64, ADD(i64, ADD(i64, (i64)to_1, (i64)(((ix)suri_thread) & 31)), SUB(i64, (i64)runs_1, (i64)(((ix)suri_thread) & 31))), -1ll)) < ((u64)args.dst_.Keys_.len))))) && ((!(0 < ((ix)args.dst_.Keys_.len))) || (suri_assumed(5) || (((u64)ADD(i64, (i64)to_1, (i64)(((ix)suri_thread) & 31))) < ((u64)args.dst_.Keys_.len)))))) {
+				ROLLED for (i64 i_2 = (i64)(((ix)suri_thread) & 31); i_2 < ((i64)runs_1); i_2 += 32ll) {
+					i64 i_3 = ADD(i64, (i64)from_1, (i64)((ix)i_2));
+					i64 i_4 = ADD(i64, (i64)to_1, (i64)((ix)i_2));
+					if (!((((u64)i_3) < ((u64)args.waiting_.Values_.len)) && (((u64)i_4) < ((u64)args.dst_.Values_.len)))) {
+						CHECK_LT(i_3, args.waiting_.Values_.len, 3);
+						FAULT(4, i_4, args.dst_.Values_.len);
 					}
-					if (!passed_1) { goto copyFirstKeys_done_2; }
-					PICK(array4_u32, array4_u64) loaded_2 = ZERO(PICK(array4_u32, array4_u64));
-					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-						i32 loaded_3 = loaded_1.at[round_1];
-						ix i_1 = (ix)loaded_3;
-						loaded_2.at[round_1] = buffer_2[i_1];
+					if (0 < ((ix)args.dst_.Keys_.len)) {
+						i64 i_5 = (i64)ADD(ix, from_1, (ix)i_2);
+						if (!suri_assumed(4)) CHECK_LT((i64)((ix)i_5), (i64)((ix)args.waiting_.Keys_.len), 5);
+						i64 i_6 = (i64)ADD(ix, to_1, (ix)i_2);
+						if (!suri_assumed(5)) CHECK_LT((i64)((ix)i_6), (i64)((ix)args.dst_.Keys_.len), 6);
 					}
-					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-						PICK(u32, u64) loaded_3 = loaded_2.at[round_1];
-						buffer_1[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * ((ux)suri_threads))))] = loaded_3;
-					}
-					goto copyFirstKeys_done_1;
 				}
-			} copyFirstKeys_done_2:;
-			ROLLED for (i64 run_1 = first_1; run_1 < suri_min_i64((i64)n_1, ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, (ix)suri_rounds))); run_1 += suri_threads) {
-				CHECK_LT((i64)((ix)run_1), (i64)((ix)args.offsets_.len), 1);
-				ix i_1 = (ix)buffer_3[run_1];
-				CHECK_LT((i64)i_1, (i64)((ix)args.keys_.len), 2);
-				if (!suri_assumed(3)) CHECK_LT((i64)((ix)run_1), (i64)((ix)args.distinct_.len), 3);
-				buffer_1[run_1] = buffer_2[i_1];
 			}
-		} copyFirstKeys_done_1:;
-	}
+			for (i64 i_2 = (i64)(((ix)suri_thread) & 31); i_2 < ((i64)runs_1); i_2 += 32ll) {
+				i64 i_3 = ADD(i64, (i64)from_1, (i64)((ix)i_2));
+				i64 i_4 = ADD(i64, (i64)to_1, (i64)((ix)i_2));
+				buffer_2[(i64)((ix)(((ux)((i64)to_1)) + ((ux)i_2)))] = buffer_4[(i64)((ix)(((ux)((i64)from_1)) + ((ux)i_2)))];
+				if (0 < ((ix)args.dst_.Keys_.len)) {
+					i64 i_5 = ADD(i64, (i64)from_1, (i64)((ix)i_2));
+					i64 i_6 = ADD(i64, (i64)to_1, (i64)((ix)i_2));
+					buffer_1[(i64)((ix)(((ux)((i64)to_1)) + ((ux)i_2)))] = buffer_3[(i64)((ix)(((ux)((i64)from_1)) + ((ux)i_2)))];
+				}
+			}
+			b8 truth_1 = 0 < runs_1;
+			if (truth_1) { truth_1 = (((ix)suri_thread) & 31) == 0; }
+			if (truth_1) {
+				if (!suri_assumed(6)) CHECK_LT((i64)from_1, (i64)((ix)args.waiting_.Values_.len), 8);
+				PICK(u32, u64, f32, f64, u32, u64, f32, f64) a_1 = buffer_5[part_1].Open_;
+				PICK(u32, u64, f32, f64, u32, u64, f32, f64) b_1 = buffer_4[from_1];
+				PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_1 = PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0);
+				{
+					if (args.op_.Least_) {
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_2 = PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								result_2 = (a_1 * args.op_.Scale_) + args.op_.Shift_;
+								goto turn_done_1;
+							}
+							result_2 = a_1;
+						} turn_done_1:;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_3 = result_2;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_4 = PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								result_4 = (b_1 * args.op_.Scale_) + args.op_.Shift_;
+								goto turn_done_2;
+							}
+							result_4 = b_1;
+						} turn_done_2:;
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64, suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_3, result_4);
+						PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_5 = PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								result_5 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+								goto turn_done_3;
+							}
+							result_5 = x_1;
+						} turn_done_3:;
+						result_1 = result_5;
+						goto combine_done_1;
+					}
+					result_1 = a_1 + b_1;
+				} combine_done_1:;
+				PICK(u32, u64, f32, f64, u32, u64, f32, f64) result_2 = result_1;
+				CHECK_LT((i64)to_1, (i64)((ix)args.dst_.Values_.len), 9);
+				buffer_2[to_1] = result_2;
+			}
+			if (suri_assumed(7)) { goto placeRuns_done_1; }
+		}
+	} placeRuns_done_1:;
 }
-// Lines: copyFirstKeys 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 1 2 2 2 2 2 2 2 2 0
+// Lines: placeRuns 0 0 0 0 0 0 0 0 0 1 2 2 2 2 2 2 2 3 4 4 4 4 4 4 4 5 5 5 5 5 5 5 3 4 4 4 4 5 5 5 5 5 8 8 8 9 9 9 operator.combine 0 0 1 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 operator.turn 0 0 1 2 2 2 4 4 operator.combine 2 2 2 4 4 placeRuns 9 9 9 9 9 9 9 0
 
 // Kernel segmented.sortTiles[uint32]
 #define PICK(p0, p1) p0

@@ -74,9 +74,9 @@ SURI_ENTRIES(segmented__mergePieces_uint32, struct240_5e48ca99)
 suri_scalar_entries(segmented__mergePieces_uint64, struct240_66e2a1d0)
 
 void *suri_entry_d90104e70a2aed89(int kernel, int level) {
-	if (kernel == 6) return SURI_AT_LEVEL(segmented__sortTiles_uint32, level);
-	if (kernel == 7) return SURI_AT_LEVEL(segmented__sortTiles_uint64, level);
-	if (kernel == 8) return SURI_AT_LEVEL(segmented__mergePieces_uint32, level);
-	if (kernel == 9) return SURI_AT_LEVEL(segmented__mergePieces_uint64, level);
+	if (kernel == 20) return SURI_AT_LEVEL(segmented__sortTiles_uint32, level);
+	if (kernel == 21) return SURI_AT_LEVEL(segmented__sortTiles_uint64, level);
+	if (kernel == 22) return SURI_AT_LEVEL(segmented__mergePieces_uint32, level);
+	if (kernel == 23) return SURI_AT_LEVEL(segmented__mergePieces_uint64, level);
 	return 0;
 }

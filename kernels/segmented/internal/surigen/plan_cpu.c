@@ -378,6 +378,6 @@ SURI_KERNEL(segmented__survey, struct168_c4c4f6db) {
 SURI_ENTRIES(segmented__survey, struct168_c4c4f6db)
 
 void *suri_entry_4887c0f314b7674b(int kernel, int level) {
-	if (kernel == 10) return SURI_AT_LEVEL(segmented__survey, level);
+	if (kernel == 24) return SURI_AT_LEVEL(segmented__survey, level);
 	return 0;
 }

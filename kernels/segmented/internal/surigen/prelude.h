@@ -155,41 +155,7 @@ SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << 
 
 #define suri_sync_last(n) ((i64)__atomic_add_fetch(&suri_state->ticket, 1, __ATOMIC_ACQ_REL) == (n))
 
-#define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
-
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
-
-SURI_FN void suri_atomic_publish_u32(u32 *p, u32 v) { __atomic_store_n(p, v, __ATOMIC_RELEASE); }
-
-// Spins for a moment, and after that gives up the core each time round.
-SURI_FN void suri_pause(u64 spins) {
-#if defined(_WIN32)
-	extern int SwitchToThread(void);
-	if (spins > 1024) SwitchToThread();
-#else
-	extern int sched_yield(void);
-	if (spins > 1024) sched_yield();
-#endif
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#endif
-}
-
-SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
-	for (u64 spins = 0; (*v = __atomic_load_n(p, __ATOMIC_ACQUIRE)) == old; spins++) {
-		if (__atomic_load_n(&c->failed, __ATOMIC_RELAXED)) return 0;
-		suri_pause(spins);
-	}
-	return 1;
-}
-
-SURI_FN i64 suri_trailing_zeros32(u32 x) { return x ? __builtin_ctz(x) : 32; }
-
-SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
-
-SURI_FN i64 suri_ones64(u64 x) { return __builtin_popcountll(x); }
 
 SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
 
@@ -231,17 +197,51 @@ SURI_FN f64 suri_total_f64(const f64 *part) {
 	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
 }
 
-SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
-
 SURI_PURE u32 suri_div_u32(u32 a, u32 b) { return b == 0 ? 0 : (u32)(a / b); }
 
 SURI_FN i64 suri_leading_zeros32(u32 x) { return x ? __builtin_clz(x) : 32; }
 
+SURI_FN i64 suri_ones64(u64 x) { return __builtin_popcountll(x); }
+
 #define suri_copy(dst, src, n) ((n) > 0 ? (void)__builtin_memmove(dst, src, (n) * sizeof *(dst)) : (void)0)
+
+SURI_PURE u32 suri_shr_u32(u32 a, u64 n) { return n < 32 ? (u32)(a >> n) : 0; }
 
 SURI_FN i64 suri_leading_zeros64(u64 x) { return x ? __builtin_clzll(x) : 64; }
 
+#define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
+
+SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 1)); }
+
+SURI_FN void suri_atomic_publish_u32(u32 *p, u32 v) { __atomic_store_n(p, v, __ATOMIC_RELEASE); }
+
+// Spins for a moment, and after that gives up the core each time round.
+SURI_FN void suri_pause(u64 spins) {
+#if defined(_WIN32)
+	extern int SwitchToThread(void);
+	if (spins > 1024) SwitchToThread();
+#else
+	extern int sched_yield(void);
+	if (spins > 1024) sched_yield();
+#endif
+#if defined(__x86_64__)
+	__builtin_ia32_pause();
+#endif
+}
+
+SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
+	for (u64 spins = 0; (*v = __atomic_load_n(p, __ATOMIC_ACQUIRE)) == old; spins++) {
+		if (__atomic_load_n(&c->failed, __ATOMIC_RELAXED)) return 0;
+		suri_pause(spins);
+	}
+	return 1;
+}
+
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
+
+SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
+
+SURI_FN i64 suri_trailing_zeros32(u32 x) { return x ? __builtin_ctz(x) : 32; }
 
 // A thread's race is the one at its seat. Races are not thread-local, because dlopen has room for only
 // about a kilobyte of that in a library that Go has built. Threads that come to share a seat disturb

@@ -88,13 +88,13 @@ SURI_ENTRIES(segmented__addTails_float32, struct176_853be19e)
 SURI_ENTRIES(segmented__addTails_float64, struct192_f606262b)
 
 void *suri_entry_ffbe09d12fe3817b(int kernel, int level) {
-	if (kernel == 11) return SURI_AT_LEVEL(segmented__reduceParts_uint32, level);
-	if (kernel == 12) return SURI_AT_LEVEL(segmented__reduceParts_uint64, level);
-	if (kernel == 13) return SURI_AT_LEVEL(segmented__reduceParts_float32, level);
-	if (kernel == 14) return SURI_AT_LEVEL(segmented__reduceParts_float64, level);
-	if (kernel == 15) return SURI_AT_LEVEL(segmented__addTails_uint32, level);
-	if (kernel == 16) return SURI_AT_LEVEL(segmented__addTails_uint64, level);
-	if (kernel == 17) return SURI_AT_LEVEL(segmented__addTails_float32, level);
-	if (kernel == 18) return SURI_AT_LEVEL(segmented__addTails_float64, level);
+	if (kernel == 25) return SURI_AT_LEVEL(segmented__reduceParts_uint32, level);
+	if (kernel == 26) return SURI_AT_LEVEL(segmented__reduceParts_uint64, level);
+	if (kernel == 27) return SURI_AT_LEVEL(segmented__reduceParts_float32, level);
+	if (kernel == 28) return SURI_AT_LEVEL(segmented__reduceParts_float64, level);
+	if (kernel == 29) return SURI_AT_LEVEL(segmented__addTails_uint32, level);
+	if (kernel == 30) return SURI_AT_LEVEL(segmented__addTails_uint64, level);
+	if (kernel == 31) return SURI_AT_LEVEL(segmented__addTails_float32, level);
+	if (kernel == 32) return SURI_AT_LEVEL(segmented__addTails_float64, level);
 	return 0;
 }

@@ -84,13 +84,13 @@ SURI_ENTRIES(segmented__scanParts_float32, struct192_1d7cf5a0)
 SURI_ENTRIES(segmented__scanParts_float64, struct192_71dead6f)
 
 void *suri_entry_5390c048b2353d7c(int kernel, int level) {
-	if (kernel == 19) return SURI_AT_LEVEL(segmented__sumTails_uint32, level);
-	if (kernel == 20) return SURI_AT_LEVEL(segmented__sumTails_uint64, level);
-	if (kernel == 21) return SURI_AT_LEVEL(segmented__sumTails_float32, level);
-	if (kernel == 22) return SURI_AT_LEVEL(segmented__sumTails_float64, level);
-	if (kernel == 23) return SURI_AT_LEVEL(segmented__scanParts_uint32, level);
-	if (kernel == 24) return SURI_AT_LEVEL(segmented__scanParts_uint64, level);
-	if (kernel == 25) return SURI_AT_LEVEL(segmented__scanParts_float32, level);
-	if (kernel == 26) return SURI_AT_LEVEL(segmented__scanParts_float64, level);
+	if (kernel == 33) return SURI_AT_LEVEL(segmented__sumTails_uint32, level);
+	if (kernel == 34) return SURI_AT_LEVEL(segmented__sumTails_uint64, level);
+	if (kernel == 35) return SURI_AT_LEVEL(segmented__sumTails_float32, level);
+	if (kernel == 36) return SURI_AT_LEVEL(segmented__sumTails_float64, level);
+	if (kernel == 37) return SURI_AT_LEVEL(segmented__scanParts_uint32, level);
+	if (kernel == 38) return SURI_AT_LEVEL(segmented__scanParts_uint64, level);
+	if (kernel == 39) return SURI_AT_LEVEL(segmented__scanParts_float32, level);
+	if (kernel == 40) return SURI_AT_LEVEL(segmented__scanParts_float64, level);
 	return 0;
 }
