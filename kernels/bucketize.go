@@ -77,6 +77,8 @@ func (out Bucketized[ID, L]) check(in Jagged[ID, L], buckets int) error {
 		call.CheckOptionalLen("Buckets", out.Buckets.Len(), n),
 		call.CheckOptionalLen("Offsets", out.Offsets.Len(), buckets+1),
 		call.CheckApart(out.IDs, in.IDs), call.CheckApart(out.Lengths, in.Lengths), call.CheckApart(out.Weights, in.Weights),
+		call.CheckOutputs(call.Out("Lengths", out.Lengths), call.Out("IDs", out.IDs), call.Out("Weights", out.Weights),
+			call.Out("Positions", out.Positions), call.Out("Permute", out.Permute), call.Out("Buckets", out.Buckets), call.Out("Offsets", out.Offsets)),
 	)
 }
 

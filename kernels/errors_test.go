@@ -43,6 +43,22 @@ func TestPrimitivesRefuseBadArguments(t *testing.T) {
 			b := ints(r, 1)
 			kernels.Select(r.s, r.w, b, ints(r, 1), b, up(r, []bool{true}))
 		})
+		x := ints(r, 5)
+		r.requireRefused(acc.ErrArgument, "dstKeys and dstValues overlap", func(r rig) {
+			kernels.SortPairs(r.s, r.w, x.Slice(0, 3), x.Slice(2, 5), ints(r, 3), ints(r, 3))
+		})
+		r.requireRefused(acc.ErrArgument, "Inverse and Order overlap", func(r rig) {
+			kernels.Unique(r.s, r.w, kernels.Groups[int32]{Count: ints(r, 1), Inverse: x, Order: x}, ints(r, 5))
+		})
+		r.requireRefused(acc.ErrArgument, "dst and count overlap", func(r rig) {
+			kernels.Select(r.s, r.w, x, x.Slice(4, 5), ints(r, 5), acctest.Alloc[bool](r, r.a, 5))
+		})
+		r.requireRefused(acc.ErrArgument, "IDs and Permute overlap", func(r rig) {
+			router, err := kernels.NewRouter[int32](r.s, 1, kernels.Feature{})
+			require.NoError(r, err)
+			kernels.Bucketize(r.s, r.w, router, kernels.Bucketized[int32, int32]{Lengths: ints(r, 1), IDs: x, Permute: x},
+				kernels.Jagged[int32, int32]{Lengths: ints(r, 1), IDs: ints(r, 5)})
+		})
 		r.requireRefused(acc.ErrArgument, "the Scratch is nil", func(r rig) { kernels.Sort(r.s, nil, ints(r, 3), ints(r, 3)) })
 		r.requireRefused(acc.ErrArgument, "did not come from NewRouter", func(r rig) {
 			kernels.Bucketize(r.s, r.w, nil, kernels.Bucketized[int32, int32]{}, kernels.Jagged[int32, int32]{})

@@ -32,7 +32,8 @@ func Select[T any](s stream.Stream, w *Scratch, dst acc.Buffer[T], count acc.Buf
 ) {
 	o, n := call.Merge(opts), keep.Len()
 	if call.Refused(s, "select", w.check(), o.Check(n), call.CheckWord[T](), call.CheckLen("dst", dst.Len(), n),
-		call.CheckLen("count", count.Len(), 1), call.CheckOptionalLen("src", src.Len(), n), call.CheckApart(dst, src)) {
+		call.CheckLen("count", count.Len(), 1), call.CheckOptionalLen("src", src.Len(), n), call.CheckApart(dst, src),
+		call.CheckOutputs(call.Out("dst", dst), call.Out("count", count))) {
 		return
 	}
 	if c := w.begin(s); sizeOf[T]() == 4 {

@@ -26,7 +26,8 @@ func SortPairs[K Number, V any](s stream.Stream, w *Scratch, dstKeys acc.Buffer[
 ) {
 	o, n := call.Merge(opts), keys.Len()
 	if call.Refused(s, "sort", w.check(), o.CheckOrder(n, maxKeyBits[K]()), call.CheckWord[V](), call.CheckLen("dstKeys", dstKeys.Len(), n),
-		call.CheckLen("dstValues", dstValues.Len(), n), call.CheckOptionalLen("values", values.Len(), n)) {
+		call.CheckLen("dstValues", dstValues.Len(), n), call.CheckOptionalLen("values", values.Len(), n),
+		call.CheckOutputs(call.Out("dstKeys", dstKeys), call.Out("dstValues", dstValues))) {
 		return
 	}
 	if c := w.begin(s); sizeOf[V]() == 4 {

@@ -25,7 +25,9 @@ func Unique[K Number](s stream.Stream, w *Scratch, out Groups[K], keys acc.Buffe
 	if call.Refused(s, "unique", w.check(), o.CheckOrder(n, maxKeyBits[K]()), call.CheckLen("Count", out.Count.Len(), 1),
 		call.CheckOptionalLen("Keys", out.Keys.Len(), n), call.CheckOptionalLen("Counts", out.Counts.Len(), n),
 		call.CheckOptionalLen("Inverse", out.Inverse.Len(), n), call.CheckOptionalLen("Order", out.Order.Len(), n),
-		call.CheckOptionalLen("Offsets", out.Offsets.Len(), n+1)) {
+		call.CheckOptionalLen("Offsets", out.Offsets.Len(), n+1),
+		call.CheckOutputs(call.Out("Count", out.Count), call.Out("Keys", out.Keys), call.Out("Counts", out.Counts),
+			call.Out("Inverse", out.Inverse), call.Out("Order", out.Order), call.Out("Offsets", out.Offsets))) {
 		return
 	}
 	c := w.begin(s)

@@ -20,8 +20,7 @@ func ReduceByKey[K, T kernels.Number](s stream.Stream, w *kernels.Scratch, dstKe
 	o, n := call.Merge(opts), keys.Len()
 	if call.Refused(s, "reduce by key", checkScratch(w), o.Check(n), call.CheckOptionalLen("dstKeys", dstKeys.Len(), n),
 		call.CheckLen("dstValues", dstValues.Len(), n), call.CheckLen("count", count.Len(), 1), call.CheckLen("values", values.Len(), n),
-		call.CheckOp(int(op)), checkOutputs("dstKeys and dstValues", dstKeys, dstValues), checkOutputs("dstKeys and count", dstKeys, count),
-		checkOutputs("dstValues and count", dstValues, count)) {
+		call.CheckOp(int(op)), call.CheckOutputs(call.Out("dstKeys", dstKeys), call.Out("dstValues", dstValues), call.Out("count", count))) {
 		return
 	}
 	if c := begin(s, w); call.SizeOf[K]() == 4 {

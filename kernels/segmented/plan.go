@@ -134,13 +134,6 @@ func checkOffsets(offsets acc.Buffer[int32]) error {
 	return call.CheckItems("offsets", offsets.Len())
 }
 
-func checkOutputs[T, U any](names string, a acc.Buffer[T], b acc.Buffer[U]) error {
-	if call.Overlap(a, b) {
-		return fmt.Errorf("%w: %s overlap, want each in memory of its own", acc.ErrArgument, names)
-	}
-	return nil
-}
-
 // unlessInPlace returns src, or a copy of it if dst overlaps it without being it.
 func unlessInPlace[T any](c *call.Call, src, dst acc.Buffer[T]) acc.Buffer[T] {
 	if src == dst {

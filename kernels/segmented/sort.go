@@ -30,7 +30,7 @@ func SortPairs[K kernels.Number, V any](s stream.Stream, w *kernels.Scratch, dst
 	o, n := call.Merge(opts), keys.Len()
 	if call.Refused(s, "segmented sort", checkScratch(w), o.CheckOrder(n, 0), checkOffsets(offsets), call.CheckWord[V](),
 		call.CheckLen("dstKeys", dstKeys.Len(), n), call.CheckLen("dstValues", dstValues.Len(), n), call.CheckOptionalLen("values", values.Len(), n),
-		checkOutputs("dstKeys and dstValues", dstKeys, dstValues)) {
+		call.CheckOutputs(call.Out("dstKeys", dstKeys), call.Out("dstValues", dstValues))) {
 		return
 	}
 	c := begin(s, w)

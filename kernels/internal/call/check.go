@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/internal/runtime/engine"
 	"github.com/suri/suri/stream"
 )
 
@@ -65,6 +66,27 @@ func CheckItems(name string, n int) error {
 func CheckApart[T any](dst, src acc.Buffer[T]) error {
 	if dst == src && dst.Len() > 0 {
 		return fmt.Errorf("%w: an output is the same buffer as its input, want another", acc.ErrArgument)
+	}
+	return nil
+}
+
+// An Output is a buffer that a call writes.
+type Output struct {
+	name   string
+	region engine.Region
+}
+
+// Out gives a buffer its name for [CheckOutputs].
+func Out[T any](name string, b acc.Buffer[T]) Output { return Output{name, regionOf(b)} }
+
+// CheckOutputs checks that no two outputs have a byte in common.
+func CheckOutputs(outputs ...Output) error {
+	for i, a := range outputs {
+		for _, b := range outputs[i+1:] {
+			if a.region.Overlaps(b.region) {
+				return fmt.Errorf("%w: %s and %s overlap, want each in memory of its own", acc.ErrArgument, a.name, b.name)
+			}
+		}
 	}
 	return nil
 }
