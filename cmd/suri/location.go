@@ -29,13 +29,16 @@ func (l *location) Set(text string) error {
 	return nil
 }
 
-// String names the store without its password or options.
+// String names the store without its password, or any option but its name.
 func (l location) String() string {
 	scheme, rest, isURL := strings.Cut(string(l), "://")
 	if !isURL {
 		return string(l)
 	}
-	server, _, _ := strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
+	server, query, _ := strings.Cut(rest[strings.LastIndex(rest, "@")+1:], "?")
+	if options, _ := url.ParseQuery(query); options.Has("name") { // valkey.Open reports a bad URL
+		server += "?name=" + options.Get("name")
+	}
 	return scheme + "://" + server
 }
 
@@ -151,10 +154,13 @@ func (l location) credentials() []valkey.Option {
 
 // explainDenial adds the way out to a server's refusal.
 func explainDenial(err error) error {
-	if errors.Is(err, store.ErrDenied) {
-		return fmt.Errorf("%w\nGive the password in VALKEY_PASSWORD, and any user as valkey://USER@HOST:PORT", err)
+	switch {
+	case !errors.Is(err, store.ErrDenied):
+		return err
+	case strings.Contains(err.Error(), "NOPERM"):
+		return fmt.Errorf("%w\nThis user lacks a right that the store needs; name another as valkey://USER@HOST:PORT", err)
 	}
-	return err
+	return fmt.Errorf("%w\nGive the password in VALKEY_PASSWORD, and any user as valkey://USER@HOST:PORT", err)
 }
 
 // A temporaryStore deletes its folder when it is closed.

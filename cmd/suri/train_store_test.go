@@ -87,7 +87,18 @@ func TestValkeysPasswordMayComeFromTheEnvironment(t *testing.T) {
 	assert.Equal(t, 2, trained(t, file, smallRun("--store", "valkey://:sesame@"+server.Address, "--resume")...).ResumedEpoch)
 }
 
+func TestAUserWithoutRightsIsNotAskedForAPassword(t *testing.T) {
+	valkeytest.Need(t)
+	server, err := valkeytest.Start(t.TempDir(), "--user", "guest", "on", ">sesame", "~*", "&*", "+@read", "+@connection")
+	require.NoError(t, err)
+	t.Cleanup(server.Kill)
+	got := suri(t, smallRatings(1), smallRun("--store", "valkey://guest:sesame@"+server.Address)...)
+	assert.Equal(t, exitFailure, got.status)
+	assert.Contains(t, got.stderr, "This user lacks a right")
+	assert.NotContains(t, got.stderr, "VALKEY_PASSWORD")
+}
+
 func TestLocationHidesPasswords(t *testing.T) {
-	assert.Equal(t, "valkey://db:6379/2", location("valkey://ann:p@ss/w?rd@db:6379/2?name=x").String())
+	assert.Equal(t, "valkey://db:6379/2?name=x", location("valkey://ann:p@ss/w?rd@db:6379/2?password=y&name=x").String())
 	assert.Equal(t, "runs/ann@home", location("runs/ann@home").String())
 }
