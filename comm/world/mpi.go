@@ -5,9 +5,11 @@ package world
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
+	"strconv"
 	"time"
 
 	"github.com/suri/suri/comm"
@@ -32,6 +34,10 @@ func run(ctx context.Context, _ int, f func(*comm.Comm) error) (result error) {
 		return fmt.Errorf("world.Run: %w", err)
 	}
 
+	if err := checkLauncher(link.Info().Size); err != nil {
+		return errors.Join(fmt.Errorf("world.Run: %w", err), link.Close(false), finalize())
+	}
+
 	stop := func() bool { return false }
 	failed := func(err error) {
 		stop = time.AfterFunc(grace, func() {
@@ -44,6 +50,16 @@ func run(ctx context.Context, _ int, f func(*comm.Comm) error) (result error) {
 		result = cmp.Or(err, finalize())
 	})
 	return result
+}
+
+// checkLauncher notices the launcher of another MPI, under which every process would be rank 0 of 1.
+func checkLauncher(size int) error {
+	for _, name := range []string{"PMI_SIZE", "OMPI_COMM_WORLD_SIZE"} {
+		if started, _ := strconv.Atoi(os.Getenv(name)); size == 1 && started > 1 {
+			return fmt.Errorf("%d processes were started (%s), but MPI sees only this one; use the mpirun of the MPI that the program was built with", started, name)
+		}
+	}
+	return nil
 }
 
 func adopt(handle int) (*comm.Comm, error) {

@@ -3,6 +3,7 @@
 package world_test
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
@@ -20,6 +21,16 @@ func TestAKilledRankEndsTheJob(t *testing.T) {
 
 func TestARankThatFailsUnheardAbortsTheJob(t *testing.T) {
 	assert.ErrorContains(t, result(t, "fails unheard"), "rank 1 aborts the job, 1s after it failed: planted")
+}
+
+func TestTheLauncherOfAnotherMPIIsAnError(t *testing.T) {
+	self, err := os.Executable()
+	require.NoError(t, err)
+	alone := exec.CommandContext(t.Context(), self)
+	alone.Env = append(os.Environ(), jobVariable+"=comes", "OMPI_COMM_WORLD_SIZE=2", "OMPI_MCA_ess_singleton_isolated=1")
+	out, err := alone.CombinedOutput()
+	require.Error(t, err)
+	assert.Contains(t, string(out), "2 processes were started (OMPI_COMM_WORLD_SIZE), but MPI sees only this one")
 }
 
 func TestAdoptRefusesAnMPIThatHasNotStarted(t *testing.T) {
