@@ -28,7 +28,9 @@ func Warps(n int) Grid { return Grid(kernel.NewGrid(kernel.PerWarp, n)) }
 func Blocks(n int) Grid { return Grid(kernel.NewGrid(kernel.PerBlock, n)) }
 
 // Threads asks for k threads in a block, from 1 to 1024; the default is 256. It is rounded up to
-// whole warps, so no block ends in a partial one. The Native and Go executors ignore it.
+// whole warps, so no block ends in a partial one. The Native and Go executors have one thread in a
+// block. For a kernel that takes its item from t.Block()*t.BlockSize() + t.Index(), they run k blocks
+// for each that [Blocks] asks for.
 func (g Grid) Threads(k int) Grid { return Grid(kernel.Grid(g).With(kernel.Threads, k)) }
 
 // Cost says that an item takes about ops simple operations, in place of the compiler's estimate.

@@ -56,6 +56,7 @@ func TestKernelsWithoutSpreadingLoopsVisitEveryItem(t *testing.T) {
 			assert.True(t, slices.Equal(slices.Repeat([]int32{1}, n), acctest.Download(t, s, visits)), name)
 		}
 		visitsOnce("threads", n, func(v acc.Buffer[int32]) { launchByThread(s, acc.Over(n), v) })
+		visitsOnce("blocks of the default size", n, func(v acc.Buffer[int32]) { launchByThread(s, acc.Blocks((n+255)/256), v) })
 		visitsOnce("blocks of threads", n, func(v acc.Buffer[int32]) { launchByThread(s, acc.Blocks((n+63)/64).Threads(64), v) })
 		visitsOnce("warps", few, func(v acc.Buffer[int32]) { launchByWarp(s, acc.Warps(few).Threads(64), v) })
 		visitsOnce("blocks", few, func(v acc.Buffer[int32]) { launchByBlock(s, acc.Blocks(few).Threads(64), v) })

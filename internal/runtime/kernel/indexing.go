@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 )
@@ -20,7 +21,8 @@ const (
 // ownBlocks returns the blocks of one thread that give each item of l a thread, on the CPU.
 func (l *Launch) ownBlocks() int {
 	g := &l.Grid
-	if threads := g.options[Threads]; g.unit == PerBlock && threads > 0 && l.Kernel.Indexing == ByThread {
+	if g.unit == PerBlock && l.Kernel.Indexing == ByThread {
+		threads := cmp.Or(g.options[Threads], defaultThreads)
 		return min(g.items, math.MaxInt/threads) * threads
 	}
 	return g.items
