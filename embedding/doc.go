@@ -11,7 +11,7 @@
 // A [Table] may take any 64-bit id. Its rows can be read, written, deleted, expired and exported by id,
 // as docs/rows.md describes. A [Reader] serves a commit to many clients at once.
 //
-// With [Config.Ranks], the rows are dealt out to the ranks of an MPI job, as docs/ranks.md describes.
+// With [Config.Ranks], the rows are dealt out to the ranks of an MPI job, as docs/sharding.md describes.
 //
 // [Cache] is L2 and the store on their own. docs/embedding.md explains how to size the caches.
 package embedding

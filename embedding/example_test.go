@@ -32,7 +32,7 @@ func Example() {
 		Optimizer: embedding.Optimizer{Method: embedding.SGD, LearningRate: 0.5},
 		L1Rows:    1 << 10,
 		L2Rows:    1 << 14,
-		Store:     store.NewMemory(), // or pebble.Open(dir)
+		Store:     store.NewMemory(), // or disk.Open(dir)
 	})
 	check(err)
 	defer tables.Close()

@@ -5,7 +5,7 @@
 // all and the shard count is no part of the stored form. A [Database] is a
 // store that also has tables with any ids, deletion and snapshots.
 //
-// [NewMemory] returns a store for tests and small jobs. Package pebble keeps rows
-// on a local disk, package valkey on a server or a cluster, and package storetest
-// checks an implementation against the contract.
+// [NewMemory] returns a store for tests and small jobs. Packages disk and pebble
+// keep rows in a folder, package valkey on a server or a cluster, and package
+// storetest checks an implementation against the contract.
 package store

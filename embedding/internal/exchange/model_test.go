@@ -15,7 +15,7 @@ import (
 	"github.com/suri/suri/kernels/pooling"
 )
 
-// The formulas are those of docs/ranks.md, with what a rank keeps for itself included.
+// The formulas are those of docs/sharding.md, with what a rank keeps for itself included.
 func TestMessagesAreAsLongAsTheManualSays(t *testing.T) {
 	const bags, length, width = 1000, 20, 128
 	r, keys, offsets, distinct := rand.New(rand.NewPCG(1, 2)), []int64{}, []int32{0}, map[int64]bool{}

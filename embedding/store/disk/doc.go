@@ -6,5 +6,5 @@
 // nor the present rows need is reclaimed in the background. The store has no cache of its own: it
 // reads rows, and the tree's leaves, where they lie in the system's page cache.
 //
-// The format and its guarantees are described in docs/disk.md.
+// docs/disk.md has its guarantees and limits, and docs/formats.md its format.
 package disk

@@ -11,5 +11,5 @@
 // that freed memory goes back to the system. That slows other C code that keeps
 // allocating large blocks: see [WithoutMallocTuning].
 //
-// The format and its guarantees are described in docs/pebble.md.
+// docs/pebble.md has its guarantees and limits, and docs/formats.md its format.
 package pebble
