@@ -4,7 +4,7 @@ ARGS ?=
 
 go := scripts/go-with-tags '$(TAGS)'
 
-.PHONY: run build test bench generate lint dist clean help
+.PHONY: run build test test-long bench generate lint dist clean help
 
 run: build ## Train a recommender, on generated ratings unless ARGS names a file
 	bin/suri train $(ARGS)
@@ -14,8 +14,11 @@ build: ## Build bin/suri
 
 test: ## Run the tests with and without the race detector, then the code in the docs
 	$(go) test ./...
-	$(go) test -race ./...
+	$(go) test -race -vet=off ./...
 	scripts/check-docs '$(TAGS)'
+
+test-long: ## Run the exhaustive tests, many more random programs, and the fuzzers
+	scripts/test-long
 
 bench: ## Run the benchmarks beside their baselines, and draw bin/bench.svg
 	@mkdir -p bin

@@ -11,6 +11,7 @@ import (
 	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 	"github.com/suri/suri/internal/runtime/interval"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // A sampler makes random integer expressions over a kernel's arguments and loop counters, and a value for each.
@@ -96,6 +97,9 @@ func (s *sampler) meets(needs analysis.Needs) bool {
 }
 
 func TestIntervalsHoldEveryValue(t *testing.T) {
+	if race.Enabled {
+		t.Skip("this is slow under the race detector, and has one goroutine")
+	}
 	random, dropped, assumed := rand.New(rand.NewPCG(1, 2)), 0, 0
 	for range 12_000 {
 		s := &sampler{Rand: random, args: &ir.Var{Name: "args", Type: ir.ArrayOf(4, ir.I64), Space: ir.Args}, values: make(map[*ir.Var]*ir.Expr)}
