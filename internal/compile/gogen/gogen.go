@@ -175,6 +175,7 @@ var CUDA string
 package %s
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 %s// static void *suri_find(int kernel, int level) {
 // 	void *entry = 0;

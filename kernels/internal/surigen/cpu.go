@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_980b73e8e3a56bb1(int kernel, int level);
 // void *suri_entry_f60e082c1d7aada7(int kernel, int level);

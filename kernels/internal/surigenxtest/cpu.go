@@ -5,6 +5,7 @@
 package surigenxtest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_0bff2e2f79829982(int kernel, int level);
 // static void *suri_find(int kernel, int level) {

@@ -5,6 +5,7 @@
 package surigenxtest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_40434aa340615c96(int kernel, int level);
 // void *suri_entry_66f05c93b5db87b7(int kernel, int level);

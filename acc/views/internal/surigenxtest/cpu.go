@@ -5,6 +5,7 @@
 package surigenxtest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_f9eeb3f4fbc24f7e(int kernel, int level);
 // void *suri_entry_883d0072b8c83ad6(int kernel, int level);

@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_f1993c377e001b4d(int kernel, int level);
 // void *suri_entry_fa048a52ea5140a3(int kernel, int level);

@@ -15,7 +15,11 @@
 #define SURI_BARELY
 #define suri_minus_zero (-0.0f)
 #else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
+// The race detector sees nothing of C, so a program that has it runs its kernels as Go unless told otherwise.
+#ifndef SURI_RACE
+#pragma GCC optimize("O3")
+#endif
+#pragma GCC optimize("no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)
@@ -141,3 +145,5 @@ SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
 
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+
+SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }

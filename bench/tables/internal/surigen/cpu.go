@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_6bd797704fad00c8(int kernel, int level);
 // void *suri_entry_566e8dc0a5864744(int kernel, int level);

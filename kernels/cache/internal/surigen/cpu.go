@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_693629882c611c76(int kernel, int level);
 // void *suri_entry_3ff7d6cbc8f79f60(int kernel, int level);

@@ -15,7 +15,11 @@
 #define SURI_BARELY
 #define suri_minus_zero (-0.0f)
 #else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
+// The race detector sees nothing of C, so a program that has it runs its kernels as Go unless told otherwise.
+#ifndef SURI_RACE
+#pragma GCC optimize("O3")
+#endif
+#pragma GCC optimize("no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
 #define SURI_EXACT _Pragma("GCC pop_options")
 #define SURI_PRAGMA(text) _Pragma(#text)

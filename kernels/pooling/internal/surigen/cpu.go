@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_826a364174dd67cc(int kernel, int level);
 // void *suri_entry_5e8ef6945c28943b(int kernel, int level);

@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_bc60c76ebf7c38af(int kernel, int level);
 // void *suri_entry_d90104e70a2aed89(int kernel, int level);

@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_0161d7273cfe2c06(int kernel, int level);
 // void *suri_entry_5d2a4c618bd0cf6a(int kernel, int level);

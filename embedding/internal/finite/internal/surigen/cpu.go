@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_7d818283f4a31e51(int kernel, int level);
 // void *suri_entry_8634fc8b3e8f1434(int kernel, int level);

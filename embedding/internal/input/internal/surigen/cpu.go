@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_11ec9e52e744bb7a(int kernel, int level);
 // void *suri_entry_e2127f03fb511928(int kernel, int level);

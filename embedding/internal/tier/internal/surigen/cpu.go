@@ -5,6 +5,7 @@
 package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_7e3aa553e81eaf30(int kernel, int level);
 // void *suri_entry_2617518ce1206909(int kernel, int level);

@@ -5,6 +5,7 @@
 package surigenxtest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_deca37c7b1c72ca4(int kernel, int level);
 // void *suri_entry_855ef1bd43b300cc(int kernel, int level);

@@ -5,6 +5,7 @@
 package surigenxtest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_e472058c1dce1df8(int kernel, int level);
 // void *suri_entry_0212c2cbefc0c72f(int kernel, int level);

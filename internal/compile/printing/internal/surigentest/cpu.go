@@ -5,6 +5,7 @@
 package surigentest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_93ed944d9504a18a(int kernel, int level);
 // static void *suri_find(int kernel, int level) {

@@ -5,6 +5,7 @@
 package surigentest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_87b6a5097d2ece65(int kernel, int level);
 // void *suri_entry_228cada5c0098d33(int kernel, int level);

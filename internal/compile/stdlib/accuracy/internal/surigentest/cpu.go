@@ -5,6 +5,7 @@
 package surigentest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_a6ded91a1b8fe089(int kernel, int level);
 // static void *suri_find(int kernel, int level) {

@@ -5,6 +5,7 @@
 package surigentest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
+// #cgo race CFLAGS: -Og -DSURI_RACE
 // #cgo LDFLAGS: -lm
 // void *suri_entry_9a21e65123fd450c(int kernel, int level);
 // void *suri_entry_f82bb6a383855435(int kernel, int level);
