@@ -27,12 +27,12 @@ func GridSum[T Number | ~complex64 | ~complex128](t *Thread, n int, item func(i 
 //
 // It is fastest if op only adds each number in a to its counterpart in b, or takes their min, max, &, | or ^.
 func GridReduce[T any](t *Thread, n int, identity T, op func(a, b T) T, item func(i int) T) (total T, ok bool) {
-	own, done := reduceFields(t, n, identity, func(a, b T) T { return op(a, b) }, func(i int) T { return item(i) })
+	own, done := reduceFields(t, n, identity, op, item)
 	if done {
 		total = WarpReduce(t, own, op)
 	} else {
 		lo, hi := t.warpRun(n, t.Block(), t.NumBlocks())
-		total = reduceRun(t, lo, hi, identity, op, item)
+		total = reduceItems(t, lo, hi, identity, op, item)
 	}
 	return reduceBlocks(t, reduceWarps(t, total, op), identity, op)
 }
@@ -59,7 +59,7 @@ func reduceBlocks[T any](t *Thread, v, identity T, op func(a, b T) T) (total T, 
 // GridScanFunc is a [GridReduce] that also calls visit for each index, with the items before it combined,
 // and with those and its own. The calls are like the rounds of a loop over [Thread.Grid].
 //
-// It calls item twice for each index, so that must have no side effects. visit may overwrite what only
+// It calls item more than once for each index, so that must have no side effects. visit may overwrite what only
 // its own item reads. The thread that gets the total does not wait for other threads' visits.
 func GridScanFunc[T any](t *Thread, n int, identity T, op func(a, b T) T, item func(i int) T,
 	visit func(i int, before, through T),
@@ -67,7 +67,7 @@ func GridScanFunc[T any](t *Thread, n int, identity T, op func(a, b T) T, item f
 	statuses := workspace[status[T]](t, true)
 	for k := range t.BlocksInOrder(t.NumBlocks()) {
 		lo, hi := t.warpRun(n, k, t.NumBlocks())
-		inBlock, own := scanWarps(t, reduceRun(t, lo, hi, identity, op, item), identity, op)
+		inBlock, own := scanWarps(t, reduceItems(t, lo, hi, identity, op, item), identity, op)
 		earlier := identity
 		if t.Warp() == 0 {
 			earlier = lookBack(t, statuses, k, own, identity, op)
@@ -127,6 +127,9 @@ const (
 
 	// cpuStreams is the parts of its run that a CPU works on in turn, so that op need not wait for itself.
 	cpuStreams = 4
+
+	// cpuChunk is the items that a CPU tests at once for whether they matter.
+	cpuChunk = 64
 )
 
 // warpRun returns the consecutive part of 0..n that falls to t's warp, in one of so many blocks.
@@ -140,6 +143,36 @@ func (t *Thread) warpRun(n, block, blocks int) (lo, hi int) {
 	lo = max((block*t.warps()+t.Warp())*run, 0)
 	return lo, min(lo+run, n)
 }
+
+// reduceItems is reduceRun, but on the CPU it skips each chunk in which no item alone changes the total: then they
+// do not together. That is the usual case in a search for an extreme, and the test has no order, so it can use
+// vectors. While it fails, it is made ever more seldom.
+func reduceItems[T any](t *Thread, lo, hi int, identity T, op func(a, b T) T, item func(i int) T) T {
+	if t.WarpSize() > 1 || unsafe.Sizeof(identity) > batchBytes {
+		return reduceRun(t, lo, hi, identity, op, item)
+	}
+	total := identity
+	for next, run := lo, cpuChunk; next < hi; {
+		first, changed := next, uint32(1)
+		if hi-first >= cpuChunk {
+			changed = 0
+			for k := range cpuChunk {
+				changed |= changes(total, first+k, op, item)
+			}
+		}
+		if changed == 0 {
+			next, run = first+cpuChunk, cpuChunk
+		} else {
+			next, run = min(first+run, hi), 4*run
+			total = op(total, reduceRun(t, first, next, identity, op, item))
+		}
+	}
+	return total
+}
+
+// changes returns 0 if op(total, item(i)) has the bits of total, and item has no side effects. Go itself
+// cannot see the second.
+func changes[T any](_ T, _ int, _ func(a, b T) T, _ func(i int) T) uint32 { return 1 }
 
 // reduceRun returns to a warp the items from lo to hi-1, combined in order.
 func reduceRun[T any](t *Thread, lo, hi int, identity T, op func(a, b T) T, item func(i int) T) T {

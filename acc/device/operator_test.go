@@ -158,6 +158,60 @@ func TestALaunchCombinesInOrder(t *testing.T) {
 	})
 }
 
+// A low is the least value so far, and its first place. Few items change it, so the CPU skips most.
+type low struct {
+	Value float64
+	Place int32
+	Found bool
+}
+
+func (a low) then(b low) low {
+	if b.Found && (!a.Found || b.Value < a.Value || b.Value == a.Value && math.Signbit(b.Value) && !math.Signbit(a.Value)) {
+		return b
+	}
+	return a
+}
+
+//suri:kernel
+func findLow(t *device.Thread, out []low, x []float64) {
+	if total, ok := device.GridReduce(t, len(x), low{}, low.then, func(i int) low { return low{x[i], int32(i), true} }); ok {
+		out[0] = total
+	}
+}
+
+// findLowestZero changes its total by the sign of a zero alone.
+//
+//suri:kernel
+func findLowestZero(t *device.Thread, out, x []float64) {
+	lesser := func(a, b float64) float64 { return low{a, 0, true}.then(low{b, 0, true}).Value }
+	if total, ok := device.GridReduce(t, len(x), math.Inf(1), lesser, func(i int) float64 { return x[i] }); ok {
+		out[0] = total
+	}
+}
+
+func TestTheOneItemThatMattersIsNeverSkipped(t *testing.T) {
+	const n = 1500
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s, one := acctest.Stream(t, a), acc.Blocks(1).Threads(32)
+		found, zero := acctest.Alloc[low](t, a, 1), acctest.Alloc[float64](t, a, 1)
+		for _, place := range []int{0, 63, 64, 127, 128, 700, 1471, 1472, n - 1} {
+			x := acctest.Alloc[float64](t, a, n)
+			acc.Fill(s, x.Slice(place, place+1), math.Copysign(0, -1))
+			launchFindLow(s, one, found, x)
+			launchFindLowestZero(s, one, zero, x)
+			require.Equal(t, []low{{0, int32(place), true}}, acctest.Download(t, s, found))
+			require.True(t, math.Signbit(acctest.Download(t, s, zero)[0]), "at %d", place)
+		}
+	})
+}
+
+func TestItemsThatWriteAreNotSkippedOrRepeated(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		same := affine{Scale: 1}
+		testGrid(t, acctest.Stream(t, a), acc.Blocks(1).Threads(32), same, slices.Repeat([]affine{same}, 600))
+	})
+}
+
 // totals are combined field by field, so the compiler reorders their items.
 type totals struct {
 	Sums   [2]int32

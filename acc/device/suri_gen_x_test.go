@@ -280,6 +280,22 @@ func launchScanAll[T monoid[T]](s stream.Stream, g acc.Grid, before acc.Buffer[T
 	l.Enqueue(a)
 }
 
+// launchFindLow enqueues the kernel [findLow] on s, with the size g.
+func launchFindLow(s stream.Stream, g acc.Grid, out acc.Buffer[low], x acc.Buffer[float64]) {
+	l, a := abi.Begin[suriArgs_findLow](s, g, suriKernel_findLow)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
+// launchFindLowestZero enqueues the kernel [findLowestZero] on s, with the size g.
+func launchFindLowestZero(s stream.Stream, g acc.Grid, out acc.Buffer[float64], x acc.Buffer[float64]) {
+	l, a := abi.Begin[suriArgs_findLowestZero](s, g, suriKernel_findLowestZero)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // launchSumAll enqueues the kernel [sumAll] on s, with the size g.
 func launchSumAll(s stream.Stream, g acc.Grid, out acc.Buffer[float32], in acc.Buffer[float32]) {
 	l, a := abi.Begin[suriArgs_sumAll](s, g, suriKernel_sumAll)
@@ -617,7 +633,7 @@ func (a *suriArgs_innerProduct) Run(thread *device.Thread) {
 }
 
 var suriKernel_innerProduct = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.innerProduct", Index: 22, Cost: 21, Unroll: 16,
+	Name: "device_test.innerProduct", Index: 22, Cost: 5, Unroll: 16,
 	Workspace:   abi.Workspace{Offset: 72, Slot: 8, Scans: false},
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 5,add 20 3,need 3 21,const 5 5,shr 6 23,sub 1 24,max 24 25,add 26 3,need 4 27,shr 9 23,const 1 1,max 2 30,sub 31 30,except 24 1,meet 24 33,div 32 34,add 35 30,const 32 256,add 36 37,sub 38 30,const -256 255,and 39 40,mul 29 41,max 42 1,add 43 41,min 44 2,sub 45 43,max 46 1,const 8 8,shr 47 48,except 49 12,add 50 3,span 1 51,const 256 256,mul 52 53,add 43 54,const 0 224,add 55 56,const 0 31,add 57 58,sub 19 59,add 60 3,need 5 61,int 8 8,add 63 3,need 6 64,mul 2 6,size 2 0,mul 66 67,sub 68 11,need 7 69,add 11 68,sub 71 30,fits 0 72,mul 7 67,add 74 9,fits 0 75,fits 0 74,fits 0 7,fits 0 5,fits 0 6,fits 0 67,fits 0 9,fits 0 11,fits 0 68,fits 0 66,fits 0 2,span 75 14,sub 67 30,mul 6 88,add 87 89,fits 0 90,fits 0 89,fits 0 88,fits 0 0,add 67 30,sub 95 30,fits 0 96,const 0 3,mul 98 6,add 87 99,fits 0 100,fits 0 99,mul 6 67,add 87 103,min 11 104,add 105 6,sub 106 30,fits 0 107,fits 0 105,fits 0 104,fits 0 103,fits 0 24,sub 24 30,fits 0 113,fits 0 19,fits 0 31,fits 0 36,fits 0 35,fits 0 32,fits 0 41,fits 0 39,fits 0 38,fits 0 29,fits 0 43,fits 0 42,fits 0 45,fits 0 44,fits 0 49,fits 0 47,fits 0 46,sub 49 30,fits 0 131,add 43 58,mul 53 131,add 133 134,const 224 224,add 135 136,fits 0 137,fits 0 135,fits 0 133,fits 0 134,add 49 30,sub 142 30,fits 0 143,fits 0 55,fits 0 54,fits 0 59,fits 0 57,mul 49 53,fits 0 149,add 43 149,fits 0 151,fits 0 34,sub 34 30,fits 0 154,fits 0 63,writes 0 8,reads 24 8,reads 48 8,writes 72 8",
 	Decls:       []int{20},
@@ -635,7 +651,7 @@ func (a *suriArgs_Nearest) Run(thread *device.Thread) {
 }
 
 var suriKernel_Nearest = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.Nearest", Index: 23, Cost: 49,
+	Name: "device_test.Nearest", Index: 23, Cost: 12,
 	Workspace:   abi.Workspace{Offset: 56, Slot: 16, Scans: false},
 	Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,add 0 8,span 5 11,mul 12 3,add 1 8,span 5 14,shr 15 2,add 13 16,int 32 8,const 1 1,max 18 19,sub 20 19,except 4 5,meet 4 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 17 30,max 31 5,add 32 30,min 33 18,sub 34 32,max 35 5,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 8,span 5 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 18 49,add 50 8,need 3 49,need 3 51,int 64 8,sub 54 12,add 55 8,need 4 56,sub 5 3,max 3 58,add 59 8,need 5 60,max 0 19,sub 62 19,except 3 5,meet 3 64,div 63 65,add 66 19,add 67 26,sub 68 19,and 69 29,mul 16 70,max 71 5,add 72 70,min 73 0,sub 74 72,max 75 5,shr 76 37,except 77 39,add 78 8,span 5 79,mul 80 43,add 72 81,add 82 46,add 83 48,sub 54 84,add 85 8,need 6 86,int 8 8,add 88 8,need 7 89,fits 0 5,fits 0 20,fits 0 18,fits 0 3,fits 0 4,fits 0 0,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 16,fits 0 15,fits 0 32,fits 0 31,fits 0 17,fits 0 13,fits 0 12,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 115,add 32 48,mul 43 115,add 117 118,const 224 224,add 119 120,fits 0 121,fits 0 119,fits 0 117,fits 0 118,add 38 19,sub 126 19,fits 0 127,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 133,add 32 133,fits 0 135,sub 3 19,fits 0 137,fits 0 54,fits 0 62,fits 0 67,fits 0 66,fits 0 63,fits 0 70,fits 0 69,fits 0 68,fits 0 72,fits 0 71,fits 0 74,fits 0 73,fits 0 77,fits 0 76,fits 0 75,sub 77 19,fits 0 154,add 72 48,mul 43 154,add 156 157,add 158 120,fits 0 159,fits 0 158,fits 0 156,fits 0 157,add 77 19,sub 164 19,fits 0 165,fits 0 82,fits 0 81,fits 0 84,fits 0 83,mul 77 43,fits 0 171,add 72 171,fits 0 173,fits 0 65,sub 65 19,fits 0 176,fits 0 88,writes 0 16,reads 24 8,writes 56 16",
 	Decls:       []int{21, 22, 23, 24},
@@ -651,7 +667,7 @@ func (a *suriArgs_RunningMax) Run(thread *device.Thread) {
 }
 
 var suriKernel_RunningMax = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.RunningMax", Index: 24, Cost: 29,
+	Name: "device_test.RunningMax", Index: 24, Cost: 7,
 	Workspace:   abi.Workspace{Offset: 24, Slot: 8, Scans: true},
 	Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,sub 0 0,need 3 11,add 0 0,const 1 1,sub 13 14,fits 0 15,add 0 8,span 5 17,fits 0 18,fits 0 0,int 8 8,max 21 14,fits 0 22,fits 0 21,fits 0 3,fits 0 4,sub 22 14,except 4 5,meet 4 28,div 27 29,add 30 14,fits 0 31,fits 0 30,fits 0 27,const 32 256,add 31 35,sub 36 14,const -256 255,and 37 38,fits 0 39,fits 0 37,fits 0 36,add 1 8,span 5 43,shr 44 2,fits 0 45,fits 0 44,int 16 8,const 1048576 1048576,add 48 49,fits 0 50,sub 45 14,fits 0 52,sub 3 14,fits 0 54,sub 0 14,fits 0 56,writes 0 4,writes 24 8",
 	Decls:       []int{25, 23},
@@ -884,7 +900,7 @@ func (a *suriArgs_reduceAll[T]) Run(thread *device.Thread) {
 
 var suriKernel_reduceAll = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.reduceAll[affine]", Index: 37, Cost: 38,
+		Name: "device_test.reduceAll[affine]", Index: 37, Cost: 9,
 		Workspace:   abi.Workspace{Offset: 104, Slot: 8, Scans: false},
 		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,add 0 8,span 5 11,mul 12 3,add 1 8,span 5 14,shr 15 2,add 13 16,int 80 8,const 1 1,max 18 19,sub 20 19,except 4 5,meet 4 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 17 30,max 31 5,add 32 30,min 33 18,sub 34 32,max 35 5,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 8,span 5 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,int 56 8,sub 50 49,add 51 8,need 3 49,need 3 52,sub 18 49,add 55 8,need 4 49,need 4 56,except 34 39,add 59 8,span 39 60,add 61 48,const -9223372036854775807 9223372036854775807,meet 34 63,except 64 39,add 65 8,span 39 66,add 50 8,span 5 68,meet 67 69,meet 62 70,sub 18 71,add 72 8,need 5 73,int 112 8,sub 75 12,add 76 8,need 6 77,sub 5 3,max 3 79,add 80 8,need 7 81,max 0 19,sub 83 19,except 3 5,meet 3 85,div 84 86,add 87 19,add 88 26,sub 89 19,and 90 29,mul 16 91,max 92 5,add 93 91,min 94 0,sub 95 93,max 96 5,shr 97 37,except 98 39,add 99 8,span 5 100,mul 101 43,add 93 102,add 103 46,add 104 48,sub 75 105,add 106 8,need 8 107,int 8 8,add 109 8,need 9 110,int 32 8,add 112 8,need 10 113,sub 112 19,add 115 8,need 11 116,fits 0 5,fits 0 20,fits 0 18,fits 0 3,fits 0 4,fits 0 0,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 16,fits 0 15,fits 0 32,fits 0 31,fits 0 17,fits 0 13,fits 0 12,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 142,add 32 48,mul 43 142,add 144 145,const 224 224,add 146 147,fits 0 148,fits 0 146,fits 0 144,fits 0 145,fits 0 50,add 38 19,sub 154 19,fits 0 155,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 161,add 32 161,fits 0 163,sub 3 19,fits 0 165,fits 0 75,fits 0 83,fits 0 88,fits 0 87,fits 0 84,fits 0 91,fits 0 90,fits 0 89,fits 0 93,fits 0 92,fits 0 95,fits 0 94,fits 0 98,fits 0 97,fits 0 96,sub 98 19,fits 0 182,add 93 48,mul 43 182,add 184 185,add 186 147,fits 0 187,fits 0 186,fits 0 184,fits 0 185,add 98 19,sub 192 19,fits 0 193,fits 0 103,fits 0 102,fits 0 105,fits 0 104,mul 98 43,fits 0 199,add 93 199,fits 0 201,fits 0 86,sub 86 19,fits 0 204,fits 0 109,fits 0 112,add 50 19,sub 208 19,fits 0 209,const 0 1,meet 112 211,fits 0 212,writes 0 8,writes 24 4,writes 48 4,reads 72 8,writes 104 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[affine](), Loose: false}},
@@ -892,7 +908,7 @@ var suriKernel_reduceAll = abi.Generic{
 		Sites:       []abi.Site{{52, 1, 2}, {52, 2, 0}, {52, 3, 0}, {52, 1, 0}, {52, 6, 0}, {52, 7, 0}, {52, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.reduceAll[mixed]", Index: 38, Cost: 87,
+		Name: "device_test.reduceAll[mixed]", Index: 38, Cost: 21,
 		Workspace:   abi.Workspace{Offset: 136, Slot: 40, Scans: false},
 		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 80 8,const -9223372036854775808 -9223372036854775808,add 0 8,span 5 13,mul 14 3,add 1 8,span 5 16,shr 17 2,add 15 18,const 1 1,max 11 20,sub 21 20,except 4 5,meet 4 23,div 22 24,add 25 20,const 32 256,add 26 27,sub 28 20,const -256 255,and 29 30,mul 19 31,max 32 5,add 33 31,min 34 11,except 35 12,add 36 8,span 12 37,const 0 31,add 38 39,const -9223372036854775807 9223372036854775807,meet 35 41,except 42 12,add 43 8,span 12 44,int 56 8,add 46 8,span 5 47,meet 45 48,meet 40 49,sub 11 50,add 51 8,need 3 52,int 144 8,sub 54 14,add 55 8,need 4 56,sub 5 3,max 3 58,add 59 8,need 5 60,int 8 8,add 62 8,need 6 63,int 32 8,add 65 8,need 7 66,sub 65 20,add 68 8,need 8 69,fits 0 5,fits 0 21,fits 0 11,fits 0 3,fits 0 4,fits 0 0,fits 0 26,fits 0 25,fits 0 22,fits 0 31,fits 0 29,fits 0 28,fits 0 18,fits 0 17,fits 0 33,fits 0 32,fits 0 19,fits 0 15,fits 0 14,fits 0 35,fits 0 34,sub 3 20,fits 0 92,fits 0 54,max 0 20,fits 0 95,sub 95 20,except 3 5,meet 3 98,div 97 99,add 100 20,fits 0 101,fits 0 100,fits 0 97,add 101 27,sub 105 20,and 106 30,fits 0 107,fits 0 106,fits 0 105,mul 18 107,max 111 5,fits 0 112,fits 0 111,add 112 107,min 115 0,fits 0 116,fits 0 115,fits 0 99,sub 99 20,fits 0 120,fits 0 62,fits 0 65,add 46 20,sub 124 20,fits 0 125,fits 0 46,const 0 1,meet 65 128,fits 0 129,writes 0 40,writes 24 4,writes 48 4,reads 72 40,writes 136 40",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[mixed](), Loose: false}},
@@ -900,7 +916,7 @@ var suriKernel_reduceAll = abi.Generic{
 		Sites:       []abi.Site{{52, 1, 2}, {52, 2, 0}, {52, 3, 0}, {52, 1, 0}, {52, 6, 0}, {52, 7, 0}, {52, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.reduceAll[totals]", Index: 39, Cost: 56, Unroll: 16,
+		Name: "device_test.reduceAll[totals]", Index: 39, Cost: 14, Unroll: 16,
 		Workspace:   abi.Workspace{Offset: 128, Slot: 32, Scans: false},
 		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 80 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 136 8,sub 19 5,add 20 3,need 3 21,const 5 5,shr 6 23,sub 1 24,max 24 25,add 26 3,need 4 27,shr 9 23,const 1 1,max 2 30,sub 31 30,except 24 1,meet 24 33,div 32 34,add 35 30,const 32 256,add 36 37,sub 38 30,const -256 255,and 39 40,mul 29 41,max 42 1,add 43 41,min 44 2,sub 45 43,max 46 1,const 8 8,shr 47 48,except 49 12,add 50 3,span 1 51,const 256 256,mul 52 53,add 43 54,const 0 224,add 55 56,const 0 31,add 57 58,sub 19 59,add 60 3,need 5 61,int 8 8,add 63 3,need 6 64,int 32 8,add 66 3,need 7 67,sub 66 30,add 69 3,need 8 70,mul 2 6,size 2 0,mul 72 73,sub 74 11,need 9 75,add 11 74,sub 77 30,fits 0 78,mul 7 73,add 80 9,fits 0 81,fits 0 80,fits 0 7,fits 0 5,fits 0 6,fits 0 73,fits 0 9,fits 0 11,fits 0 74,fits 0 72,fits 0 2,span 81 14,sub 73 30,mul 6 94,add 93 95,fits 0 96,fits 0 95,fits 0 94,fits 0 0,add 73 30,sub 101 30,fits 0 102,const 0 3,mul 104 6,add 93 105,fits 0 106,fits 0 105,mul 6 73,add 93 109,min 11 110,add 111 6,sub 112 30,fits 0 113,fits 0 111,fits 0 110,fits 0 109,fits 0 24,sub 24 30,fits 0 119,fits 0 19,fits 0 31,fits 0 36,fits 0 35,fits 0 32,fits 0 41,fits 0 39,fits 0 38,fits 0 29,fits 0 43,fits 0 42,fits 0 45,fits 0 44,fits 0 49,fits 0 47,fits 0 46,sub 49 30,fits 0 137,add 43 58,mul 53 137,add 139 140,const 224 224,add 141 142,fits 0 143,fits 0 141,fits 0 139,fits 0 140,add 49 30,sub 148 30,fits 0 149,fits 0 55,fits 0 54,fits 0 59,fits 0 57,mul 49 53,fits 0 155,add 43 155,fits 0 157,fits 0 34,sub 34 30,fits 0 160,fits 0 63,fits 0 66,add 0 30,sub 164 30,fits 0 165,const 0 1,meet 66 167,fits 0 168,writes 0 32,writes 24 4,writes 48 4,reads 72 32,writes 128 32",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[totals](), Loose: false}},
@@ -921,7 +937,7 @@ func (a *suriArgs_scanAll[T]) Run(thread *device.Thread) {
 
 var suriKernel_scanAll = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.scanAll[affine]", Index: 40, Cost: 44,
+		Name: "device_test.scanAll[affine]", Index: 40, Cost: 11,
 		Workspace:   abi.Workspace{Offset: 56, Slot: 12, Scans: true},
 		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 32 8,const -9223372036854775808 -9223372036854775808,const -9223372036854775808 9223372036854775807,min 13 11,except 14 12,add 15 8,span 12 16,const 0 31,add 17 18,int 8 8,add 20 8,span 5 21,meet 17 22,meet 19 23,sub 11 24,add 25 8,need 3 26,sub 20 11,add 28 8,need 4 29,sub 0 0,need 5 31,add 0 0,const 1 1,sub 33 34,fits 0 35,add 0 8,span 5 37,fits 0 38,fits 0 0,max 11 34,fits 0 41,fits 0 11,fits 0 3,fits 0 4,sub 41 34,except 4 5,meet 4 47,div 46 48,add 49 34,fits 0 50,fits 0 49,fits 0 46,const 32 256,add 50 54,sub 55 34,const -256 255,and 56 57,fits 0 58,fits 0 56,fits 0 55,add 1 8,span 5 62,shr 63 2,fits 0 64,fits 0 63,int 40 8,const 1048576 1048576,add 67 68,fits 0 69,sub 64 34,fits 0 71,sub 3 34,fits 0 73,fits 0 24,sub 0 34,fits 0 76,fits 0 20,writes 0 8,writes 24 8,writes 56 12",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[affine](), Loose: false}},
@@ -929,7 +945,7 @@ var suriKernel_scanAll = abi.Generic{
 		Sites:       []abi.Site{{58, 1, 2}, {58, 1, 0}, {58, 1, 3}, {58, 1, 0}, {58, 2, 0}, {58, 2, 0}, {58, 5, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.scanAll[mixed]", Index: 41, Cost: 93,
+		Name: "device_test.scanAll[mixed]", Index: 41, Cost: 23,
 		Workspace:   abi.Workspace{Offset: 88, Slot: 48, Scans: true},
 		Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,int 32 8,const -9223372036854775808 -9223372036854775808,const -9223372036854775808 9223372036854775807,min 13 11,except 14 12,add 15 8,span 12 16,const 0 31,add 17 18,int 8 8,add 20 8,span 5 21,meet 17 22,meet 19 23,sub 11 24,add 25 8,need 3 26,sub 20 11,add 28 8,need 4 29,sub 0 0,need 5 31,add 0 0,const 1 1,sub 33 34,fits 0 35,add 0 8,span 5 37,fits 0 38,fits 0 0,max 11 34,fits 0 41,fits 0 11,fits 0 3,fits 0 4,sub 41 34,except 4 5,meet 4 47,div 46 48,add 49 34,fits 0 50,fits 0 49,fits 0 46,const 32 256,add 50 54,sub 55 34,const -256 255,and 56 57,fits 0 58,fits 0 56,fits 0 55,add 1 8,span 5 62,shr 63 2,fits 0 64,fits 0 63,sub 64 34,fits 0 67,sub 3 34,fits 0 69,fits 0 24,sub 0 34,fits 0 72,fits 0 20,writes 0 40,writes 24 40,writes 88 48",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[mixed](), Loose: false}},
@@ -937,6 +953,40 @@ var suriKernel_scanAll = abi.Generic{
 		Sites:       []abi.Site{{58, 1, 2}, {58, 1, 0}, {58, 1, 3}, {58, 1, 0}, {58, 2, 0}, {58, 2, 0}, {58, 5, 0}},
 	}),
 }
+
+type suriArgs_findLow struct {
+	out []low
+	x   []float64
+}
+
+func (a *suriArgs_findLow) Run(thread *device.Thread) {
+	findLow(thread, a.out, a.x)
+}
+
+var suriKernel_findLow = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.findLow", Index: 42, Cost: 38,
+	Workspace:   abi.Workspace{Offset: 48, Slot: 16, Scans: false},
+	Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,add 0 8,span 5 11,mul 12 3,add 1 8,span 5 14,shr 15 2,add 13 16,int 32 8,const 1 1,max 18 19,sub 20 19,except 4 5,meet 4 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 17 30,max 31 5,add 32 30,min 33 18,sub 34 32,max 35 5,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 8,span 5 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 18 49,add 50 8,need 3 49,need 3 51,int 56 8,sub 54 12,add 55 8,need 4 56,sub 5 3,max 3 58,add 59 8,need 5 60,max 0 19,sub 62 19,except 3 5,meet 3 64,div 63 65,add 66 19,add 67 26,sub 68 19,and 69 29,mul 16 70,max 71 5,add 72 70,min 73 0,sub 74 72,max 75 5,shr 76 37,except 77 39,add 78 8,span 5 79,mul 80 43,add 72 81,add 82 46,add 83 48,sub 54 84,add 85 8,need 6 86,int 8 8,add 88 8,need 7 89,fits 0 5,fits 0 20,fits 0 18,fits 0 3,fits 0 4,fits 0 0,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 16,fits 0 15,fits 0 32,fits 0 31,fits 0 17,fits 0 13,fits 0 12,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 115,add 32 48,mul 43 115,add 117 118,const 224 224,add 119 120,fits 0 121,fits 0 119,fits 0 117,fits 0 118,add 38 19,sub 126 19,fits 0 127,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 133,add 32 133,fits 0 135,sub 3 19,fits 0 137,fits 0 54,fits 0 62,fits 0 67,fits 0 66,fits 0 63,fits 0 70,fits 0 69,fits 0 68,fits 0 72,fits 0 71,fits 0 74,fits 0 73,fits 0 77,fits 0 76,fits 0 75,sub 77 19,fits 0 154,add 72 48,mul 43 154,add 156 157,add 158 120,fits 0 159,fits 0 158,fits 0 156,fits 0 157,add 77 19,sub 164 19,fits 0 165,fits 0 82,fits 0 81,fits 0 84,fits 0 83,mul 77 43,fits 0 171,add 72 171,fits 0 173,fits 0 65,sub 65 19,fits 0 176,fits 0 88,writes 0 16,reads 24 8,writes 48 16",
+	Decls:       []int{59, 60, 61, 62},
+	Sites:       []abi.Site{{59, 1, 2}, {59, 1, 0}, {59, 1, 0}, {59, 2, 0}},
+})
+
+type suriArgs_findLowestZero struct {
+	out []float64
+	x   []float64
+}
+
+func (a *suriArgs_findLowestZero) Run(thread *device.Thread) {
+	findLowestZero(thread, a.out, a.x)
+}
+
+var suriKernel_findLowestZero = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.findLowestZero", Index: 43, Cost: 38,
+	Workspace:   abi.Workspace{Offset: 48, Slot: 8, Scans: false},
+	Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,add 0 8,span 5 11,mul 12 3,add 1 8,span 5 14,shr 15 2,add 13 16,int 32 8,const 1 1,max 18 19,sub 20 19,except 4 5,meet 4 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 17 30,max 31 5,add 32 30,min 33 18,sub 34 32,max 35 5,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 8,span 5 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 18 49,add 50 8,need 3 49,need 3 51,int 56 8,sub 54 12,add 55 8,need 4 56,sub 5 3,max 3 58,add 59 8,need 5 60,max 0 19,sub 62 19,except 3 5,meet 3 64,div 63 65,add 66 19,add 67 26,sub 68 19,and 69 29,mul 16 70,max 71 5,add 72 70,min 73 0,sub 74 72,max 75 5,shr 76 37,except 77 39,add 78 8,span 5 79,mul 80 43,add 72 81,add 82 46,add 83 48,sub 54 84,add 85 8,need 6 86,int 8 8,add 88 8,need 7 89,fits 0 5,fits 0 20,fits 0 18,fits 0 3,fits 0 4,fits 0 0,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 16,fits 0 15,fits 0 32,fits 0 31,fits 0 17,fits 0 13,fits 0 12,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 115,add 32 48,mul 43 115,add 117 118,const 224 224,add 119 120,fits 0 121,fits 0 119,fits 0 117,fits 0 118,add 38 19,sub 126 19,fits 0 127,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 133,add 32 133,fits 0 135,sub 3 19,fits 0 137,fits 0 54,fits 0 62,fits 0 67,fits 0 66,fits 0 63,fits 0 70,fits 0 69,fits 0 68,fits 0 72,fits 0 71,fits 0 74,fits 0 73,fits 0 77,fits 0 76,fits 0 75,sub 77 19,fits 0 154,add 72 48,mul 43 154,add 156 157,add 158 120,fits 0 159,fits 0 158,fits 0 156,fits 0 157,add 77 19,sub 164 19,fits 0 165,fits 0 82,fits 0 81,fits 0 84,fits 0 83,mul 77 43,fits 0 171,add 72 171,fits 0 173,fits 0 65,sub 65 19,fits 0 176,fits 0 88,writes 0 8,reads 24 8,writes 48 8",
+	Decls:       []int{63, 60, 61, 62},
+	Sites:       []abi.Site{{63, 2, 2}, {63, 2, 0}, {63, 2, 0}, {63, 3, 0}},
+})
 
 type suriArgs_sumAll struct {
 	out []float32
@@ -948,11 +998,11 @@ func (a *suriArgs_sumAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.sumAll", Index: 42, Cost: 21, Unroll: 16,
+	Name: "device_test.sumAll", Index: 44, Cost: 5, Unroll: 16,
 	Workspace:   abi.Workspace{Offset: 48, Slot: 4, Scans: false},
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,sub 0 5,add 6 3,need 2 7,size 1 0,const 5 5,shr 9 10,sub 1 11,max 11 12,add 13 3,need 3 14,add 9 3,span 1 16,shr 17 10,const 1 1,max 2 19,sub 20 19,except 11 1,meet 11 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 18 30,max 31 1,add 32 30,min 33 2,sub 34 32,max 35 1,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 3,span 1 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 0 49,add 50 3,need 4 51,int 8 8,add 53 3,need 5 54,mul 2 9,size 2 0,mul 56 57,int 32 8,sub 58 59,need 6 60,add 59 58,sub 62 19,fits 0 63,mul 5 9,mul 65 57,add 66 17,fits 0 67,fits 0 66,fits 0 65,fits 0 5,fits 0 9,fits 0 57,fits 0 17,fits 0 59,fits 0 58,fits 0 56,fits 0 2,except 59 39,add 79 3,span 67 80,sub 57 19,mul 9 82,add 81 83,fits 0 84,fits 0 83,fits 0 82,add 57 19,sub 88 19,fits 0 89,const 0 3,mul 91 9,add 81 92,fits 0 93,fits 0 92,mul 9 57,add 81 96,min 59 97,add 98 9,sub 99 19,fits 0 100,fits 0 98,fits 0 97,fits 0 96,fits 0 11,sub 11 19,fits 0 106,fits 0 0,fits 0 20,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 18,fits 0 32,fits 0 31,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 124,add 32 48,mul 43 124,add 126 127,const 224 224,add 128 129,fits 0 130,fits 0 128,fits 0 126,fits 0 127,add 38 19,sub 135 19,fits 0 136,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 142,add 32 142,fits 0 144,fits 0 23,sub 23 19,fits 0 147,fits 0 53,writes 0 4,reads 24 4,writes 48 4",
-	Decls:       []int{59},
-	Sites:       []abi.Site{{59, 1, 0}, {59, 2, 0}, {59, 1, 2}},
+	Decls:       []int{64},
+	Sites:       []abi.Site{{64, 1, 0}, {64, 2, 0}, {64, 1, 2}},
 })
 
 type suriArgs_dealAll struct {
@@ -966,10 +1016,10 @@ func (a *suriArgs_dealAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_dealAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.dealAll", Index: 43, Cost: 4096,
+	Name: "device_test.dealAll", Index: 45, Cost: 4096,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,sub 23 11,need 4 24,add 11 23,const 1 1,sub 26 27,fits 0 28,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 23,fits 0 2,fits 0 0,fits 0 19,writes 0 96,writes 24 64,reads 48 8",
-	Decls:       []int{60, 61, 62, 63},
-	Sites:       []abi.Site{{60, 2, 0}, {60, 3, 0}, {63, 2, 0}, {63, 5, 5, 0}, {63, 5, 2}, {60, 4, 0}},
+	Decls:       []int{65, 66, 67, 68},
+	Sites:       []abi.Site{{65, 2, 0}, {65, 3, 0}, {68, 2, 0}, {68, 5, 5, 0}, {68, 5, 2}, {65, 4, 0}},
 	Facts: []abi.Fact{
 		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_dealAll]() == 0x293d5308de6c6683},
 	},
@@ -985,9 +1035,9 @@ func (a *suriArgs_diverge) Run(thread *device.Thread) {
 }
 
 var suriKernel_diverge = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.diverge", Index: 44, Cost: 1, Indexing: 1,
+	Name: "device_test.diverge", Index: 46, Cost: 1, Indexing: 1,
 	Assumptions: "int 0 8,fits 0 0,const 0 0,size 1 0,const -1 -1,add 3 4,span 2 5,fits 0 6,const 5 5,shr 6 8,fits 0 9",
-	Decls:       []int{64, 65},
+	Decls:       []int{69, 70},
 })
 
 type suriArgs_racy struct {
@@ -1002,9 +1052,9 @@ func (a *suriArgs_racy) Run(thread *device.Thread) {
 }
 
 var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.racy", Index: 45, Cost: 1130,
-	Decls: []int{66, 67, 68},
-	Sites: []abi.Site{{66, 5, 1}, {67, 2, 0}, {67, 3, 0}, {67, 3, 0}, {67, 5, 0}, {67, 7, 0}, {67, 9, 0}, {66, 10, 0}, {66, 16, 0}, {66, 24, 0}, {66, 24, 0}, {66, 31, 0}},
+	Name: "device_test.racy", Index: 47, Cost: 1130,
+	Decls: []int{71, 72, 73},
+	Sites: []abi.Site{{71, 5, 1}, {72, 2, 0}, {72, 3, 0}, {72, 3, 0}, {72, 5, 0}, {72, 7, 0}, {72, 9, 0}, {71, 10, 0}, {71, 16, 0}, {71, 24, 0}, {71, 24, 0}, {71, 31, 0}},
 })
 
 type suriArgs_scanTile struct {
@@ -1016,9 +1066,9 @@ func (a *suriArgs_scanTile) Run(thread *device.Thread) {
 }
 
 var suriKernel_scanTile = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.scanTile", Index: 46, Cost: 1, Indexing: 1,
-	Decls: []int{69},
-	Sites: []abi.Site{{69, 4, 1}, {69, 5, 0}, {69, 10, 1}, {69, 11, 0}},
+	Name: "device_test.scanTile", Index: 48, Cost: 1, Indexing: 1,
+	Decls: []int{74},
+	Sites: []abi.Site{{74, 4, 1}, {74, 5, 0}, {74, 10, 1}, {74, 11, 0}},
 })
 
 type suriArgs_countTile struct {
@@ -1031,9 +1081,9 @@ func (a *suriArgs_countTile) Run(thread *device.Thread) {
 }
 
 var suriKernel_countTile = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countTile", Index: 47, Cost: 1, Indexing: 1,
-	Decls: []int{70},
-	Sites: []abi.Site{{70, 2, 1}, {70, 3, 0}, {70, 3, 0}, {70, 5, 1}, {70, 5, 0}, {70, 7, 0}, {70, 8, 0}},
+	Name: "device_test.countTile", Index: 49, Cost: 1, Indexing: 1,
+	Decls: []int{75},
+	Sites: []abi.Site{{75, 2, 1}, {75, 3, 0}, {75, 3, 0}, {75, 5, 1}, {75, 5, 0}, {75, 7, 0}, {75, 8, 0}},
 })
 
 type suriArgs_countWanted struct {
@@ -1045,10 +1095,10 @@ func (a *suriArgs_countWanted) Run(thread *device.Thread) {
 }
 
 var suriKernel_countWanted = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countWanted", Index: 48, Cost: 61793,
+	Name: "device_test.countWanted", Index: 50, Cost: 61793,
 	Assumptions: "const 32 32,size 0 0,size 1 0,mul 1 2,div 3 0,mul 0 4,const 0 0,sub 6 5,max 5 7,const -1 -1,add 8 9,need 2 10,sub 6 4,max 4 12,add 13 9,need 3 14,const 5 5,shr 2 16,mul 1 17,int 8 8,except 5 6,meet 5 20,add 19 21,const 1 1,sub 22 23,div 24 21,mul 25 4,sub 18 26,need 4 27,fits 0 4,fits 0 3,fits 0 1,fits 0 2,fits 0 5,fits 0 26,fits 0 25,fits 0 24,fits 0 22,fits 0 19,fits 0 21,need 5 24,add 26 18,sub 41 23,fits 0 42,add 1 9,span 6 44,mul 45 17,add 2 9,span 6 47,shr 48 16,add 46 49,fits 0 50,fits 0 46,fits 0 45,fits 0 17,fits 0 49,fits 0 48,fits 0 18,const -9223372036854775808 -9223372036854775808,except 26 58,add 59 9,span 50 60,except 4 6,meet 4 62,mul 63 0,const 0 31,add 64 65,meet 3 66,div 67 0,meet 68 62,div 61 69,mul 70 69,mul 71 0,rem 61 69,add 72 73,fits 0 74,fits 0 72,fits 0 71,fits 0 70,fits 0 73,const 3 3,mul 69 80,sub 81 61,add 82 9,need 6 83,const 0 62,mul 85 69,add 74 86,fits 0 87,fits 0 86,mul 65 69,add 74 90,except 19 58,add 92 9,span 58 93,meet 91 94,const 7 7,rem 95 96,fits 0 97,need 7 95,writes 0 4",
-	Decls:       []int{71},
-	Sites:       []abi.Site{{71, 3, 0}, {71, 1, 2}},
+	Decls:       []int{76},
+	Sites:       []abi.Site{{76, 3, 0}, {76, 1, 2}},
 })
 
 const _ = abi.Version2
@@ -1117,10 +1167,15 @@ var suriPackageTest = &abi.Package{
 		{Name: "monoid", File: "operator_test.go", Line: 41, Hash: 0x30785653da9e2495},
 		{Name: "mixed", File: "operator_test.go", Line: 24, Hash: 0xb894d8a124618e9a},
 		{Name: "mixed.then", File: "operator_test.go", Line: 32, Hash: 0x03a1c0f1e8966c82},
-		{Name: "totals", File: "operator_test.go", Line: 162, Hash: 0xb685ba80c9ca6620},
-		{Name: "totals.then", File: "operator_test.go", Line: 169, Hash: 0x266a93f5072ae553},
+		{Name: "totals", File: "operator_test.go", Line: 216, Hash: 0xb685ba80c9ca6620},
+		{Name: "totals.then", File: "operator_test.go", Line: 223, Hash: 0x266a93f5072ae553},
 		{Name: "scanAll", File: "operator_test.go", Line: 121, Hash: 0x5487dcc26bf4c1a1},
-		{Name: "sumAll", File: "operator_test.go", Line: 192, Hash: 0x38d719422b25a086},
+		{Name: "findLow", File: "operator_test.go", Line: 176, Hash: 0x7510df5189855d66},
+		{Name: "low", File: "operator_test.go", Line: 162, Hash: 0x9544fa46a0cb5473},
+		{Name: "low.then", File: "operator_test.go", Line: 168, Hash: 0xa010223309c23549},
+		{Name: "the import of math", File: "operator_test.go", Line: 4, Hash: 0x432a8b04c9ec329f},
+		{Name: "findLowestZero", File: "operator_test.go", Line: 185, Hash: 0x10bad23614562e89},
+		{Name: "sumAll", File: "operator_test.go", Line: 246, Hash: 0x38d719422b25a086},
 		{Name: "dealAll", File: "random_test.go", Line: 65, Hash: 0x439d40fe4d4e5371},
 		{Name: "hand", File: "random_test.go", Line: 33, Hash: 0xd36229de142b79a4},
 		{Name: "exactDraws", File: "random_test.go", Line: 38, Hash: 0x763468312971ebb5},

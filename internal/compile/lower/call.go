@@ -53,7 +53,11 @@ func (l *lowerer) call(call *ast.CallExpr) []*ir.Expr {
 	if fn.unboxed {
 		return l.apply(call, fn, l.values(call.Args, func(int) types.Type { return nil }))
 	}
-	args := l.arguments(call)
+	return l.invoke(call, fn, l.arguments(call)...)
+}
+
+// invoke is apply for a function that may be a method value or a method expression.
+func (l *lowerer) invoke(call ast.Node, fn *function, args ...value) []*ir.Expr {
 	switch {
 	case fn.receiver != nil:
 		args = append([]value{{data: fn.receiver}}, args...)

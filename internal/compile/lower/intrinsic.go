@@ -52,6 +52,8 @@ func (l *lowerer) intrinsic(call ast.Node, fn *function, values []value) ([]*ir.
 		result = l.workspace(call, fn.typeArgs[0], args[1].Is(1))
 	case "reduceFields":
 		return l.reduceFields(call, args[1], args[2], values[3].fn, values[4].fn), true
+	case "changes":
+		result = l.changes(call, args[0], args[1], values[2].fn, values[3].fn)
 	case "arrivesLast":
 		result = l.effect(&ir.Effect{Kind: ir.Collective, Name: "suri_sync_last", Args: one(blockCount)}, ir.Bool)
 	case "shuffle":

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 
 	"github.com/suri/suri/internal/compile/ir"
@@ -17,9 +18,17 @@ func (l *lowerer) round(t *target, body *ast.BlockStmt) {
 	l.labelled(t.next, func() { l.stmts(body.List) })
 }
 
+// ownPos returns where a loop stands, unless that is in the library. Its author could do nothing about
+// a remark on such a loop, and one without a position gets none.
+func (l *lowerer) ownPos(loop ast.Stmt) token.Pos {
+	if l.blame(loop.Pos()) != loop.Pos() {
+		return token.NoPos
+	}
+	return loop.Pos()
+}
+
 // forStmt lowers s to a Loop. The pass counted-loops finds those that count.
 func (l *lowerer) forStmt(s *ast.ForStmt, t *target) {
-
 	l.stmt(s.Init, "")
 	l.loop(t, func() {
 		shared := l.aliasedVariables(s.Init)
@@ -27,7 +36,7 @@ func (l *lowerer) forStmt(s *ast.ForStmt, t *target) {
 		if len(shared) > 0 {
 			started = l.variable("started", s.Pos(), ir.Truth(false))
 		}
-		l.emit(&ir.Loop{Pos: l.blame(s.Pos()), Body: l.nested(func() {
+		l.emit(&ir.Loop{Pos: l.ownPos(s), Body: l.nested(func() {
 			// Each round has its own copy of the loop's variables, which only a pointer can tell.
 			// The copy is made before the post statement.
 			carried := make([]*ir.Expr, len(shared))
@@ -84,7 +93,7 @@ func (l *lowerer) rangeStmt(s *ast.RangeStmt, t *target) {
 		n = lengthOrCapacity(x, "len")
 	}
 	l.loop(t, func() {
-		l.count(nameOf(s.Key), &ir.For{Lo: ir.ZeroOf(n.Type), Hi: n, Pos: l.blame(s.Pos())}, func(i *ir.Expr) {
+		l.count(nameOf(s.Key), &ir.For{Lo: ir.ZeroOf(n.Type), Hi: n, Pos: l.ownPos(s)}, func(i *ir.Expr) {
 			var element *ir.Expr
 			if !isBlank(s.Value) {
 				if x.Type.Kind == ir.Pointer {

@@ -6,6 +6,7 @@ const (
 	unknownTrips = 128 // the rounds that a loop is taken to have if its count is not a constant
 	callCost     = 8
 	maxCost      = 1 << 24
+	orderedItems = 4 // in a round of the loop with which package device reduces in order
 )
 
 func estimateCost(u *unit) {
@@ -14,13 +15,17 @@ func estimateCost(u *unit) {
 	}
 }
 
-// roundCost is itemCost for a kernel whose blocks cut their own runs of items. It takes for an item a
+// roundCost is itemCost for a kernel whose blocks cut their own runs of items. It takes that from a
 // round of the costliest loop whose length depends on more than the number of blocks.
 func roundCost(body []ir.Stmt) (most int) {
 	for _, s := range body {
 		if f, ok := s.(*ir.For); ok && (f.Var.Below == nil || f.Var.Below.Name != ir.BlockCount) {
 			if _, constant := f.Trips(); !constant {
-				most = max(most, cost(f.Body))
+				round := cost(f.Body)
+				if f.Spread == ir.Serial {
+					round /= orderedItems
+				}
+				most = max(most, round)
 				continue
 			}
 		}

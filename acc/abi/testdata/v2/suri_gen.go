@@ -96,7 +96,7 @@ func (a *suriArgs_Total) Run(thread *device.Thread) {
 }
 
 var suriKernel_Total = suriPackage.Add(&abi.Kernel{
-	Name: "v2.Total", Index: 2, Cost: 21, Unroll: 16,
+	Name: "v2.Total", Index: 2, Cost: 5, Unroll: 16,
 	Workspace:   abi.Workspace{Offset: 48, Slot: 8, Scans: false},
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,sub 0 5,add 6 3,need 2 7,size 1 0,const 5 5,shr 9 10,sub 1 11,max 11 12,add 13 3,need 3 14,add 9 3,span 1 16,shr 17 10,const 1 1,max 2 19,sub 20 19,except 11 1,meet 11 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 18 30,max 31 1,add 32 30,min 33 2,sub 34 32,max 35 1,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 3,span 1 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 0 49,add 50 3,need 4 51,int 8 8,add 53 3,need 5 54,mul 2 9,size 2 0,mul 56 57,int 32 8,sub 58 59,need 6 60,add 59 58,sub 62 19,fits 0 63,mul 5 9,mul 65 57,add 66 17,fits 0 67,fits 0 66,fits 0 65,fits 0 5,fits 0 9,fits 0 57,fits 0 17,fits 0 59,fits 0 58,fits 0 56,fits 0 2,except 59 39,add 79 3,span 67 80,sub 57 19,mul 9 82,add 81 83,fits 0 84,fits 0 83,fits 0 82,add 57 19,sub 88 19,fits 0 89,const 0 3,mul 91 9,add 81 92,fits 0 93,fits 0 92,mul 9 57,add 81 96,min 59 97,add 98 9,sub 99 19,fits 0 100,fits 0 98,fits 0 97,fits 0 96,fits 0 11,sub 11 19,fits 0 106,fits 0 0,fits 0 20,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 18,fits 0 32,fits 0 31,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 124,add 32 48,mul 43 124,add 126 127,const 224 224,add 128 129,fits 0 130,fits 0 128,fits 0 126,fits 0 127,add 38 19,sub 135 19,fits 0 136,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 142,add 32 142,fits 0 144,fits 0 23,sub 23 19,fits 0 147,fits 0 53,writes 0 8,reads 24 8,writes 48 8",
 	Decls:       []int{5},
@@ -112,7 +112,7 @@ func (a *suriArgs_Accumulate) Run(thread *device.Thread) {
 }
 
 var suriKernel_Accumulate = suriPackage.Add(&abi.Kernel{
-	Name: "v2.Accumulate", Index: 3, Cost: 29,
+	Name: "v2.Accumulate", Index: 3, Cost: 7,
 	Workspace:   abi.Workspace{Offset: 24, Slot: 16, Scans: true},
 	Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,sub 0 0,need 3 11,add 0 0,const 1 1,sub 13 14,fits 0 15,add 0 8,span 5 17,fits 0 18,fits 0 0,int 8 8,max 21 14,fits 0 22,fits 0 21,fits 0 3,fits 0 4,sub 22 14,except 4 5,meet 4 28,div 27 29,add 30 14,fits 0 31,fits 0 30,fits 0 27,const 32 256,add 31 35,sub 36 14,const -256 255,and 37 38,fits 0 39,fits 0 37,fits 0 36,add 1 8,span 5 43,shr 44 2,fits 0 45,fits 0 44,int 16 8,const 1048576 1048576,add 48 49,fits 0 50,sub 45 14,fits 0 52,sub 3 14,fits 0 54,sub 0 14,fits 0 56,writes 0 8,writes 24 16",
 	Decls:       []int{6},

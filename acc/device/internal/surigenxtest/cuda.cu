@@ -1107,6 +1107,15 @@ typedef struct48_2b37de78 *ptr_struct48_2b37de78;
 typedef struct { ptr_struct48_2b37de78 data; i64 len; i64 cap; } slice_struct48_2b37de78;
 typedef struct { slice_struct40_bc762b80 before_; slice_struct40_bc762b80 items_; struct40_bc762b80 identity_; slice_struct48_2b37de78 suriWorkspace_; } struct112_307a2486;
 SURI_ASSERT(sizeof(struct112_307a2486) == 112);
+typedef struct { f64 Value_; i32 Place_; b8 Found_; } struct16_02d5bf0a;
+SURI_ASSERT(sizeof(struct16_02d5bf0a) == 16);
+typedef struct { struct16_02d5bf0a at[8]; } array8_struct16_02d5bf0a;
+typedef struct16_02d5bf0a *ptr_struct16_02d5bf0a;
+typedef struct { ptr_struct16_02d5bf0a data; i64 len; i64 cap; } slice_struct16_02d5bf0a;
+typedef struct { slice_struct16_02d5bf0a out_; slice_f64 x_; slice_struct16_02d5bf0a suriWorkspace_; } struct72_370504d5;
+SURI_ASSERT(sizeof(struct72_370504d5) == 72);
+typedef struct { slice_f64 out_; slice_f64 x_; slice_f64 suriWorkspace_; } struct72_49a8f5d1;
+SURI_ASSERT(sizeof(struct72_49a8f5d1) == 72);
 typedef struct { f32 at[8]; } array8_f32;
 typedef struct { slice_f32 out_; slice_f32 in_; slice_f32 suriWorkspace_; } struct72_19c551ac;
 SURI_ASSERT(sizeof(struct72_19c551ac) == 72);
@@ -1636,7 +1645,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} medians_done_1:;
 }
-// Lines: medians 0 0 0 0 0 1 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 0
+// Lines: medians 0 0 0 0 0 1 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 0
 
 // Kernel device_test.roots
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_8af2f296> suri_launch) {
@@ -2950,7 +2959,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		*args.out_.data = result_20;
 	}
 }
-// Lines: Nearest 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 1 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 194 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 198 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 reduceRun 154 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 reduceRun 163 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 194 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 198 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 reduceRun 154 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 reduceRun 163 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 0
+// Lines: Nearest 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 1 1 1 2 2 2 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 227 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 231 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 reduceRun 187 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 reduceRun 196 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 227 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 reduceBatch 231 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 reduceRun 187 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 reduceRun 196 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 lesser 0 0 1 2 2 2 4 4 Nearest 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 0
 
 // Kernel device_test.RunningMax
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_94004684> suri_launch) {
@@ -3352,7 +3361,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} RunningMax_done_1:;
 }
-// Lines: RunningMax 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 187 RunningMax 3 3 3 3 1 1 1 1 1 reduceBatch 187 RunningMax 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 1 1 1 1 reduceBatch 194 RunningMax 1 1 1 1 1 1 1 1 1 reduceBatch 198 RunningMax 1 1 1 reduceRun 154 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 reduceRun 163 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 lookBack 116 RunningMax 1 1 lookBack 118 118 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 GridScanFunc 76 RunningMax 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 scanRun 210 RunningMax 2 2 1 1 1 1 4 4 4 1 1 1 1 1 1 1 1 1 1 1 1 0
+// Lines: RunningMax 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 220 RunningMax 3 3 3 3 3 1 1 1 1 reduceBatch 220 RunningMax 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 1 1 1 1 reduceBatch 227 RunningMax 1 1 1 1 1 1 1 1 1 reduceBatch 231 RunningMax 1 1 1 reduceRun 187 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 reduceRun 196 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 RunningMax 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 RunningMax 1 1 1 1 lookBack 116 RunningMax 1 1 lookBack 118 118 RunningMax 1 1 1 1 1 1 1 1 1 1 1 1 GridScanFunc 76 RunningMax 1 1 1 1 1 1 1 1 3 3 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 RunningMax 1 1 1 1 1 scanRun 243 RunningMax 2 2 1 1 1 1 4 4 4 1 1 1 1 1 1 1 1 1 1 1 1 0
 
 // Kernel device_test.Dot
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_99697043> suri_launch) {
@@ -5227,7 +5236,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: reduceAll 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 1 1 1 1 1 2 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 194 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 198 affine.then 0 0 reduceAll 1 1 1 reduceRun 154 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 2 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 reduceRun 163 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 194 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 198 affine.then 0 0 reduceAll 1 1 1 reduceRun 154 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 reduceRun 163 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 5 6 6 7 7 7 8 9 9 9 8 8 9 9 9 0
+// Lines: reduceAll 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 1 1 1 2 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 227 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 231 affine.then 0 0 reduceAll 1 1 1 reduceRun 187 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 2 3 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 reduceRun 196 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 227 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 231 affine.then 0 0 reduceAll 1 1 1 reduceRun 187 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 reduceAll 1 1 1 1 reduceRun 196 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 reduceAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 5 6 6 7 7 7 8 9 9 9 8 8 9 9 9 0
 
 // Kernel device_test.reduceAll[mixed]
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct160_ddacd333> suri_launch) {
@@ -6865,7 +6874,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		args.before_.data[args.items_.len] = result_1;
 	}
 }
-// Lines: scanAll 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 187 scanAll 1 1 1 1 1 1 1 1 1 reduceBatch 187 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 194 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 198 affine.then 0 0 scanAll 1 1 1 reduceRun 154 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 reduceRun 163 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 lookBack 116 affine.then 0 0 scanAll 1 1 lookBack 118 118 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 GridScanFunc 76 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 scanRun 210 affine.then 0 0 0 scanAll 1 1 1 1 1 1 1 1 1 scanRun 216 scanAll 2 2 2 2 2 2 2 1 1 1 1 1 1 1 1 1 1 GridScanFunc 77 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 4 5 5 5 0
+// Lines: scanAll 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 220 scanAll 1 1 1 1 1 1 1 1 1 reduceBatch 220 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 reduceBatch 227 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 231 affine.then 0 0 scanAll 1 1 1 reduceRun 187 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 reduceRun 196 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 lookBack 101 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 affine.then 0 0 scanAll 1 1 1 1 lookBack 116 affine.then 0 0 scanAll 1 1 lookBack 118 118 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 GridScanFunc 76 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 affine.then 0 0 scanAll 1 1 1 1 1 scanRun 243 affine.then 0 0 0 scanAll 1 1 1 1 1 1 1 1 1 scanRun 249 scanAll 2 2 2 2 2 2 2 1 1 1 1 1 1 1 1 1 1 GridScanFunc 77 affine.then 0 0 scanAll 1 1 1 1 1 1 1 1 1 4 5 5 5 0
 
 // Kernel device_test.scanAll[mixed]
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_307a2486> suri_launch) {
@@ -7468,7 +7477,2173 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		args.before_.data[args.items_.len] = result_1;
 	}
 }
-// Lines: scanAll 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 joinLanes 61 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 scanLanes 69 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 joinLanes 61 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 mixed.then 0 lookBack 118 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 scanLanes 69 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanRun 216 scanAll 2 2 2 2 2 2 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 4 5 5 5 0
+// Lines: scanAll 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 joinLanes 61 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 scanLanes 69 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 joinLanes 61 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 mixed.then 0 lookBack 118 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 scanLanes 69 mixed.then 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 6 scanAll 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanRun 249 scanAll 2 2 2 2 2 2 2 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 mixed.then 0 1 1 2 2 4 affine.then 0 0 mixed.then 4 4 4 4 4 4 4 5 6 scanAll 1 1 1 1 1 1 1 1 1 4 5 5 5 0
+
+// Kernel device_test.findLow
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_370504d5> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.x_.data;
+	struct16_02d5bf0a total_1 = ZERO(struct16_02d5bf0a);
+	ix lo_1 = 0;
+	ix result_1 = suri_max_ix((ix)args.x_.len, 1);
+	ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+	if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+	ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_1, 1), divisor_1), 1);
+	ix unit_1 = 32;
+	if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+	run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+	ix result_2 = (ix)(suri_threads >> 5ull);
+	lo_1 = suri_max_ix(MUL(ix, ADD(ix, MUL(ix, (ix)suri_block, result_2), ((ix)suri_thread) >> 5ull), run_1), 0);
+	ix result_3 = lo_1;
+	ix result_4 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)args.x_.len);
+	struct16_02d5bf0a total_2 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+	ix done_1 = 0;
+	ix batches_1 = suri_max_ix(SUB(ix, result_4, result_3), 0) >> 8ull;
+	if (!(((suri_assumed(3) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_3, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, result_3, ((ix)suri_thread) & 31)) < ((u64)((ix)args.x_.len)))))) {
+		ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_3, MUL(ix, k_1, 256));
+			ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 1);
+			}
+		}
+	}
+	for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+		ix first_1 = ADD(ix, result_3, MUL(ix, k_1, 256));
+		array8_struct16_02d5bf0a v_1 = ZERO(array8_struct16_02d5bf0a);
+		UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+			ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+			f64 result_Value_1 = buffer_1[i_1];
+			i32 result_Place_1 = (i32)((i64)i_1);
+			v_1.at[round_1] = MAKE(struct16_02d5bf0a, result_Value_1, result_Place_1, (b8)1);
+		}
+		struct16_02d5bf0a x_1 = v_1.at[0ll];
+		struct16_02d5bf0a y_1 = v_1.at[1ll];
+		b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct16_02d5bf0a sent_1 = x_1;
+		if (lower_1) { sent_1 = y_1; }
+		ix lane_1 = (((ix)suri_thread) & 31) ^ 1;
+		struct16_02d5bf0a exchanged_1 = sent_1;
+		f64 result_5 = suri_shuffle_f64(exchanged_1.Value_, (i64)lane_1);
+		exchanged_1.Value_ = result_5;
+		i32 result_6 = suri_shuffle_i32(exchanged_1.Place_, (i64)lane_1);
+		exchanged_1.Place_ = result_6;
+		u32 result_7 = suri_shuffle_u32((u32)exchanged_1.Found_, (i64)lane_1);
+		exchanged_1.Found_ = result_7 != 0u;
+		struct16_02d5bf0a result_8 = exchanged_1;
+		if (lower_1) {
+			y_1 = result_8;
+		} else {
+			x_1 = result_8;
+		}
+		struct16_02d5bf0a a_1 = x_1;
+		struct16_02d5bf0a b_1 = y_1;
+		struct16_02d5bf0a result_9 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_1.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_1.Found_) || (b_1.Value_ < a_1.Value_);
+				if (!truth_2) {
+					b8 truth_3 = b_1.Value_ == a_1.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_1.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_1.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_9 = b_1;
+				goto then_done_1;
+			}
+			result_9 = a_1;
+		} then_done_1:;
+		struct16_02d5bf0a result_10 = result_9;
+		struct16_02d5bf0a x_2 = v_1.at[2ll];
+		struct16_02d5bf0a y_2 = v_1.at[3ll];
+		b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct16_02d5bf0a sent_2 = x_2;
+		if (lower_2) { sent_2 = y_2; }
+		ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+		struct16_02d5bf0a exchanged_2 = sent_2;
+		f64 result_11 = suri_shuffle_f64(exchanged_2.Value_, (i64)lane_2);
+		exchanged_2.Value_ = result_11;
+		i32 result_12 = suri_shuffle_i32(exchanged_2.Place_, (i64)lane_2);
+		exchanged_2.Place_ = result_12;
+		u32 result_13 = suri_shuffle_u32((u32)exchanged_2.Found_, (i64)lane_2);
+		exchanged_2.Found_ = result_13 != 0u;
+		struct16_02d5bf0a result_14 = exchanged_2;
+		if (lower_2) {
+			y_2 = result_14;
+		} else {
+			x_2 = result_14;
+		}
+		struct16_02d5bf0a a_2 = x_2;
+		struct16_02d5bf0a b_2 = y_2;
+		struct16_02d5bf0a result_15 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_2.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_2.Found_) || (b_2.Value_ < a_2.Value_);
+				if (!truth_2) {
+					b8 truth_3 = b_2.Value_ == a_2.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_2.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_2.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_15 = b_2;
+				goto then_done_2;
+			}
+			result_15 = a_2;
+		} then_done_2:;
+		struct16_02d5bf0a result_16 = result_15;
+		struct16_02d5bf0a x_3 = result_10;
+		struct16_02d5bf0a y_3 = result_16;
+		b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+		struct16_02d5bf0a sent_3 = x_3;
+		if (lower_3) { sent_3 = y_3; }
+		ix lane_3 = (((ix)suri_thread) & 31) ^ 2;
+		struct16_02d5bf0a exchanged_3 = sent_3;
+		f64 result_17 = suri_shuffle_f64(exchanged_3.Value_, (i64)lane_3);
+		exchanged_3.Value_ = result_17;
+		i32 result_18 = suri_shuffle_i32(exchanged_3.Place_, (i64)lane_3);
+		exchanged_3.Place_ = result_18;
+		u32 result_19 = suri_shuffle_u32((u32)exchanged_3.Found_, (i64)lane_3);
+		exchanged_3.Found_ = result_19 != 0u;
+		struct16_02d5bf0a result_20 = exchanged_3;
+		if (lower_3) {
+			y_3 = result_20;
+		} else {
+			x_3 = result_20;
+		}
+		struct16_02d5bf0a a_3 = x_3;
+		struct16_02d5bf0a b_3 = y_3;
+		struct16_02d5bf0a result_21 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_3.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_3.Found_) || (b_3.Value_ < a_3.Value_);
+				if (!truth_2) {
+					b8 truth_3 = b_3.Value_ == a_3.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_3.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_3.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_21 = b_3;
+				goto then_done_3;
+			}
+			result_21 = a_3;
+		} then_done_3:;
+		struct16_02d5bf0a result_22 = result_21;
+		struct16_02d5bf0a x_4 = v_1.at[4ll];
+		struct16_02d5bf0a y_4 = v_1.at[5ll];
+		b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct16_02d5bf0a sent_4 = x_4;
+		if (lower_4) { sent_4 = y_4; }
+		ix lane_4 = (((ix)suri_thread) & 31) ^ 1;
+		struct16_02d5bf0a exchanged_4 = sent_4;
+		f64 result_23 = suri_shuffle_f64(exchanged_4.Value_, (i64)lane_4);
+		exchanged_4.Value_ = result_23;
+		i32 result_24 = suri_shuffle_i32(exchanged_4.Place_, (i64)lane_4);
+		exchanged_4.Place_ = result_24;
+		u32 result_25 = suri_shuffle_u32((u32)exchanged_4.Found_, (i64)lane_4);
+		exchanged_4.Found_ = result_25 != 0u;
+		struct16_02d5bf0a result_26 = exchanged_4;
+		if (lower_4) {
+			y_4 = result_26;
+		} else {
+			x_4 = result_26;
+		}
+		struct16_02d5bf0a a_4 = x_4;
+		struct16_02d5bf0a b_4 = y_4;
+		struct16_02d5bf0a result_27 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_4.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_4.Found_) || (b_4.Value_ < a_4.Value_);
+				if (!truth_2) {
+					b8 truth_3 = b_4.Value_ == a_4.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_4.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_27 = b_4;
+				goto then_done_4;
+			}
+			result_27 = a_4;
+		} then_done_4:;
+		struct16_02d5bf0a result_28 = result_27;
+		struct16_02d5bf0a x_5 = v_1.at[6ll];
+		struct16_02d5bf0a y_5 = v_1.at[7ll];
+		b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct16_02d5bf0a sent_5 = x_5;
+		if (lower_5) { sent_5 = y_5; }
+		ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+		struct16_02d5bf0a exchanged_5 = sent_5;
+		f64 result_29 = suri_shuffle_f64(exchanged_5.Value_, (i64)lane_5);
+		exchanged_5.Value_ = result_29;
+		i32 result_30 = suri_shuffle_i32(exchanged_5.Place_, (i64)lane_5);
+		exchanged_5.Place_ = result_30;
+		u32 result_31 = suri_shuffle_u32((u32)exchanged_5.Found_, (i64)lane_5);
+		exchanged_5.Found_ = result_31 != 0u;
+		struct16_02d5bf0a result_32 = exchanged_5;
+		if (lower_5) {
+			y_5 = result_32;
+		} else {
+			x_5 = result_32;
+		}
+		struct16_02d5bf0a a_5 = x_5;
+		struct16_02d5bf0a b_5 = y_5;
+		struct16_02d5bf0a result_33 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_5.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_5.Found_) || (b_5.Value_ < a_5.Value_);
+				if (!truth_2) {
+					b8 truth_3 = b_5.Value_ == a_5.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_5.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_5.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_33 = b_5;
+				goto then_done_5;
+			}
+			result_33 = a_5;
+		} then_done_5:;
+		struct16_02d5bf0a result_34 = result_33;
+		struct16_02d5bf0a x_6 = result_28;
+		struct16_02d5bf0a y_6 = result_34;
+		b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+		struct16_02d5bf0a sent_6 = x_6;
+		if (lower_6) { sent_6 = y_6; }
+		ix lane_6 = (((ix)suri_thread) & 31) ^ 2;
+		struct16_02d5bf0a exchanged_6 = sent_6;
+		f64 result_35 = suri_shuffle_f64(exchanged_6.Value_, (i64)lane_6);
+		exchanged_6.Value_ = result_35;
+		i32 result_36 = suri_shuffle_i32(exchanged_6.Place_, (i64)lane_6);
+		exchanged_6.Place_ = result_36;
+		u32 result_37 = suri_shuffle_u32((u32)exchanged_6.Found_, (i64)lane_6);
+		exchanged_6.Found_ = result_37 != 0u;
+		struct16_02d5bf0a result_38 = exchanged_6;
+		if (lower_6) {
+			y_6 = result_38;
+		} else {
+			x_6 = result_38;
+		}
+		struct16_02d5bf0a a_6 = x_6;
+		struct16_02d5bf0a b_6 = y_6;
+		struct16_02d5bf0a result_39 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_6.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_6.Found_) || (b_6.Value_ < a_6.Value_);
+				if (!truth_2) {
+					b8 truth_3 = b_6.Value_ == a_6.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_6.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_6.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_39 = b_6;
+				goto then_done_6;
+			}
+			result_39 = a_6;
+		} then_done_6:;
+		struct16_02d5bf0a result_40 = result_39;
+		struct16_02d5bf0a x_7 = result_22;
+		struct16_02d5bf0a y_7 = result_40;
+		b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+		struct16_02d5bf0a sent_7 = x_7;
+		if (lower_7) { sent_7 = y_7; }
+		ix lane_7 = (((ix)suri_thread) & 31) ^ 4;
+		struct16_02d5bf0a exchanged_7 = sent_7;
+		f64 result_41 = suri_shuffle_f64(exchanged_7.Value_, (i64)lane_7);
+		exchanged_7.Value_ = result_41;
+		i32 result_42 = suri_shuffle_i32(exchanged_7.Place_, (i64)lane_7);
+		exchanged_7.Place_ = result_42;
+		u32 result_43 = suri_shuffle_u32((u32)exchanged_7.Found_, (i64)lane_7);
+		exchanged_7.Found_ = result_43 != 0u;
+		struct16_02d5bf0a result_44 = exchanged_7;
+		if (lower_7) {
+			y_7 = result_44;
+		} else {
+			x_7 = result_44;
+		}
+		struct16_02d5bf0a a_7 = x_7;
+		struct16_02d5bf0a b_7 = y_7;
+		struct16_02d5bf0a result_45 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_7.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_7.Found_) || (b_7.Value_ < a_7.Value_);
+				if (!truth_2) {
+					b8 truth_3 = b_7.Value_ == a_7.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_7.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_7.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_45 = b_7;
+				goto then_done_7;
+			}
+			result_45 = a_7;
+		} then_done_7:;
+		struct16_02d5bf0a result_46 = result_45;
+		struct16_02d5bf0a part_1 = result_46;
+		for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+			if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+				i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				struct16_02d5bf0a exchanged_8 = part_1;
+				f64 result_47 = suri_shuffle_f64(exchanged_8.Value_, lane_8);
+				exchanged_8.Value_ = result_47;
+				i32 result_48 = suri_shuffle_i32(exchanged_8.Place_, lane_8);
+				exchanged_8.Place_ = result_48;
+				u32 result_49 = suri_shuffle_u32((u32)exchanged_8.Found_, lane_8);
+				exchanged_8.Found_ = result_49 != 0u;
+				struct16_02d5bf0a result_50 = exchanged_8;
+				struct16_02d5bf0a a_8 = part_1;
+				struct16_02d5bf0a result_51 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_50.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_8.Found_) || (result_50.Value_ < a_8.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_50.Value_ == a_8.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_50.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_8.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_51 = result_50;
+						goto then_done_8;
+					}
+					result_51 = a_8;
+				} then_done_8:;
+				struct16_02d5bf0a result_52 = result_51;
+				part_1 = result_52;
+			}
+		}
+		for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+			i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+			struct16_02d5bf0a exchanged_8 = part_1;
+			f64 result_47 = suri_shuffle_f64(exchanged_8.Value_, lane_8);
+			exchanged_8.Value_ = result_47;
+			i32 result_48 = suri_shuffle_i32(exchanged_8.Place_, lane_8);
+			exchanged_8.Place_ = result_48;
+			u32 result_49 = suri_shuffle_u32((u32)exchanged_8.Found_, lane_8);
+			exchanged_8.Found_ = result_49 != 0u;
+			struct16_02d5bf0a result_50 = exchanged_8;
+			struct16_02d5bf0a a_8 = part_1;
+			struct16_02d5bf0a result_51 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = result_50.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_8.Found_) || (result_50.Value_ < a_8.Value_);
+					if (!truth_2) {
+						b8 truth_3 = result_50.Value_ == a_8.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_50.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_8.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_51 = result_50;
+					goto then_done_9;
+				}
+				result_51 = a_8;
+			} then_done_9:;
+			struct16_02d5bf0a result_52 = result_51;
+			part_1 = result_52;
+		}
+		struct16_02d5bf0a result_47 = part_1;
+		struct16_02d5bf0a a_8 = total_2;
+		struct16_02d5bf0a result_48 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = result_47.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_8.Found_) || (result_47.Value_ < a_8.Value_);
+				if (!truth_2) {
+					b8 truth_3 = result_47.Value_ == a_8.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_47.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_8.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_48 = result_47;
+				goto then_done_10;
+			}
+			result_48 = a_8;
+		} then_done_10:;
+		struct16_02d5bf0a result_49 = result_48;
+		total_2 = result_49;
+	}
+	struct16_02d5bf0a exchanged_1 = total_2;
+	f64 result_5 = suri_shuffle_f64(exchanged_1.Value_, 0ll);
+	exchanged_1.Value_ = result_5;
+	i32 result_6 = suri_shuffle_i32(exchanged_1.Place_, 0ll);
+	exchanged_1.Place_ = result_6;
+	u32 result_7 = suri_shuffle_u32((u32)exchanged_1.Found_, 0ll);
+	exchanged_1.Found_ = result_7 != 0u;
+	struct16_02d5bf0a result_8 = exchanged_1;
+	ix value_1 = MUL(ix, batches_1, 256);
+	total_2 = result_8;
+	done_1 = value_1;
+	i64 first_1 = (i64)ADD(ix, result_3, done_1);
+	{
+		for (;;) {
+			if (!(first_1 < ((i64)result_4))) { goto findLow_done_1; }
+			struct16_02d5bf0a v_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+			i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+			if (i_1 < ((i64)result_4)) {
+				CHECK_LT(i_1, args.x_.len, 1);
+				f64 result_Value_1 = buffer_1[i_1];
+				i32 result_Place_1 = (i32)i_1;
+				v_1 = MAKE(struct16_02d5bf0a, result_Value_1, result_Place_1, (b8)1);
+			}
+			struct16_02d5bf0a v_2 = v_1;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					struct16_02d5bf0a x_1 = v_2;
+					struct16_02d5bf0a y_1 = v_2;
+					b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+					struct16_02d5bf0a sent_1 = x_1;
+					if (lower_1) { sent_1 = y_1; }
+					i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+					struct16_02d5bf0a exchanged_2 = sent_1;
+					f64 result_9 = suri_shuffle_f64(exchanged_2.Value_, lane_1);
+					exchanged_2.Value_ = result_9;
+					i32 result_10 = suri_shuffle_i32(exchanged_2.Place_, lane_1);
+					exchanged_2.Place_ = result_10;
+					u32 result_11 = suri_shuffle_u32((u32)exchanged_2.Found_, lane_1);
+					exchanged_2.Found_ = result_11 != 0u;
+					struct16_02d5bf0a result_12 = exchanged_2;
+					if (lower_1) {
+						y_1 = result_12;
+					} else {
+						x_1 = result_12;
+					}
+					struct16_02d5bf0a a_1 = x_1;
+					struct16_02d5bf0a b_1 = y_1;
+					struct16_02d5bf0a result_13 = ZERO(struct16_02d5bf0a);
+					{
+						b8 truth_1 = b_1.Found_;
+						if (truth_1) {
+							b8 truth_2 = (!a_1.Found_) || (b_1.Value_ < a_1.Value_);
+							if (!truth_2) {
+								b8 truth_3 = b_1.Value_ == a_1.Value_;
+								if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_1.Value_); }
+								b8 truth_4 = truth_3;
+								if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_1.Value_)); }
+								truth_2 = truth_4;
+							}
+							truth_1 = truth_2;
+						}
+						if (truth_1) {
+							result_13 = b_1;
+							goto then_done_11;
+						}
+						result_13 = a_1;
+					} then_done_11:;
+					struct16_02d5bf0a result_14 = result_13;
+					v_2 = result_14;
+				}
+			}
+			struct16_02d5bf0a result_9 = v_2;
+			struct16_02d5bf0a a_1 = total_2;
+			struct16_02d5bf0a result_10 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = result_9.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_1.Found_) || (result_9.Value_ < a_1.Value_);
+					if (!truth_2) {
+						b8 truth_3 = result_9.Value_ == a_1.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_9.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_1.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_10 = result_9;
+					goto then_done_12;
+				}
+				result_10 = a_1;
+			} then_done_12:;
+			struct16_02d5bf0a result_11 = result_10;
+			total_2 = result_11;
+			first_1 = ADD(i64, first_1, 32ll);
+		}
+	} findLow_done_1:;
+	struct16_02d5bf0a result_9 = total_2;
+	total_1 = result_9;
+	struct16_02d5bf0a v_1 = total_1;
+	ix result_10 = (ix)(suri_threads >> 5ull);
+	struct16_02d5bf0a exchanged_2 = v_1;
+	f64 result_11 = suri_block_gather_f64(exchanged_2.Value_, exchanged_2.Value_);
+	exchanged_2.Value_ = result_11;
+	i32 result_12 = suri_block_gather_i32(exchanged_2.Place_, exchanged_2.Place_);
+	exchanged_2.Place_ = result_12;
+	u32 result_13 = suri_block_gather_u32((u32)exchanged_2.Found_, (u32)exchanged_2.Found_);
+	exchanged_2.Found_ = result_13 != 0u;
+	struct16_02d5bf0a result_14 = exchanged_2;
+	struct16_02d5bf0a v_2 = result_14;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_10)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			struct16_02d5bf0a exchanged_3 = v_2;
+			f64 result_15 = suri_shuffle_f64(exchanged_3.Value_, lane_1);
+			exchanged_3.Value_ = result_15;
+			i32 result_16 = suri_shuffle_i32(exchanged_3.Place_, lane_1);
+			exchanged_3.Place_ = result_16;
+			u32 result_17 = suri_shuffle_u32((u32)exchanged_3.Found_, lane_1);
+			exchanged_3.Found_ = result_17 != 0u;
+			struct16_02d5bf0a result_18 = exchanged_3;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				struct16_02d5bf0a b_1 = v_2;
+				struct16_02d5bf0a result_19 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = b_1.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!result_18.Found_) || (b_1.Value_ < result_18.Value_);
+						if (!truth_2) {
+							b8 truth_3 = b_1.Value_ == result_18.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_1.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(result_18.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_19 = b_1;
+						goto then_done_13;
+					}
+					result_19 = result_18;
+				} then_done_13:;
+				struct16_02d5bf0a result_20 = result_19;
+				v_2 = result_20;
+			}
+		}
+	}
+	struct16_02d5bf0a result_15 = v_2;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	struct16_02d5bf0a exchanged_3 = result_15;
+	f64 result_16 = suri_shuffle_f64(exchanged_3.Value_, (i64)lane_1);
+	exchanged_3.Value_ = result_16;
+	i32 result_17 = suri_shuffle_i32(exchanged_3.Place_, (i64)lane_1);
+	exchanged_3.Place_ = result_17;
+	u32 result_18 = suri_shuffle_u32((u32)exchanged_3.Found_, (i64)lane_1);
+	exchanged_3.Found_ = result_18 != 0u;
+	struct16_02d5bf0a result_19 = exchanged_3;
+	struct16_02d5bf0a result_20 = ZERO(struct16_02d5bf0a);
+	b8 result_21 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 2);
+			args.suriWorkspace_.data[suri_block] = result_19;
+		}
+		b8 result_22 = suri_sync_last(suri_blocks);
+		if (!result_22) {
+			result_20 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+			result_21 = (b8)0;
+			goto findLow_done_2;
+		}
+		ix lo_2 = 0;
+		ix result_23 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_24 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(5)) CHECK_NE((i64)result_24, 0ll, 0);
+		ix run_2 = ADD(ix, suri_quotient(SUB(ix, result_23, 1), result_24), 1);
+		ix unit_2 = 32;
+		if (MUL(ix, 8, unit_2) < run_2) { unit_2 = MUL(ix, unit_2, 8); }
+		run_2 = SUB(ix, ADD(ix, run_2, unit_2), 1) & (SUB(ix, unit_2, 1) ^ (-1));
+		lo_2 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_2), 0);
+		ix result_25 = lo_2;
+		ix result_26 = suri_min_ix(ADD(ix, lo_2, run_2), (ix)suri_blocks);
+		struct16_02d5bf0a total_3 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+		ix done_2 = 0;
+		ix batches_2 = suri_max_ix(SUB(ix, result_26, result_25), 0) >> 8ull;
+		if (!(((suri_assumed(6) || (((u64)((i64)SUB(ix, batches_2, 1))) < 281474976710656ull)) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_25, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_2, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, result_25, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+				ix first_2 = ADD(ix, result_25, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 2);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+			ix first_2 = ADD(ix, result_25, MUL(ix, k_1, 256));
+			array8_struct16_02d5bf0a v_3 = ZERO(array8_struct16_02d5bf0a);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				struct16_02d5bf0a result_27 = args.suriWorkspace_.data[i_1];
+				v_3.at[round_1] = result_27;
+			}
+			struct16_02d5bf0a x_1 = v_3.at[0ll];
+			struct16_02d5bf0a y_1 = v_3.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct16_02d5bf0a sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			struct16_02d5bf0a exchanged_4 = sent_1;
+			f64 result_27 = suri_shuffle_f64(exchanged_4.Value_, (i64)lane_2);
+			exchanged_4.Value_ = result_27;
+			i32 result_28 = suri_shuffle_i32(exchanged_4.Place_, (i64)lane_2);
+			exchanged_4.Place_ = result_28;
+			u32 result_29 = suri_shuffle_u32((u32)exchanged_4.Found_, (i64)lane_2);
+			exchanged_4.Found_ = result_29 != 0u;
+			struct16_02d5bf0a result_30 = exchanged_4;
+			if (lower_1) {
+				y_1 = result_30;
+			} else {
+				x_1 = result_30;
+			}
+			struct16_02d5bf0a a_1 = x_1;
+			struct16_02d5bf0a b_1 = y_1;
+			struct16_02d5bf0a result_31 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_1.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_1.Found_) || (b_1.Value_ < a_1.Value_);
+					if (!truth_2) {
+						b8 truth_3 = b_1.Value_ == a_1.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_1.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_1.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_31 = b_1;
+					goto then_done_14;
+				}
+				result_31 = a_1;
+			} then_done_14:;
+			struct16_02d5bf0a result_32 = result_31;
+			struct16_02d5bf0a x_2 = v_3.at[2ll];
+			struct16_02d5bf0a y_2 = v_3.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct16_02d5bf0a sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			struct16_02d5bf0a exchanged_5 = sent_2;
+			f64 result_33 = suri_shuffle_f64(exchanged_5.Value_, (i64)lane_3);
+			exchanged_5.Value_ = result_33;
+			i32 result_34 = suri_shuffle_i32(exchanged_5.Place_, (i64)lane_3);
+			exchanged_5.Place_ = result_34;
+			u32 result_35 = suri_shuffle_u32((u32)exchanged_5.Found_, (i64)lane_3);
+			exchanged_5.Found_ = result_35 != 0u;
+			struct16_02d5bf0a result_36 = exchanged_5;
+			if (lower_2) {
+				y_2 = result_36;
+			} else {
+				x_2 = result_36;
+			}
+			struct16_02d5bf0a a_2 = x_2;
+			struct16_02d5bf0a b_2 = y_2;
+			struct16_02d5bf0a result_37 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_2.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_2.Found_) || (b_2.Value_ < a_2.Value_);
+					if (!truth_2) {
+						b8 truth_3 = b_2.Value_ == a_2.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_2.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_2.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_37 = b_2;
+					goto then_done_15;
+				}
+				result_37 = a_2;
+			} then_done_15:;
+			struct16_02d5bf0a result_38 = result_37;
+			struct16_02d5bf0a x_3 = result_32;
+			struct16_02d5bf0a y_3 = result_38;
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct16_02d5bf0a sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			struct16_02d5bf0a exchanged_6 = sent_3;
+			f64 result_39 = suri_shuffle_f64(exchanged_6.Value_, (i64)lane_4);
+			exchanged_6.Value_ = result_39;
+			i32 result_40 = suri_shuffle_i32(exchanged_6.Place_, (i64)lane_4);
+			exchanged_6.Place_ = result_40;
+			u32 result_41 = suri_shuffle_u32((u32)exchanged_6.Found_, (i64)lane_4);
+			exchanged_6.Found_ = result_41 != 0u;
+			struct16_02d5bf0a result_42 = exchanged_6;
+			if (lower_3) {
+				y_3 = result_42;
+			} else {
+				x_3 = result_42;
+			}
+			struct16_02d5bf0a a_3 = x_3;
+			struct16_02d5bf0a b_3 = y_3;
+			struct16_02d5bf0a result_43 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_3.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_3.Found_) || (b_3.Value_ < a_3.Value_);
+					if (!truth_2) {
+						b8 truth_3 = b_3.Value_ == a_3.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_3.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_3.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_43 = b_3;
+					goto then_done_16;
+				}
+				result_43 = a_3;
+			} then_done_16:;
+			struct16_02d5bf0a result_44 = result_43;
+			struct16_02d5bf0a x_4 = v_3.at[4ll];
+			struct16_02d5bf0a y_4 = v_3.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct16_02d5bf0a sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			struct16_02d5bf0a exchanged_7 = sent_4;
+			f64 result_45 = suri_shuffle_f64(exchanged_7.Value_, (i64)lane_5);
+			exchanged_7.Value_ = result_45;
+			i32 result_46 = suri_shuffle_i32(exchanged_7.Place_, (i64)lane_5);
+			exchanged_7.Place_ = result_46;
+			u32 result_47 = suri_shuffle_u32((u32)exchanged_7.Found_, (i64)lane_5);
+			exchanged_7.Found_ = result_47 != 0u;
+			struct16_02d5bf0a result_48 = exchanged_7;
+			if (lower_4) {
+				y_4 = result_48;
+			} else {
+				x_4 = result_48;
+			}
+			struct16_02d5bf0a a_4 = x_4;
+			struct16_02d5bf0a b_4 = y_4;
+			struct16_02d5bf0a result_49 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_4.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_4.Found_) || (b_4.Value_ < a_4.Value_);
+					if (!truth_2) {
+						b8 truth_3 = b_4.Value_ == a_4.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_4.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_49 = b_4;
+					goto then_done_17;
+				}
+				result_49 = a_4;
+			} then_done_17:;
+			struct16_02d5bf0a result_50 = result_49;
+			struct16_02d5bf0a x_5 = v_3.at[6ll];
+			struct16_02d5bf0a y_5 = v_3.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct16_02d5bf0a sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			struct16_02d5bf0a exchanged_8 = sent_5;
+			f64 result_51 = suri_shuffle_f64(exchanged_8.Value_, (i64)lane_6);
+			exchanged_8.Value_ = result_51;
+			i32 result_52 = suri_shuffle_i32(exchanged_8.Place_, (i64)lane_6);
+			exchanged_8.Place_ = result_52;
+			u32 result_53 = suri_shuffle_u32((u32)exchanged_8.Found_, (i64)lane_6);
+			exchanged_8.Found_ = result_53 != 0u;
+			struct16_02d5bf0a result_54 = exchanged_8;
+			if (lower_5) {
+				y_5 = result_54;
+			} else {
+				x_5 = result_54;
+			}
+			struct16_02d5bf0a a_5 = x_5;
+			struct16_02d5bf0a b_5 = y_5;
+			struct16_02d5bf0a result_55 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_5.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_5.Found_) || (b_5.Value_ < a_5.Value_);
+					if (!truth_2) {
+						b8 truth_3 = b_5.Value_ == a_5.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_5.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_5.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_55 = b_5;
+					goto then_done_18;
+				}
+				result_55 = a_5;
+			} then_done_18:;
+			struct16_02d5bf0a result_56 = result_55;
+			struct16_02d5bf0a x_6 = result_50;
+			struct16_02d5bf0a y_6 = result_56;
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct16_02d5bf0a sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			struct16_02d5bf0a exchanged_9 = sent_6;
+			f64 result_57 = suri_shuffle_f64(exchanged_9.Value_, (i64)lane_7);
+			exchanged_9.Value_ = result_57;
+			i32 result_58 = suri_shuffle_i32(exchanged_9.Place_, (i64)lane_7);
+			exchanged_9.Place_ = result_58;
+			u32 result_59 = suri_shuffle_u32((u32)exchanged_9.Found_, (i64)lane_7);
+			exchanged_9.Found_ = result_59 != 0u;
+			struct16_02d5bf0a result_60 = exchanged_9;
+			if (lower_6) {
+				y_6 = result_60;
+			} else {
+				x_6 = result_60;
+			}
+			struct16_02d5bf0a a_6 = x_6;
+			struct16_02d5bf0a b_6 = y_6;
+			struct16_02d5bf0a result_61 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_6.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_6.Found_) || (b_6.Value_ < a_6.Value_);
+					if (!truth_2) {
+						b8 truth_3 = b_6.Value_ == a_6.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_6.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_6.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_61 = b_6;
+					goto then_done_19;
+				}
+				result_61 = a_6;
+			} then_done_19:;
+			struct16_02d5bf0a result_62 = result_61;
+			struct16_02d5bf0a x_7 = result_44;
+			struct16_02d5bf0a y_7 = result_62;
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			struct16_02d5bf0a sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			struct16_02d5bf0a exchanged_10 = sent_7;
+			f64 result_63 = suri_shuffle_f64(exchanged_10.Value_, (i64)lane_8);
+			exchanged_10.Value_ = result_63;
+			i32 result_64 = suri_shuffle_i32(exchanged_10.Place_, (i64)lane_8);
+			exchanged_10.Place_ = result_64;
+			u32 result_65 = suri_shuffle_u32((u32)exchanged_10.Found_, (i64)lane_8);
+			exchanged_10.Found_ = result_65 != 0u;
+			struct16_02d5bf0a result_66 = exchanged_10;
+			if (lower_7) {
+				y_7 = result_66;
+			} else {
+				x_7 = result_66;
+			}
+			struct16_02d5bf0a a_7 = x_7;
+			struct16_02d5bf0a b_7 = y_7;
+			struct16_02d5bf0a result_67 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_7.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_7.Found_) || (b_7.Value_ < a_7.Value_);
+					if (!truth_2) {
+						b8 truth_3 = b_7.Value_ == a_7.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_7.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_7.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_67 = b_7;
+					goto then_done_20;
+				}
+				result_67 = a_7;
+			} then_done_20:;
+			struct16_02d5bf0a result_68 = result_67;
+			struct16_02d5bf0a part_1 = result_68;
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					struct16_02d5bf0a exchanged_11 = part_1;
+					f64 result_69 = suri_shuffle_f64(exchanged_11.Value_, lane_9);
+					exchanged_11.Value_ = result_69;
+					i32 result_70 = suri_shuffle_i32(exchanged_11.Place_, lane_9);
+					exchanged_11.Place_ = result_70;
+					u32 result_71 = suri_shuffle_u32((u32)exchanged_11.Found_, lane_9);
+					exchanged_11.Found_ = result_71 != 0u;
+					struct16_02d5bf0a result_72 = exchanged_11;
+					struct16_02d5bf0a a_8 = part_1;
+					struct16_02d5bf0a result_73 = ZERO(struct16_02d5bf0a);
+					{
+						b8 truth_1 = result_72.Found_;
+						if (truth_1) {
+							b8 truth_2 = (!a_8.Found_) || (result_72.Value_ < a_8.Value_);
+							if (!truth_2) {
+								b8 truth_3 = result_72.Value_ == a_8.Value_;
+								if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_72.Value_); }
+								b8 truth_4 = truth_3;
+								if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_8.Value_)); }
+								truth_2 = truth_4;
+							}
+							truth_1 = truth_2;
+						}
+						if (truth_1) {
+							result_73 = result_72;
+							goto then_done_21;
+						}
+						result_73 = a_8;
+					} then_done_21:;
+					struct16_02d5bf0a result_74 = result_73;
+					part_1 = result_74;
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				struct16_02d5bf0a exchanged_11 = part_1;
+				f64 result_69 = suri_shuffle_f64(exchanged_11.Value_, lane_9);
+				exchanged_11.Value_ = result_69;
+				i32 result_70 = suri_shuffle_i32(exchanged_11.Place_, lane_9);
+				exchanged_11.Place_ = result_70;
+				u32 result_71 = suri_shuffle_u32((u32)exchanged_11.Found_, lane_9);
+				exchanged_11.Found_ = result_71 != 0u;
+				struct16_02d5bf0a result_72 = exchanged_11;
+				struct16_02d5bf0a a_8 = part_1;
+				struct16_02d5bf0a result_73 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_72.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_8.Found_) || (result_72.Value_ < a_8.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_72.Value_ == a_8.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_72.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_8.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_73 = result_72;
+						goto then_done_22;
+					}
+					result_73 = a_8;
+				} then_done_22:;
+				struct16_02d5bf0a result_74 = result_73;
+				part_1 = result_74;
+			}
+			struct16_02d5bf0a result_69 = part_1;
+			struct16_02d5bf0a a_8 = total_3;
+			struct16_02d5bf0a result_70 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = result_69.Found_;
+				if (truth_1) {
+					b8 truth_2 = (!a_8.Found_) || (result_69.Value_ < a_8.Value_);
+					if (!truth_2) {
+						b8 truth_3 = result_69.Value_ == a_8.Value_;
+						if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_69.Value_); }
+						b8 truth_4 = truth_3;
+						if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_8.Value_)); }
+						truth_2 = truth_4;
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) {
+					result_70 = result_69;
+					goto then_done_23;
+				}
+				result_70 = a_8;
+			} then_done_23:;
+			struct16_02d5bf0a result_71 = result_70;
+			total_3 = result_71;
+		}
+		struct16_02d5bf0a exchanged_4 = total_3;
+		f64 result_27 = suri_shuffle_f64(exchanged_4.Value_, 0ll);
+		exchanged_4.Value_ = result_27;
+		i32 result_28 = suri_shuffle_i32(exchanged_4.Place_, 0ll);
+		exchanged_4.Place_ = result_28;
+		u32 result_29 = suri_shuffle_u32((u32)exchanged_4.Found_, 0ll);
+		exchanged_4.Found_ = result_29 != 0u;
+		struct16_02d5bf0a result_30 = exchanged_4;
+		ix value_2 = MUL(ix, batches_2, 256);
+		total_3 = result_30;
+		done_2 = value_2;
+		i64 first_2 = (i64)ADD(ix, result_25, done_2);
+		{
+			for (;;) {
+				if (!(first_2 < ((i64)result_26))) { goto findLow_done_3; }
+				struct16_02d5bf0a v_3 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+				i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_26)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 2);
+					struct16_02d5bf0a result_31 = args.suriWorkspace_.data[i_1];
+					v_3 = result_31;
+				}
+				struct16_02d5bf0a v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						struct16_02d5bf0a x_1 = v_4;
+						struct16_02d5bf0a y_1 = v_4;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						struct16_02d5bf0a sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						struct16_02d5bf0a exchanged_5 = sent_1;
+						f64 result_31 = suri_shuffle_f64(exchanged_5.Value_, lane_2);
+						exchanged_5.Value_ = result_31;
+						i32 result_32 = suri_shuffle_i32(exchanged_5.Place_, lane_2);
+						exchanged_5.Place_ = result_32;
+						u32 result_33 = suri_shuffle_u32((u32)exchanged_5.Found_, lane_2);
+						exchanged_5.Found_ = result_33 != 0u;
+						struct16_02d5bf0a result_34 = exchanged_5;
+						if (lower_1) {
+							y_1 = result_34;
+						} else {
+							x_1 = result_34;
+						}
+						struct16_02d5bf0a a_1 = x_1;
+						struct16_02d5bf0a b_1 = y_1;
+						struct16_02d5bf0a result_35 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = b_1.Found_;
+							if (truth_1) {
+								b8 truth_2 = (!a_1.Found_) || (b_1.Value_ < a_1.Value_);
+								if (!truth_2) {
+									b8 truth_3 = b_1.Value_ == a_1.Value_;
+									if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_1.Value_); }
+									b8 truth_4 = truth_3;
+									if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_1.Value_)); }
+									truth_2 = truth_4;
+								}
+								truth_1 = truth_2;
+							}
+							if (truth_1) {
+								result_35 = b_1;
+								goto then_done_24;
+							}
+							result_35 = a_1;
+						} then_done_24:;
+						struct16_02d5bf0a result_36 = result_35;
+						v_4 = result_36;
+					}
+				}
+				struct16_02d5bf0a result_31 = v_4;
+				struct16_02d5bf0a a_1 = total_3;
+				struct16_02d5bf0a result_32 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_31.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_1.Found_) || (result_31.Value_ < a_1.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_31.Value_ == a_1.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_31.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_1.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_32 = result_31;
+						goto then_done_25;
+					}
+					result_32 = a_1;
+				} then_done_25:;
+				struct16_02d5bf0a result_33 = result_32;
+				total_3 = result_33;
+				first_2 = ADD(i64, first_2, 32ll);
+			}
+		} findLow_done_3:;
+		struct16_02d5bf0a result_31 = total_3;
+		ix result_32 = (ix)(suri_threads >> 5ull);
+		struct16_02d5bf0a exchanged_5 = result_31;
+		f64 result_33 = suri_block_gather_f64(exchanged_5.Value_, exchanged_5.Value_);
+		exchanged_5.Value_ = result_33;
+		i32 result_34 = suri_block_gather_i32(exchanged_5.Place_, exchanged_5.Place_);
+		exchanged_5.Place_ = result_34;
+		u32 result_35 = suri_block_gather_u32((u32)exchanged_5.Found_, (u32)exchanged_5.Found_);
+		exchanged_5.Found_ = result_35 != 0u;
+		struct16_02d5bf0a result_36 = exchanged_5;
+		struct16_02d5bf0a v_3 = result_36;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_32)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct16_02d5bf0a exchanged_6 = v_3;
+				f64 result_37 = suri_shuffle_f64(exchanged_6.Value_, lane_2);
+				exchanged_6.Value_ = result_37;
+				i32 result_38 = suri_shuffle_i32(exchanged_6.Place_, lane_2);
+				exchanged_6.Place_ = result_38;
+				u32 result_39 = suri_shuffle_u32((u32)exchanged_6.Found_, lane_2);
+				exchanged_6.Found_ = result_39 != 0u;
+				struct16_02d5bf0a result_40 = exchanged_6;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct16_02d5bf0a b_1 = v_3;
+					struct16_02d5bf0a result_41 = ZERO(struct16_02d5bf0a);
+					{
+						b8 truth_1 = b_1.Found_;
+						if (truth_1) {
+							b8 truth_2 = (!result_40.Found_) || (b_1.Value_ < result_40.Value_);
+							if (!truth_2) {
+								b8 truth_3 = b_1.Value_ == result_40.Value_;
+								if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_1.Value_); }
+								b8 truth_4 = truth_3;
+								if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(result_40.Value_)); }
+								truth_2 = truth_4;
+							}
+							truth_1 = truth_2;
+						}
+						if (truth_1) {
+							result_41 = b_1;
+							goto then_done_26;
+						}
+						result_41 = result_40;
+					} then_done_26:;
+					struct16_02d5bf0a result_42 = result_41;
+					v_3 = result_42;
+				}
+			}
+		}
+		struct16_02d5bf0a result_37 = v_3;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		struct16_02d5bf0a exchanged_6 = result_37;
+		f64 result_38 = suri_shuffle_f64(exchanged_6.Value_, (i64)lane_2);
+		exchanged_6.Value_ = result_38;
+		i32 result_39 = suri_shuffle_i32(exchanged_6.Place_, (i64)lane_2);
+		exchanged_6.Place_ = result_39;
+		u32 result_40 = suri_shuffle_u32((u32)exchanged_6.Found_, (i64)lane_2);
+		exchanged_6.Found_ = result_40 != 0u;
+		struct16_02d5bf0a result_41 = exchanged_6;
+		b8 result_42 = ((ix)suri_thread) == 0;
+		result_20 = result_41;
+		result_21 = result_42;
+	} findLow_done_2:;
+	struct16_02d5bf0a result_22 = result_20;
+	if (result_21) {
+		if (!suri_assumed(7)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 3);
+		*args.out_.data = result_22;
+	}
+}
+// Lines: findLow 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 227 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 231 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 reduceRun 187 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 reduceRun 196 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 227 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 reduceBatch 231 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 reduceRun 187 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 reduceRun 196 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scanLanes 69 low.then 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLow 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 0
+
+// Kernel device_test.findLowestZero
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_49a8f5d1> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.x_.data;
+	f64 result_1 = suri_from_bits_f64(9218868437227405312ull);
+	f64 total_1 = 0.0;
+	ix lo_1 = 0;
+	ix result_2 = suri_max_ix((ix)args.x_.len, 1);
+	ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+	if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+	ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_2, 1), divisor_1), 1);
+	ix unit_1 = 32;
+	if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+	run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+	ix result_3 = (ix)(suri_threads >> 5ull);
+	lo_1 = suri_max_ix(MUL(ix, ADD(ix, MUL(ix, (ix)suri_block, result_3), ((ix)suri_thread) >> 5ull), run_1), 0);
+	ix result_4 = lo_1;
+	ix result_5 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)args.x_.len);
+	f64 total_2 = result_1;
+	ix done_1 = 0;
+	ix batches_1 = suri_max_ix(SUB(ix, result_5, result_4), 0) >> 8ull;
+	if (!(((suri_assumed(3) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_4, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, result_4, ((ix)suri_thread) & 31)) < ((u64)((ix)args.x_.len)))))) {
+		ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_4, MUL(ix, k_1, 256));
+			ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 1);
+			}
+		}
+	}
+	for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+		ix first_1 = ADD(ix, result_4, MUL(ix, k_1, 256));
+		array8_f64 v_1 = ZERO(array8_f64);
+		UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+			ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+			f64 result_6 = buffer_1[i_1];
+			v_1.at[round_1] = result_6;
+		}
+		f64 x_1 = v_1.at[0ll];
+		f64 y_1 = v_1.at[1ll];
+		b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+		f64 sent_1 = x_1;
+		if (lower_1) { sent_1 = y_1; }
+		ix lane_1 = (((ix)suri_thread) & 31) ^ 1;
+		f64 exchanged_1 = sent_1;
+		f64 result_6 = suri_shuffle_f64(exchanged_1, (i64)lane_1);
+		exchanged_1 = result_6;
+		f64 result_7 = exchanged_1;
+		if (lower_1) {
+			y_1 = result_7;
+		} else {
+			x_1 = result_7;
+		}
+		f64 a_1 = x_1;
+		f64 b_1 = y_1;
+		struct16_02d5bf0a result_8 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_1 < a_1;
+			if (!truth_1) {
+				b8 truth_2 = b_1 == a_1;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_1); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_1)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_8 = MAKE(struct16_02d5bf0a, b_1, 0, (b8)1);
+				goto then_done_1;
+			}
+			result_8 = MAKE(struct16_02d5bf0a, a_1, 0, (b8)1);
+		} then_done_1:;
+		struct16_02d5bf0a result_9 = result_8;
+		f64 x_2 = v_1.at[2ll];
+		f64 y_2 = v_1.at[3ll];
+		b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+		f64 sent_2 = x_2;
+		if (lower_2) { sent_2 = y_2; }
+		ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+		f64 exchanged_2 = sent_2;
+		f64 result_10 = suri_shuffle_f64(exchanged_2, (i64)lane_2);
+		exchanged_2 = result_10;
+		f64 result_11 = exchanged_2;
+		if (lower_2) {
+			y_2 = result_11;
+		} else {
+			x_2 = result_11;
+		}
+		f64 a_2 = x_2;
+		f64 b_2 = y_2;
+		struct16_02d5bf0a result_12 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_2 < a_2;
+			if (!truth_1) {
+				b8 truth_2 = b_2 == a_2;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_2); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_12 = MAKE(struct16_02d5bf0a, b_2, 0, (b8)1);
+				goto then_done_2;
+			}
+			result_12 = MAKE(struct16_02d5bf0a, a_2, 0, (b8)1);
+		} then_done_2:;
+		struct16_02d5bf0a result_13 = result_12;
+		f64 x_3 = result_9.Value_;
+		f64 y_3 = result_13.Value_;
+		b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+		f64 sent_3 = x_3;
+		if (lower_3) { sent_3 = y_3; }
+		ix lane_3 = (((ix)suri_thread) & 31) ^ 2;
+		f64 exchanged_3 = sent_3;
+		f64 result_14 = suri_shuffle_f64(exchanged_3, (i64)lane_3);
+		exchanged_3 = result_14;
+		f64 result_15 = exchanged_3;
+		if (lower_3) {
+			y_3 = result_15;
+		} else {
+			x_3 = result_15;
+		}
+		f64 a_3 = x_3;
+		f64 b_3 = y_3;
+		struct16_02d5bf0a result_16 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_3 < a_3;
+			if (!truth_1) {
+				b8 truth_2 = b_3 == a_3;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_3); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_16 = MAKE(struct16_02d5bf0a, b_3, 0, (b8)1);
+				goto then_done_3;
+			}
+			result_16 = MAKE(struct16_02d5bf0a, a_3, 0, (b8)1);
+		} then_done_3:;
+		struct16_02d5bf0a result_17 = result_16;
+		f64 x_4 = v_1.at[4ll];
+		f64 y_4 = v_1.at[5ll];
+		b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+		f64 sent_4 = x_4;
+		if (lower_4) { sent_4 = y_4; }
+		ix lane_4 = (((ix)suri_thread) & 31) ^ 1;
+		f64 exchanged_4 = sent_4;
+		f64 result_18 = suri_shuffle_f64(exchanged_4, (i64)lane_4);
+		exchanged_4 = result_18;
+		f64 result_19 = exchanged_4;
+		if (lower_4) {
+			y_4 = result_19;
+		} else {
+			x_4 = result_19;
+		}
+		f64 a_4 = x_4;
+		f64 b_4 = y_4;
+		struct16_02d5bf0a result_20 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_4 < a_4;
+			if (!truth_1) {
+				b8 truth_2 = b_4 == a_4;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_4); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_20 = MAKE(struct16_02d5bf0a, b_4, 0, (b8)1);
+				goto then_done_4;
+			}
+			result_20 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+		} then_done_4:;
+		struct16_02d5bf0a result_21 = result_20;
+		f64 x_5 = v_1.at[6ll];
+		f64 y_5 = v_1.at[7ll];
+		b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+		f64 sent_5 = x_5;
+		if (lower_5) { sent_5 = y_5; }
+		ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+		f64 exchanged_5 = sent_5;
+		f64 result_22 = suri_shuffle_f64(exchanged_5, (i64)lane_5);
+		exchanged_5 = result_22;
+		f64 result_23 = exchanged_5;
+		if (lower_5) {
+			y_5 = result_23;
+		} else {
+			x_5 = result_23;
+		}
+		f64 a_5 = x_5;
+		f64 b_5 = y_5;
+		struct16_02d5bf0a result_24 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_5 < a_5;
+			if (!truth_1) {
+				b8 truth_2 = b_5 == a_5;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_5); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_5)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_24 = MAKE(struct16_02d5bf0a, b_5, 0, (b8)1);
+				goto then_done_5;
+			}
+			result_24 = MAKE(struct16_02d5bf0a, a_5, 0, (b8)1);
+		} then_done_5:;
+		struct16_02d5bf0a result_25 = result_24;
+		f64 x_6 = result_21.Value_;
+		f64 y_6 = result_25.Value_;
+		b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+		f64 sent_6 = x_6;
+		if (lower_6) { sent_6 = y_6; }
+		ix lane_6 = (((ix)suri_thread) & 31) ^ 2;
+		f64 exchanged_6 = sent_6;
+		f64 result_26 = suri_shuffle_f64(exchanged_6, (i64)lane_6);
+		exchanged_6 = result_26;
+		f64 result_27 = exchanged_6;
+		if (lower_6) {
+			y_6 = result_27;
+		} else {
+			x_6 = result_27;
+		}
+		f64 a_6 = x_6;
+		f64 b_6 = y_6;
+		struct16_02d5bf0a result_28 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_6 < a_6;
+			if (!truth_1) {
+				b8 truth_2 = b_6 == a_6;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_6); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_6)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_28 = MAKE(struct16_02d5bf0a, b_6, 0, (b8)1);
+				goto then_done_6;
+			}
+			result_28 = MAKE(struct16_02d5bf0a, a_6, 0, (b8)1);
+		} then_done_6:;
+		struct16_02d5bf0a result_29 = result_28;
+		f64 x_7 = result_17.Value_;
+		f64 y_7 = result_29.Value_;
+		b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+		f64 sent_7 = x_7;
+		if (lower_7) { sent_7 = y_7; }
+		ix lane_7 = (((ix)suri_thread) & 31) ^ 4;
+		f64 exchanged_7 = sent_7;
+		f64 result_30 = suri_shuffle_f64(exchanged_7, (i64)lane_7);
+		exchanged_7 = result_30;
+		f64 result_31 = exchanged_7;
+		if (lower_7) {
+			y_7 = result_31;
+		} else {
+			x_7 = result_31;
+		}
+		f64 a_7 = x_7;
+		f64 b_7 = y_7;
+		struct16_02d5bf0a result_32 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_7 < a_7;
+			if (!truth_1) {
+				b8 truth_2 = b_7 == a_7;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_7); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_7)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_32 = MAKE(struct16_02d5bf0a, b_7, 0, (b8)1);
+				goto then_done_7;
+			}
+			result_32 = MAKE(struct16_02d5bf0a, a_7, 0, (b8)1);
+		} then_done_7:;
+		struct16_02d5bf0a result_33 = result_32;
+		f64 part_1 = result_33.Value_;
+		for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+			if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+				i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				f64 exchanged_8 = part_1;
+				f64 result_34 = suri_shuffle_f64(exchanged_8, lane_8);
+				exchanged_8 = result_34;
+				f64 result_35 = exchanged_8;
+				f64 a_8 = part_1;
+				struct16_02d5bf0a result_36 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_35 < a_8;
+					if (!truth_1) {
+						b8 truth_2 = result_35 == a_8;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_35); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_8)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_36 = MAKE(struct16_02d5bf0a, result_35, 0, (b8)1);
+						goto then_done_8;
+					}
+					result_36 = MAKE(struct16_02d5bf0a, a_8, 0, (b8)1);
+				} then_done_8:;
+				struct16_02d5bf0a result_37 = result_36;
+				part_1 = result_37.Value_;
+			}
+		}
+		for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+			i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+			f64 exchanged_8 = part_1;
+			f64 result_34 = suri_shuffle_f64(exchanged_8, lane_8);
+			exchanged_8 = result_34;
+			f64 result_35 = exchanged_8;
+			f64 a_8 = part_1;
+			struct16_02d5bf0a result_36 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = result_35 < a_8;
+				if (!truth_1) {
+					b8 truth_2 = result_35 == a_8;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_35); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_8)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_36 = MAKE(struct16_02d5bf0a, result_35, 0, (b8)1);
+					goto then_done_9;
+				}
+				result_36 = MAKE(struct16_02d5bf0a, a_8, 0, (b8)1);
+			} then_done_9:;
+			struct16_02d5bf0a result_37 = result_36;
+			part_1 = result_37.Value_;
+		}
+		f64 result_34 = part_1;
+		f64 a_8 = total_2;
+		struct16_02d5bf0a result_35 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = result_34 < a_8;
+			if (!truth_1) {
+				b8 truth_2 = result_34 == a_8;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_34); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_8)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_35 = MAKE(struct16_02d5bf0a, result_34, 0, (b8)1);
+				goto then_done_10;
+			}
+			result_35 = MAKE(struct16_02d5bf0a, a_8, 0, (b8)1);
+		} then_done_10:;
+		struct16_02d5bf0a result_36 = result_35;
+		total_2 = result_36.Value_;
+	}
+	f64 exchanged_1 = total_2;
+	f64 result_6 = suri_shuffle_f64(exchanged_1, 0ll);
+	exchanged_1 = result_6;
+	f64 result_7 = exchanged_1;
+	ix value_1 = MUL(ix, batches_1, 256);
+	total_2 = result_7;
+	done_1 = value_1;
+	i64 first_1 = (i64)ADD(ix, result_4, done_1);
+	{
+		for (;;) {
+			if (!(first_1 < ((i64)result_5))) { goto findLowestZero_done_1; }
+			f64 v_1 = result_1;
+			i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+			if (i_1 < ((i64)result_5)) {
+				CHECK_LT(i_1, args.x_.len, 1);
+				f64 result_8 = buffer_1[i_1];
+				v_1 = result_8;
+			}
+			f64 v_2 = v_1;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					f64 x_1 = v_2;
+					f64 y_1 = v_2;
+					b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+					f64 sent_1 = x_1;
+					if (lower_1) { sent_1 = y_1; }
+					i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+					f64 exchanged_2 = sent_1;
+					f64 result_8 = suri_shuffle_f64(exchanged_2, lane_1);
+					exchanged_2 = result_8;
+					f64 result_9 = exchanged_2;
+					if (lower_1) {
+						y_1 = result_9;
+					} else {
+						x_1 = result_9;
+					}
+					f64 a_1 = x_1;
+					f64 b_1 = y_1;
+					struct16_02d5bf0a result_10 = ZERO(struct16_02d5bf0a);
+					{
+						b8 truth_1 = b_1 < a_1;
+						if (!truth_1) {
+							b8 truth_2 = b_1 == a_1;
+							if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_1); }
+							b8 truth_3 = truth_2;
+							if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_1)); }
+							truth_1 = truth_3;
+						}
+						if (truth_1) {
+							result_10 = MAKE(struct16_02d5bf0a, b_1, 0, (b8)1);
+							goto then_done_11;
+						}
+						result_10 = MAKE(struct16_02d5bf0a, a_1, 0, (b8)1);
+					} then_done_11:;
+					struct16_02d5bf0a result_11 = result_10;
+					v_2 = result_11.Value_;
+				}
+			}
+			f64 result_8 = v_2;
+			f64 a_1 = total_2;
+			struct16_02d5bf0a result_9 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = result_8 < a_1;
+				if (!truth_1) {
+					b8 truth_2 = result_8 == a_1;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_8); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_1)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_9 = MAKE(struct16_02d5bf0a, result_8, 0, (b8)1);
+					goto then_done_12;
+				}
+				result_9 = MAKE(struct16_02d5bf0a, a_1, 0, (b8)1);
+			} then_done_12:;
+			struct16_02d5bf0a result_10 = result_9;
+			total_2 = result_10.Value_;
+			first_1 = ADD(i64, first_1, 32ll);
+		}
+	} findLowestZero_done_1:;
+	total_1 = total_2;
+	f64 v_1 = total_1;
+	ix result_8 = (ix)(suri_threads >> 5ull);
+	f64 exchanged_2 = v_1;
+	f64 result_9 = suri_block_gather_f64(exchanged_2, exchanged_2);
+	exchanged_2 = result_9;
+	f64 v_2 = exchanged_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_8)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			f64 exchanged_3 = v_2;
+			f64 result_10 = suri_shuffle_f64(exchanged_3, lane_1);
+			exchanged_3 = result_10;
+			f64 result_11 = exchanged_3;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				f64 b_1 = v_2;
+				struct16_02d5bf0a result_12 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = b_1 < result_11;
+					if (!truth_1) {
+						b8 truth_2 = b_1 == result_11;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_1); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(result_11)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_12 = MAKE(struct16_02d5bf0a, b_1, 0, (b8)1);
+						goto then_done_13;
+					}
+					result_12 = MAKE(struct16_02d5bf0a, result_11, 0, (b8)1);
+				} then_done_13:;
+				struct16_02d5bf0a result_13 = result_12;
+				v_2 = result_13.Value_;
+			}
+		}
+	}
+	f64 result_10 = v_2;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	f64 exchanged_3 = result_10;
+	f64 result_11 = suri_shuffle_f64(exchanged_3, (i64)lane_1);
+	exchanged_3 = result_11;
+	f64 result_12 = exchanged_3;
+	f64 result_13 = 0.0;
+	b8 result_14 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 2);
+			args.suriWorkspace_.data[suri_block] = result_12;
+		}
+		b8 result_15 = suri_sync_last(suri_blocks);
+		if (!result_15) {
+			result_13 = result_1;
+			result_14 = (b8)0;
+			goto findLowestZero_done_2;
+		}
+		ix lo_2 = 0;
+		ix result_16 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_17 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(5)) CHECK_NE((i64)result_17, 0ll, 0);
+		ix run_2 = ADD(ix, suri_quotient(SUB(ix, result_16, 1), result_17), 1);
+		ix unit_2 = 32;
+		if (MUL(ix, 8, unit_2) < run_2) { unit_2 = MUL(ix, unit_2, 8); }
+		run_2 = SUB(ix, ADD(ix, run_2, unit_2), 1) & (SUB(ix, unit_2, 1) ^ (-1));
+		lo_2 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_2), 0);
+		ix result_18 = lo_2;
+		ix result_19 = suri_min_ix(ADD(ix, lo_2, run_2), (ix)suri_blocks);
+		f64 total_3 = result_1;
+		ix done_2 = 0;
+		ix batches_2 = suri_max_ix(SUB(ix, result_19, result_18), 0) >> 8ull;
+		if (!(((suri_assumed(6) || (((u64)((i64)SUB(ix, batches_2, 1))) < 281474976710656ull)) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_18, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_2, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, result_18, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+				ix first_2 = ADD(ix, result_18, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 2);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+			ix first_2 = ADD(ix, result_18, MUL(ix, k_1, 256));
+			array8_f64 v_3 = ZERO(array8_f64);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				f64 result_20 = args.suriWorkspace_.data[i_1];
+				v_3.at[round_1] = result_20;
+			}
+			f64 x_1 = v_3.at[0ll];
+			f64 y_1 = v_3.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_4 = sent_1;
+			f64 result_20 = suri_shuffle_f64(exchanged_4, (i64)lane_2);
+			exchanged_4 = result_20;
+			f64 result_21 = exchanged_4;
+			if (lower_1) {
+				y_1 = result_21;
+			} else {
+				x_1 = result_21;
+			}
+			f64 a_1 = x_1;
+			f64 b_1 = y_1;
+			struct16_02d5bf0a result_22 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_1 < a_1;
+				if (!truth_1) {
+					b8 truth_2 = b_1 == a_1;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_1); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_1)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_22 = MAKE(struct16_02d5bf0a, b_1, 0, (b8)1);
+					goto then_done_14;
+				}
+				result_22 = MAKE(struct16_02d5bf0a, a_1, 0, (b8)1);
+			} then_done_14:;
+			struct16_02d5bf0a result_23 = result_22;
+			f64 x_2 = v_3.at[2ll];
+			f64 y_2 = v_3.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_5 = sent_2;
+			f64 result_24 = suri_shuffle_f64(exchanged_5, (i64)lane_3);
+			exchanged_5 = result_24;
+			f64 result_25 = exchanged_5;
+			if (lower_2) {
+				y_2 = result_25;
+			} else {
+				x_2 = result_25;
+			}
+			f64 a_2 = x_2;
+			f64 b_2 = y_2;
+			struct16_02d5bf0a result_26 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_2 < a_2;
+				if (!truth_1) {
+					b8 truth_2 = b_2 == a_2;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_2); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_26 = MAKE(struct16_02d5bf0a, b_2, 0, (b8)1);
+					goto then_done_15;
+				}
+				result_26 = MAKE(struct16_02d5bf0a, a_2, 0, (b8)1);
+			} then_done_15:;
+			struct16_02d5bf0a result_27 = result_26;
+			f64 x_3 = result_23.Value_;
+			f64 y_3 = result_27.Value_;
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_6 = sent_3;
+			f64 result_28 = suri_shuffle_f64(exchanged_6, (i64)lane_4);
+			exchanged_6 = result_28;
+			f64 result_29 = exchanged_6;
+			if (lower_3) {
+				y_3 = result_29;
+			} else {
+				x_3 = result_29;
+			}
+			f64 a_3 = x_3;
+			f64 b_3 = y_3;
+			struct16_02d5bf0a result_30 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_3 < a_3;
+				if (!truth_1) {
+					b8 truth_2 = b_3 == a_3;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_3); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_30 = MAKE(struct16_02d5bf0a, b_3, 0, (b8)1);
+					goto then_done_16;
+				}
+				result_30 = MAKE(struct16_02d5bf0a, a_3, 0, (b8)1);
+			} then_done_16:;
+			struct16_02d5bf0a result_31 = result_30;
+			f64 x_4 = v_3.at[4ll];
+			f64 y_4 = v_3.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_7 = sent_4;
+			f64 result_32 = suri_shuffle_f64(exchanged_7, (i64)lane_5);
+			exchanged_7 = result_32;
+			f64 result_33 = exchanged_7;
+			if (lower_4) {
+				y_4 = result_33;
+			} else {
+				x_4 = result_33;
+			}
+			f64 a_4 = x_4;
+			f64 b_4 = y_4;
+			struct16_02d5bf0a result_34 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_4 < a_4;
+				if (!truth_1) {
+					b8 truth_2 = b_4 == a_4;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_4); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_34 = MAKE(struct16_02d5bf0a, b_4, 0, (b8)1);
+					goto then_done_17;
+				}
+				result_34 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+			} then_done_17:;
+			struct16_02d5bf0a result_35 = result_34;
+			f64 x_5 = v_3.at[6ll];
+			f64 y_5 = v_3.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_8 = sent_5;
+			f64 result_36 = suri_shuffle_f64(exchanged_8, (i64)lane_6);
+			exchanged_8 = result_36;
+			f64 result_37 = exchanged_8;
+			if (lower_5) {
+				y_5 = result_37;
+			} else {
+				x_5 = result_37;
+			}
+			f64 a_5 = x_5;
+			f64 b_5 = y_5;
+			struct16_02d5bf0a result_38 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_5 < a_5;
+				if (!truth_1) {
+					b8 truth_2 = b_5 == a_5;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_5); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_5)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_38 = MAKE(struct16_02d5bf0a, b_5, 0, (b8)1);
+					goto then_done_18;
+				}
+				result_38 = MAKE(struct16_02d5bf0a, a_5, 0, (b8)1);
+			} then_done_18:;
+			struct16_02d5bf0a result_39 = result_38;
+			f64 x_6 = result_35.Value_;
+			f64 y_6 = result_39.Value_;
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_9 = sent_6;
+			f64 result_40 = suri_shuffle_f64(exchanged_9, (i64)lane_7);
+			exchanged_9 = result_40;
+			f64 result_41 = exchanged_9;
+			if (lower_6) {
+				y_6 = result_41;
+			} else {
+				x_6 = result_41;
+			}
+			f64 a_6 = x_6;
+			f64 b_6 = y_6;
+			struct16_02d5bf0a result_42 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_6 < a_6;
+				if (!truth_1) {
+					b8 truth_2 = b_6 == a_6;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_6); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_6)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_42 = MAKE(struct16_02d5bf0a, b_6, 0, (b8)1);
+					goto then_done_19;
+				}
+				result_42 = MAKE(struct16_02d5bf0a, a_6, 0, (b8)1);
+			} then_done_19:;
+			struct16_02d5bf0a result_43 = result_42;
+			f64 x_7 = result_31.Value_;
+			f64 y_7 = result_43.Value_;
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			f64 sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			f64 exchanged_10 = sent_7;
+			f64 result_44 = suri_shuffle_f64(exchanged_10, (i64)lane_8);
+			exchanged_10 = result_44;
+			f64 result_45 = exchanged_10;
+			if (lower_7) {
+				y_7 = result_45;
+			} else {
+				x_7 = result_45;
+			}
+			f64 a_7 = x_7;
+			f64 b_7 = y_7;
+			struct16_02d5bf0a result_46 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = b_7 < a_7;
+				if (!truth_1) {
+					b8 truth_2 = b_7 == a_7;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_7); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_7)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_46 = MAKE(struct16_02d5bf0a, b_7, 0, (b8)1);
+					goto then_done_20;
+				}
+				result_46 = MAKE(struct16_02d5bf0a, a_7, 0, (b8)1);
+			} then_done_20:;
+			struct16_02d5bf0a result_47 = result_46;
+			f64 part_1 = result_47.Value_;
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					f64 exchanged_11 = part_1;
+					f64 result_48 = suri_shuffle_f64(exchanged_11, lane_9);
+					exchanged_11 = result_48;
+					f64 result_49 = exchanged_11;
+					f64 a_8 = part_1;
+					struct16_02d5bf0a result_50 = ZERO(struct16_02d5bf0a);
+					{
+						b8 truth_1 = result_49 < a_8;
+						if (!truth_1) {
+							b8 truth_2 = result_49 == a_8;
+							if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_49); }
+							b8 truth_3 = truth_2;
+							if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_8)); }
+							truth_1 = truth_3;
+						}
+						if (truth_1) {
+							result_50 = MAKE(struct16_02d5bf0a, result_49, 0, (b8)1);
+							goto then_done_21;
+						}
+						result_50 = MAKE(struct16_02d5bf0a, a_8, 0, (b8)1);
+					} then_done_21:;
+					struct16_02d5bf0a result_51 = result_50;
+					part_1 = result_51.Value_;
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				f64 exchanged_11 = part_1;
+				f64 result_48 = suri_shuffle_f64(exchanged_11, lane_9);
+				exchanged_11 = result_48;
+				f64 result_49 = exchanged_11;
+				f64 a_8 = part_1;
+				struct16_02d5bf0a result_50 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_49 < a_8;
+					if (!truth_1) {
+						b8 truth_2 = result_49 == a_8;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_49); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_8)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_50 = MAKE(struct16_02d5bf0a, result_49, 0, (b8)1);
+						goto then_done_22;
+					}
+					result_50 = MAKE(struct16_02d5bf0a, a_8, 0, (b8)1);
+				} then_done_22:;
+				struct16_02d5bf0a result_51 = result_50;
+				part_1 = result_51.Value_;
+			}
+			f64 result_48 = part_1;
+			f64 a_8 = total_3;
+			struct16_02d5bf0a result_49 = ZERO(struct16_02d5bf0a);
+			{
+				b8 truth_1 = result_48 < a_8;
+				if (!truth_1) {
+					b8 truth_2 = result_48 == a_8;
+					if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_48); }
+					b8 truth_3 = truth_2;
+					if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_8)); }
+					truth_1 = truth_3;
+				}
+				if (truth_1) {
+					result_49 = MAKE(struct16_02d5bf0a, result_48, 0, (b8)1);
+					goto then_done_23;
+				}
+				result_49 = MAKE(struct16_02d5bf0a, a_8, 0, (b8)1);
+			} then_done_23:;
+			struct16_02d5bf0a result_50 = result_49;
+			total_3 = result_50.Value_;
+		}
+		f64 exchanged_4 = total_3;
+		f64 result_20 = suri_shuffle_f64(exchanged_4, 0ll);
+		exchanged_4 = result_20;
+		f64 result_21 = exchanged_4;
+		ix value_2 = MUL(ix, batches_2, 256);
+		total_3 = result_21;
+		done_2 = value_2;
+		i64 first_2 = (i64)ADD(ix, result_18, done_2);
+		{
+			for (;;) {
+				if (!(first_2 < ((i64)result_19))) { goto findLowestZero_done_3; }
+				f64 v_3 = result_1;
+				i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_19)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 2);
+					f64 result_22 = args.suriWorkspace_.data[i_1];
+					v_3 = result_22;
+				}
+				f64 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						f64 x_1 = v_4;
+						f64 y_1 = v_4;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						f64 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						f64 exchanged_5 = sent_1;
+						f64 result_22 = suri_shuffle_f64(exchanged_5, lane_2);
+						exchanged_5 = result_22;
+						f64 result_23 = exchanged_5;
+						if (lower_1) {
+							y_1 = result_23;
+						} else {
+							x_1 = result_23;
+						}
+						f64 a_1 = x_1;
+						f64 b_1 = y_1;
+						struct16_02d5bf0a result_24 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = b_1 < a_1;
+							if (!truth_1) {
+								b8 truth_2 = b_1 == a_1;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_1); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_1)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_24 = MAKE(struct16_02d5bf0a, b_1, 0, (b8)1);
+								goto then_done_24;
+							}
+							result_24 = MAKE(struct16_02d5bf0a, a_1, 0, (b8)1);
+						} then_done_24:;
+						struct16_02d5bf0a result_25 = result_24;
+						v_4 = result_25.Value_;
+					}
+				}
+				f64 result_22 = v_4;
+				f64 a_1 = total_3;
+				struct16_02d5bf0a result_23 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_22 < a_1;
+					if (!truth_1) {
+						b8 truth_2 = result_22 == a_1;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_22); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_1)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_23 = MAKE(struct16_02d5bf0a, result_22, 0, (b8)1);
+						goto then_done_25;
+					}
+					result_23 = MAKE(struct16_02d5bf0a, a_1, 0, (b8)1);
+				} then_done_25:;
+				struct16_02d5bf0a result_24 = result_23;
+				total_3 = result_24.Value_;
+				first_2 = ADD(i64, first_2, 32ll);
+			}
+		} findLowestZero_done_3:;
+		f64 result_22 = total_3;
+		ix result_23 = (ix)(suri_threads >> 5ull);
+		f64 exchanged_5 = result_22;
+		f64 result_24 = suri_block_gather_f64(exchanged_5, exchanged_5);
+		exchanged_5 = result_24;
+		f64 v_3 = exchanged_5;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_23)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				f64 exchanged_6 = v_3;
+				f64 result_25 = suri_shuffle_f64(exchanged_6, lane_2);
+				exchanged_6 = result_25;
+				f64 result_26 = exchanged_6;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					f64 b_1 = v_3;
+					struct16_02d5bf0a result_27 = ZERO(struct16_02d5bf0a);
+					{
+						b8 truth_1 = b_1 < result_26;
+						if (!truth_1) {
+							b8 truth_2 = b_1 == result_26;
+							if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_1); }
+							b8 truth_3 = truth_2;
+							if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(result_26)); }
+							truth_1 = truth_3;
+						}
+						if (truth_1) {
+							result_27 = MAKE(struct16_02d5bf0a, b_1, 0, (b8)1);
+							goto then_done_26;
+						}
+						result_27 = MAKE(struct16_02d5bf0a, result_26, 0, (b8)1);
+					} then_done_26:;
+					struct16_02d5bf0a result_28 = result_27;
+					v_3 = result_28.Value_;
+				}
+			}
+		}
+		f64 result_25 = v_3;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		f64 exchanged_6 = result_25;
+		f64 result_26 = suri_shuffle_f64(exchanged_6, (i64)lane_2);
+		exchanged_6 = result_26;
+		f64 result_27 = exchanged_6;
+		b8 result_28 = ((ix)suri_thread) == 0;
+		result_13 = result_27;
+		result_14 = result_28;
+	} findLowestZero_done_2:;
+	f64 result_15 = result_13;
+	if (result_14) {
+		if (!suri_assumed(7)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 3);
+		*args.out_.data = result_15;
+	}
+}
+// Lines: findLowestZero 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 reduceBatch 227 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 reduceBatch 231 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 reduceRun 187 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 reduceRun 196 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 reduceBatch 227 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 reduceBatch 231 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 reduceRun 187 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 reduceRun 196 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 0
 
 // Kernel device_test.sumAll
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_19c551ac> suri_launch) {

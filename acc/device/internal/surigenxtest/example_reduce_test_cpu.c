@@ -258,504 +258,530 @@ SURI_KERNEL(device_test__Nearest, struct80_baf5b30c) {
 	i64 result_2 = lo_1;
 	i64 result_3 = suri_min_i64(ADD(i64, lo_1, run_1), args.x_.len);
 	struct16_65c3c13d total_2 = MAKE(struct16_65c3c13d, result_1, -1ll);
-	i64 done_1 = 0ll;
-	i64 n_1 = suri_max_i64(SUB(i64, result_3, result_2), 0ll) >> 2ull;
-	if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
-	struct16_65c3c13d a_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
-	struct16_65c3c13d b_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
-	struct16_65c3c13d c_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
-	struct16_65c3c13d d_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
-	i64 each_1 = n_1;
-	i64 end_1 = ADD(i64, result_2, each_1);
-	if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)result_2) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, each_1), SUB(i64, end_1, result_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_2, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_2, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_2, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
-		for (i64 i_1 = result_2; i_1 < end_1; i_1++) {
-			f64 result_4 = fabs(args.x_.data[i_1] - args.target_);
-			struct16_65c3c13d a_2 = a_1;
-			struct16_65c3c13d result_5 = ZERO(struct16_65c3c13d);
-			{
-				if (result_4 < a_2.Value_) {
-					result_5 = MAKE(struct16_65c3c13d, result_4, i_1);
-					goto lesser_done_1;
-				}
-				result_5 = a_2;
-			} lesser_done_1:;
-			struct16_65c3c13d result_6 = result_5;
-			i64 i_2 = ADD(i64, i_1, each_1);
-			f64 result_7 = fabs(args.x_.data[i_2] - args.target_);
-			struct16_65c3c13d a_3 = b_1;
-			struct16_65c3c13d result_8 = ZERO(struct16_65c3c13d);
-			{
-				if (result_7 < a_3.Value_) {
-					result_8 = MAKE(struct16_65c3c13d, result_7, i_2);
-					goto lesser_done_2;
-				}
-				result_8 = a_3;
-			} lesser_done_2:;
-			struct16_65c3c13d result_9 = result_8;
-			i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-			f64 result_10 = fabs(args.x_.data[i_3] - args.target_);
-			struct16_65c3c13d a_4 = c_1;
-			struct16_65c3c13d result_11 = ZERO(struct16_65c3c13d);
-			{
-				if (result_10 < a_4.Value_) {
-					result_11 = MAKE(struct16_65c3c13d, result_10, i_3);
-					goto lesser_done_3;
-				}
-				result_11 = a_4;
-			} lesser_done_3:;
-			struct16_65c3c13d result_12 = result_11;
-			i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-			f64 result_13 = fabs(args.x_.data[i_4] - args.target_);
-			struct16_65c3c13d a_5 = d_1;
-			struct16_65c3c13d result_14 = ZERO(struct16_65c3c13d);
-			{
-				if (result_13 < a_5.Value_) {
-					result_14 = MAKE(struct16_65c3c13d, result_13, i_4);
-					goto lesser_done_4;
-				}
-				result_14 = a_5;
-			} lesser_done_4:;
-			struct16_65c3c13d result_15 = result_14;
-			a_1 = result_6;
-			b_1 = result_9;
-			c_1 = result_12;
-			d_1 = result_15;
-		}
-	} else {
-		ROLLED for (i64 i_1 = result_2; i_1 < end_1; i_1++) {
-			CHECK_LT(i_1, args.x_.len, 1);
-			f64 result_4 = fabs(args.x_.data[i_1] - args.target_);
-			struct16_65c3c13d a_2 = a_1;
-			struct16_65c3c13d result_5 = ZERO(struct16_65c3c13d);
-			{
-				if (result_4 < a_2.Value_) {
-					result_5 = MAKE(struct16_65c3c13d, result_4, i_1);
-					goto lesser_done_5;
-				}
-				result_5 = a_2;
-			} lesser_done_5:;
-			struct16_65c3c13d result_6 = result_5;
-			i64 i_2 = ADD(i64, i_1, each_1);
-			CHECK_LT(i_2, args.x_.len, 1);
-			f64 result_7 = fabs(args.x_.data[i_2] - args.target_);
-			struct16_65c3c13d a_3 = b_1;
-			struct16_65c3c13d result_8 = ZERO(struct16_65c3c13d);
-			{
-				if (result_7 < a_3.Value_) {
-					result_8 = MAKE(struct16_65c3c13d, result_7, i_2);
-					goto lesser_done_6;
-				}
-				result_8 = a_3;
-			} lesser_done_6:;
-			struct16_65c3c13d result_9 = result_8;
-			i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-			CHECK_LT(i_3, args.x_.len, 1);
-			f64 result_10 = fabs(args.x_.data[i_3] - args.target_);
-			struct16_65c3c13d a_4 = c_1;
-			struct16_65c3c13d result_11 = ZERO(struct16_65c3c13d);
-			{
-				if (result_10 < a_4.Value_) {
-					result_11 = MAKE(struct16_65c3c13d, result_10, i_3);
-					goto lesser_done_7;
-				}
-				result_11 = a_4;
-			} lesser_done_7:;
-			struct16_65c3c13d result_12 = result_11;
-			i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-			CHECK_LT(i_4, args.x_.len, 1);
-			f64 result_13 = fabs(args.x_.data[i_4] - args.target_);
-			struct16_65c3c13d a_5 = d_1;
-			struct16_65c3c13d result_14 = ZERO(struct16_65c3c13d);
-			{
-				if (result_13 < a_5.Value_) {
-					result_14 = MAKE(struct16_65c3c13d, result_13, i_4);
-					goto lesser_done_8;
-				}
-				result_14 = a_5;
-			} lesser_done_8:;
-			struct16_65c3c13d result_15 = result_14;
-			a_1 = result_6;
-			b_1 = result_9;
-			c_1 = result_12;
-			d_1 = result_15;
-		}
-	}
-	struct16_65c3c13d a_2 = a_1;
-	struct16_65c3c13d b_2 = b_1;
-	struct16_65c3c13d result_4 = ZERO(struct16_65c3c13d);
+	i64 next_1 = result_2;
+	i64 run_2 = 64ll;
 	{
-		if (b_2.Value_ < a_2.Value_) {
-			result_4 = b_2;
-			goto lesser_done_9;
-		}
-		result_4 = a_2;
-	} lesser_done_9:;
-	struct16_65c3c13d result_5 = result_4;
-	struct16_65c3c13d a_3 = c_1;
-	struct16_65c3c13d b_3 = d_1;
-	struct16_65c3c13d result_6 = ZERO(struct16_65c3c13d);
-	{
-		if (b_3.Value_ < a_3.Value_) {
-			result_6 = b_3;
-			goto lesser_done_10;
-		}
-		result_6 = a_3;
-	} lesser_done_10:;
-	struct16_65c3c13d result_7 = result_6;
-	struct16_65c3c13d result_8 = ZERO(struct16_65c3c13d);
-	{
-		if (result_7.Value_ < result_5.Value_) {
-			result_8 = result_7;
-			goto lesser_done_11;
-		}
-		result_8 = result_5;
-	} lesser_done_11:;
-	struct16_65c3c13d result_9 = result_8;
-	i64 result_10 = MUL(i64, 4ll, each_1);
-	total_2 = result_9;
-	done_1 = result_10;
-	i64 first_1 = ADD(i64, result_2, done_1);
-	i64 first_2 = first_1;
-	if (((((u64)SUB(i64, SUB(i64, result_3, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < ((u64)args.x_.len))) && (((u64)first_2) < ((u64)args.x_.len))) {
-		for (i64 first_3 = first_2; first_3 < result_3; first_3++) {
-			struct16_65c3c13d v_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
-			if (first_3 < result_3) {
-				f64 result_11 = fabs(args.x_.data[first_3] - args.target_);
-				v_1 = MAKE(struct16_65c3c13d, result_11, first_3);
+		for (;;) {
+			if (!(next_1 < result_3)) { goto Nearest_done_1; }
+			i64 first_1 = next_1;
+			u32 changed_1 = 1u;
+			if (64ll <= SUB(i64, result_3, first_1)) {
+				changed_1 = 0u;
+				if ((((u64)first_1) < ((u64)args.x_.len)) && (((u64)ADD(i64, first_1, 63ll)) < ((u64)args.x_.len))) {
+					for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+						struct16_65c3c13d before_1 = total_2;
+						i64 i_1 = ADD(i64, first_1, k_1);
+						f64 result_4 = fabs(args.x_.data[i_1] - args.target_);
+						struct16_65c3c13d result_5 = ZERO(struct16_65c3c13d);
+						{
+							if (result_4 < before_1.Value_) {
+								result_5 = MAKE(struct16_65c3c13d, result_4, i_1);
+								goto lesser_done_1;
+							}
+							result_5 = before_1;
+						} lesser_done_1:;
+						struct16_65c3c13d after_1 = result_5;
+						changed_1 = changed_1 | (((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) >> 32ull))) | ((u32)((((u64)before_1.Place_) ^ ((u64)after_1.Place_)) | ((((u64)before_1.Place_) ^ ((u64)after_1.Place_)) >> 32ull))));
+					}
+				} else {
+					ROLLED for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+						struct16_65c3c13d before_1 = total_2;
+						i64 i_1 = ADD(i64, first_1, k_1);
+						CHECK_LT(i_1, args.x_.len, 1);
+						f64 result_4 = fabs(args.x_.data[i_1] - args.target_);
+						struct16_65c3c13d result_5 = ZERO(struct16_65c3c13d);
+						{
+							if (result_4 < before_1.Value_) {
+								result_5 = MAKE(struct16_65c3c13d, result_4, i_1);
+								goto lesser_done_2;
+							}
+							result_5 = before_1;
+						} lesser_done_2:;
+						struct16_65c3c13d after_1 = result_5;
+						changed_1 = changed_1 | (((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) >> 32ull))) | ((u32)((((u64)before_1.Place_) ^ ((u64)after_1.Place_)) | ((((u64)before_1.Place_) ^ ((u64)after_1.Place_)) >> 32ull))));
+					}
+				}
 			}
-			struct16_65c3c13d v_2 = v_1;
-			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-				if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-					struct16_65c3c13d x_1 = v_2;
-					struct16_65c3c13d y_1 = v_2;
-					struct16_65c3c13d sent_1 = x_1;
-					sent_1 = y_1;
-					struct16_65c3c13d result_11 = sent_1;
-					y_1 = result_11;
-					struct16_65c3c13d a_4 = x_1;
-					struct16_65c3c13d b_4 = y_1;
-					struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
-					{
-						if (b_4.Value_ < a_4.Value_) {
-							result_12 = b_4;
-							goto lesser_done_12;
+			if (changed_1 == 0u) {
+				i64 value_1 = ADD(i64, first_1, 64ll);
+				next_1 = value_1;
+				run_2 = 64ll;
+			} else {
+				i64 value_1 = suri_min_i64(ADD(i64, first_1, run_2), result_3);
+				i64 value_2 = MUL(i64, 4ll, run_2);
+				next_1 = value_1;
+				run_2 = value_2;
+				i64 hi_1 = next_1;
+				struct16_65c3c13d total_3 = MAKE(struct16_65c3c13d, result_1, -1ll);
+				i64 done_1 = 0ll;
+				i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_1), 0ll) >> 2ull;
+				if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+				struct16_65c3c13d a_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+				struct16_65c3c13d b_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+				struct16_65c3c13d c_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+				struct16_65c3c13d d_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+				i64 each_1 = n_1;
+				i64 end_1 = ADD(i64, first_1, each_1);
+				if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, each_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
+					for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						f64 result_4 = fabs(args.x_.data[i_1] - args.target_);
+						struct16_65c3c13d a_2 = a_1;
+						struct16_65c3c13d result_5 = ZERO(struct16_65c3c13d);
+						{
+							if (result_4 < a_2.Value_) {
+								result_5 = MAKE(struct16_65c3c13d, result_4, i_1);
+								goto lesser_done_3;
+							}
+							result_5 = a_2;
+						} lesser_done_3:;
+						struct16_65c3c13d result_6 = result_5;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						f64 result_7 = fabs(args.x_.data[i_2] - args.target_);
+						struct16_65c3c13d a_3 = b_1;
+						struct16_65c3c13d result_8 = ZERO(struct16_65c3c13d);
+						{
+							if (result_7 < a_3.Value_) {
+								result_8 = MAKE(struct16_65c3c13d, result_7, i_2);
+								goto lesser_done_4;
+							}
+							result_8 = a_3;
+						} lesser_done_4:;
+						struct16_65c3c13d result_9 = result_8;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						f64 result_10 = fabs(args.x_.data[i_3] - args.target_);
+						struct16_65c3c13d a_4 = c_1;
+						struct16_65c3c13d result_11 = ZERO(struct16_65c3c13d);
+						{
+							if (result_10 < a_4.Value_) {
+								result_11 = MAKE(struct16_65c3c13d, result_10, i_3);
+								goto lesser_done_5;
+							}
+							result_11 = a_4;
+						} lesser_done_5:;
+						struct16_65c3c13d result_12 = result_11;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						f64 result_13 = fabs(args.x_.data[i_4] - args.target_);
+						struct16_65c3c13d a_5 = d_1;
+						struct16_65c3c13d result_14 = ZERO(struct16_65c3c13d);
+						{
+							if (result_13 < a_5.Value_) {
+								result_14 = MAKE(struct16_65c3c13d, result_13, i_4);
+								goto lesser_done_6;
+							}
+							result_14 = a_5;
+						} lesser_done_6:;
+						struct16_65c3c13d result_15 = result_14;
+						a_1 = result_6;
+						b_1 = result_9;
+						c_1 = result_12;
+						d_1 = result_15;
+					}
+				} else {
+					ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						CHECK_LT(i_1, args.x_.len, 1);
+						f64 result_4 = fabs(args.x_.data[i_1] - args.target_);
+						struct16_65c3c13d a_2 = a_1;
+						struct16_65c3c13d result_5 = ZERO(struct16_65c3c13d);
+						{
+							if (result_4 < a_2.Value_) {
+								result_5 = MAKE(struct16_65c3c13d, result_4, i_1);
+								goto lesser_done_7;
+							}
+							result_5 = a_2;
+						} lesser_done_7:;
+						struct16_65c3c13d result_6 = result_5;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						CHECK_LT(i_2, args.x_.len, 1);
+						f64 result_7 = fabs(args.x_.data[i_2] - args.target_);
+						struct16_65c3c13d a_3 = b_1;
+						struct16_65c3c13d result_8 = ZERO(struct16_65c3c13d);
+						{
+							if (result_7 < a_3.Value_) {
+								result_8 = MAKE(struct16_65c3c13d, result_7, i_2);
+								goto lesser_done_8;
+							}
+							result_8 = a_3;
+						} lesser_done_8:;
+						struct16_65c3c13d result_9 = result_8;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						CHECK_LT(i_3, args.x_.len, 1);
+						f64 result_10 = fabs(args.x_.data[i_3] - args.target_);
+						struct16_65c3c13d a_4 = c_1;
+						struct16_65c3c13d result_11 = ZERO(struct16_65c3c13d);
+						{
+							if (result_10 < a_4.Value_) {
+								result_11 = MAKE(struct16_65c3c13d, result_10, i_3);
+								goto lesser_done_9;
+							}
+							result_11 = a_4;
+						} lesser_done_9:;
+						struct16_65c3c13d result_12 = result_11;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						CHECK_LT(i_4, args.x_.len, 1);
+						f64 result_13 = fabs(args.x_.data[i_4] - args.target_);
+						struct16_65c3c13d a_5 = d_1;
+						struct16_65c3c13d result_14 = ZERO(struct16_65c3c13d);
+						{
+							if (result_13 < a_5.Value_) {
+								result_14 = MAKE(struct16_65c3c13d, result_13, i_4);
+								goto lesser_done_10;
+							}
+							result_14 = a_5;
+						} lesser_done_10:;
+						struct16_65c3c13d result_15 = result_14;
+						a_1 = result_6;
+						b_1 = result_9;
+						c_1 = result_12;
+						d_1 = result_15;
+					}
+				}
+				struct16_65c3c13d a_2 = a_1;
+				struct16_65c3c13d b_2 = b_1;
+				struct16_65c3c13d result_4 = ZERO(struct16_65c3c13d);
+				{
+					if (b_2.Value_ < a_2.Value_) {
+						result_4 = b_2;
+						goto lesser_done_11;
+					}
+					result_4 = a_2;
+				} lesser_done_11:;
+				struct16_65c3c13d result_5 = result_4;
+				struct16_65c3c13d a_3 = c_1;
+				struct16_65c3c13d b_3 = d_1;
+				struct16_65c3c13d result_6 = ZERO(struct16_65c3c13d);
+				{
+					if (b_3.Value_ < a_3.Value_) {
+						result_6 = b_3;
+						goto lesser_done_12;
+					}
+					result_6 = a_3;
+				} lesser_done_12:;
+				struct16_65c3c13d result_7 = result_6;
+				struct16_65c3c13d result_8 = ZERO(struct16_65c3c13d);
+				{
+					if (result_7.Value_ < result_5.Value_) {
+						result_8 = result_7;
+						goto lesser_done_13;
+					}
+					result_8 = result_5;
+				} lesser_done_13:;
+				struct16_65c3c13d result_9 = result_8;
+				i64 result_10 = MUL(i64, 4ll, each_1);
+				total_3 = result_9;
+				done_1 = result_10;
+				i64 first_2 = ADD(i64, first_1, done_1);
+				i64 first_3 = first_2;
+				if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_3) < ((u64)args.x_.len))) {
+					for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct16_65c3c13d v_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+						if (first_4 < hi_1) {
+							f64 result_11 = fabs(args.x_.data[first_4] - args.target_);
+							v_1 = MAKE(struct16_65c3c13d, result_11, first_4);
 						}
-						result_12 = a_4;
-					} lesser_done_12:;
-					struct16_65c3c13d result_13 = result_12;
-					v_2 = result_13;
-				}
-			}
-			struct16_65c3c13d result_11 = v_2;
-			struct16_65c3c13d a_4 = total_2;
-			struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
-			{
-				if (result_11.Value_ < a_4.Value_) {
-					result_12 = result_11;
-					goto lesser_done_13;
-				}
-				result_12 = a_4;
-			} lesser_done_13:;
-			struct16_65c3c13d result_13 = result_12;
-			total_2 = result_13;
-		}
-	} else {
-		ROLLED for (i64 first_3 = first_2; first_3 < result_3; first_3++) {
-			struct16_65c3c13d v_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
-			if (first_3 < result_3) {
-				CHECK_LT(first_3, args.x_.len, 1);
-				f64 result_11 = fabs(args.x_.data[first_3] - args.target_);
-				v_1 = MAKE(struct16_65c3c13d, result_11, first_3);
-			}
-			struct16_65c3c13d v_2 = v_1;
-			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-				if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-					struct16_65c3c13d x_1 = v_2;
-					struct16_65c3c13d y_1 = v_2;
-					struct16_65c3c13d sent_1 = x_1;
-					sent_1 = y_1;
-					struct16_65c3c13d result_11 = sent_1;
-					y_1 = result_11;
-					struct16_65c3c13d a_4 = x_1;
-					struct16_65c3c13d b_4 = y_1;
-					struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
-					{
-						if (b_4.Value_ < a_4.Value_) {
-							result_12 = b_4;
-							goto lesser_done_14;
+						struct16_65c3c13d v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct16_65c3c13d x_1 = v_2;
+								struct16_65c3c13d y_1 = v_2;
+								struct16_65c3c13d sent_1 = x_1;
+								sent_1 = y_1;
+								struct16_65c3c13d result_11 = sent_1;
+								y_1 = result_11;
+								struct16_65c3c13d a_4 = x_1;
+								struct16_65c3c13d b_4 = y_1;
+								struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
+								{
+									if (b_4.Value_ < a_4.Value_) {
+										result_12 = b_4;
+										goto lesser_done_14;
+									}
+									result_12 = a_4;
+								} lesser_done_14:;
+								struct16_65c3c13d result_13 = result_12;
+								v_2 = result_13;
+							}
 						}
-						result_12 = a_4;
-					} lesser_done_14:;
-					struct16_65c3c13d result_13 = result_12;
-					v_2 = result_13;
+						struct16_65c3c13d result_11 = v_2;
+						struct16_65c3c13d a_4 = total_3;
+						struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
+						{
+							if (result_11.Value_ < a_4.Value_) {
+								result_12 = result_11;
+								goto lesser_done_15;
+							}
+							result_12 = a_4;
+						} lesser_done_15:;
+						struct16_65c3c13d result_13 = result_12;
+						total_3 = result_13;
+					}
+				} else {
+					ROLLED for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct16_65c3c13d v_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+						if (first_4 < hi_1) {
+							CHECK_LT(first_4, args.x_.len, 1);
+							f64 result_11 = fabs(args.x_.data[first_4] - args.target_);
+							v_1 = MAKE(struct16_65c3c13d, result_11, first_4);
+						}
+						struct16_65c3c13d v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct16_65c3c13d x_1 = v_2;
+								struct16_65c3c13d y_1 = v_2;
+								struct16_65c3c13d sent_1 = x_1;
+								sent_1 = y_1;
+								struct16_65c3c13d result_11 = sent_1;
+								y_1 = result_11;
+								struct16_65c3c13d a_4 = x_1;
+								struct16_65c3c13d b_4 = y_1;
+								struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
+								{
+									if (b_4.Value_ < a_4.Value_) {
+										result_12 = b_4;
+										goto lesser_done_16;
+									}
+									result_12 = a_4;
+								} lesser_done_16:;
+								struct16_65c3c13d result_13 = result_12;
+								v_2 = result_13;
+							}
+						}
+						struct16_65c3c13d result_11 = v_2;
+						struct16_65c3c13d a_4 = total_3;
+						struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
+						{
+							if (result_11.Value_ < a_4.Value_) {
+								result_12 = result_11;
+								goto lesser_done_17;
+							}
+							result_12 = a_4;
+						} lesser_done_17:;
+						struct16_65c3c13d result_13 = result_12;
+						total_3 = result_13;
+					}
 				}
+				struct16_65c3c13d result_11 = total_3;
+				struct16_65c3c13d a_4 = total_2;
+				struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
+				{
+					if (result_11.Value_ < a_4.Value_) {
+						result_12 = result_11;
+						goto lesser_done_18;
+					}
+					result_12 = a_4;
+				} lesser_done_18:;
+				struct16_65c3c13d result_13 = result_12;
+				total_2 = result_13;
 			}
-			struct16_65c3c13d result_11 = v_2;
-			struct16_65c3c13d a_4 = total_2;
-			struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
-			{
-				if (result_11.Value_ < a_4.Value_) {
-					result_12 = result_11;
-					goto lesser_done_15;
-				}
-				result_12 = a_4;
-			} lesser_done_15:;
-			struct16_65c3c13d result_13 = result_12;
-			total_2 = result_13;
 		}
-	}
-	struct16_65c3c13d result_11 = total_2;
-	total_1 = result_11;
+	} Nearest_done_1:;
+	struct16_65c3c13d result_4 = total_2;
+	total_1 = result_4;
 	struct16_65c3c13d v_1 = total_1;
 	struct16_65c3c13d v_2 = v_1;
 	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-		i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-		if (d_2 < 1ll) {
-			struct16_65c3c13d result_12 = v_2;
-			if (d_2 <= 0ll) {
-				struct16_65c3c13d b_4 = v_2;
-				struct16_65c3c13d result_13 = ZERO(struct16_65c3c13d);
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < 1ll) {
+			struct16_65c3c13d result_5 = v_2;
+			if (d_1 <= 0ll) {
+				struct16_65c3c13d b_1 = v_2;
+				struct16_65c3c13d result_6 = ZERO(struct16_65c3c13d);
 				{
-					if (b_4.Value_ < result_12.Value_) {
-						result_13 = b_4;
-						goto lesser_done_16;
+					if (b_1.Value_ < result_5.Value_) {
+						result_6 = b_1;
+						goto lesser_done_19;
 					}
-					result_13 = result_12;
-				} lesser_done_16:;
-				struct16_65c3c13d result_14 = result_13;
-				v_2 = result_14;
+					result_6 = result_5;
+				} lesser_done_19:;
+				struct16_65c3c13d result_7 = result_6;
+				v_2 = result_7;
 			}
 		}
 	}
-	struct16_65c3c13d result_12 = v_2;
-	struct16_65c3c13d result_13 = ZERO(struct16_65c3c13d);
-	b8 result_14 = (b8)0;
+	struct16_65c3c13d result_5 = v_2;
+	struct16_65c3c13d result_6 = ZERO(struct16_65c3c13d);
+	b8 result_7 = (b8)0;
 	{
 		CHECK_LT(suri_block, args.suriWorkspace_.len, 2);
-		args.suriWorkspace_.data[suri_block] = result_12;
-		b8 result_15 = suri_sync_last(suri_blocks);
-		if (!result_15) {
-			result_13 = MAKE(struct16_65c3c13d, result_1, -1ll);
-			result_14 = (b8)0;
-			goto Nearest_done_1;
+		args.suriWorkspace_.data[suri_block] = result_5;
+		b8 result_8 = suri_sync_last(suri_blocks);
+		if (!result_8) {
+			result_6 = MAKE(struct16_65c3c13d, result_1, -1ll);
+			result_7 = (b8)0;
+			goto Nearest_done_2;
 		}
 		i64 lo_2 = 0ll;
-		i64 run_2 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
+		i64 run_3 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
 		i64 unit_2 = 1ll;
-		if (MUL(i64, 8ll, unit_2) < run_2) { unit_2 = MUL(i64, unit_2, 8ll); }
-		run_2 = SUB(i64, ADD(i64, run_2, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
+		if (MUL(i64, 8ll, unit_2) < run_3) { unit_2 = MUL(i64, unit_2, 8ll); }
+		run_3 = SUB(i64, ADD(i64, run_3, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
 		lo_2 = 0ll;
-		i64 result_16 = lo_2;
-		i64 result_17 = suri_min_i64(ADD(i64, lo_2, run_2), suri_blocks);
+		i64 result_9 = lo_2;
+		i64 result_10 = suri_min_i64(ADD(i64, lo_2, run_3), suri_blocks);
 		struct16_65c3c13d total_3 = MAKE(struct16_65c3c13d, result_1, -1ll);
-		i64 done_2 = 0ll;
-		i64 n_2 = suri_max_i64(SUB(i64, result_17, result_16), 0ll) >> 2ull;
-		if ((n_2 % 256ll) == 0ll) { n_2 = suri_max_i64(SUB(i64, n_2, 16ll), 0ll); }
-		struct16_65c3c13d a_4 = MAKE(struct16_65c3c13d, result_1, -1ll);
-		struct16_65c3c13d b_4 = MAKE(struct16_65c3c13d, result_1, -1ll);
-		struct16_65c3c13d c_2 = MAKE(struct16_65c3c13d, result_1, -1ll);
-		struct16_65c3c13d d_2 = MAKE(struct16_65c3c13d, result_1, -1ll);
-		i64 each_2 = n_2;
-		i64 end_2 = ADD(i64, result_16, each_2);
-		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_16)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_16) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_16, each_2), SUB(i64, end_2, result_16)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_16, each_2)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_16, MUL(i64, 2ll, each_2)), SUB(i64, end_2, result_16)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_16, MUL(i64, 2ll, each_2))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_16, MUL(i64, 3ll, each_2)), SUB(i64, end_2, result_16)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_16, MUL(i64, 3ll, each_2))) < ((u64)args.suriWorkspace_.len))) {
-			for (i64 i_1 = result_16; i_1 < end_2; i_1++) {
-				struct16_65c3c13d result_18 = args.suriWorkspace_.data[i_1];
-				struct16_65c3c13d a_5 = a_4;
-				struct16_65c3c13d result_19 = ZERO(struct16_65c3c13d);
+		i64 done_1 = 0ll;
+		i64 n_1 = suri_max_i64(SUB(i64, result_10, result_9), 0ll) >> 2ull;
+		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+		struct16_65c3c13d a_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+		struct16_65c3c13d b_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+		struct16_65c3c13d c_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+		struct16_65c3c13d d_1 = MAKE(struct16_65c3c13d, result_1, -1ll);
+		i64 each_1 = n_1;
+		i64 end_1 = ADD(i64, result_9, each_1);
+		if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_9)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_9) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_9, each_1), SUB(i64, end_1, result_9)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_9, each_1)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_9, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_9)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_9, MUL(i64, 2ll, each_1))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_9, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_9)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_9, MUL(i64, 3ll, each_1))) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 i_1 = result_9; i_1 < end_1; i_1++) {
+				struct16_65c3c13d result_11 = args.suriWorkspace_.data[i_1];
+				struct16_65c3c13d a_2 = a_1;
+				struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
 				{
-					if (result_18.Value_ < a_5.Value_) {
-						result_19 = result_18;
-						goto lesser_done_17;
-					}
-					result_19 = a_5;
-				} lesser_done_17:;
-				struct16_65c3c13d result_20 = result_19;
-				i64 i_2 = ADD(i64, i_1, each_2);
-				struct16_65c3c13d result_21 = args.suriWorkspace_.data[i_2];
-				struct16_65c3c13d a_6 = b_4;
-				struct16_65c3c13d result_22 = ZERO(struct16_65c3c13d);
-				{
-					if (result_21.Value_ < a_6.Value_) {
-						result_22 = result_21;
-						goto lesser_done_18;
-					}
-					result_22 = a_6;
-				} lesser_done_18:;
-				struct16_65c3c13d result_23 = result_22;
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_2));
-				struct16_65c3c13d result_24 = args.suriWorkspace_.data[i_3];
-				struct16_65c3c13d a_7 = c_2;
-				struct16_65c3c13d result_25 = ZERO(struct16_65c3c13d);
-				{
-					if (result_24.Value_ < a_7.Value_) {
-						result_25 = result_24;
-						goto lesser_done_19;
-					}
-					result_25 = a_7;
-				} lesser_done_19:;
-				struct16_65c3c13d result_26 = result_25;
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_2));
-				struct16_65c3c13d result_27 = args.suriWorkspace_.data[i_4];
-				struct16_65c3c13d a_8 = d_2;
-				struct16_65c3c13d result_28 = ZERO(struct16_65c3c13d);
-				{
-					if (result_27.Value_ < a_8.Value_) {
-						result_28 = result_27;
+					if (result_11.Value_ < a_2.Value_) {
+						result_12 = result_11;
 						goto lesser_done_20;
 					}
-					result_28 = a_8;
+					result_12 = a_2;
 				} lesser_done_20:;
-				struct16_65c3c13d result_29 = result_28;
-				a_4 = result_20;
-				b_4 = result_23;
-				c_2 = result_26;
-				d_2 = result_29;
-			}
-		} else {
-			ROLLED for (i64 i_1 = result_16; i_1 < end_2; i_1++) {
-				CHECK_LT(i_1, args.suriWorkspace_.len, 2);
-				struct16_65c3c13d result_18 = args.suriWorkspace_.data[i_1];
-				struct16_65c3c13d a_5 = a_4;
-				struct16_65c3c13d result_19 = ZERO(struct16_65c3c13d);
+				struct16_65c3c13d result_13 = result_12;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				struct16_65c3c13d result_14 = args.suriWorkspace_.data[i_2];
+				struct16_65c3c13d a_3 = b_1;
+				struct16_65c3c13d result_15 = ZERO(struct16_65c3c13d);
 				{
-					if (result_18.Value_ < a_5.Value_) {
-						result_19 = result_18;
+					if (result_14.Value_ < a_3.Value_) {
+						result_15 = result_14;
 						goto lesser_done_21;
 					}
-					result_19 = a_5;
+					result_15 = a_3;
 				} lesser_done_21:;
-				struct16_65c3c13d result_20 = result_19;
-				i64 i_2 = ADD(i64, i_1, each_2);
-				CHECK_LT(i_2, args.suriWorkspace_.len, 2);
-				struct16_65c3c13d result_21 = args.suriWorkspace_.data[i_2];
-				struct16_65c3c13d a_6 = b_4;
-				struct16_65c3c13d result_22 = ZERO(struct16_65c3c13d);
+				struct16_65c3c13d result_16 = result_15;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				struct16_65c3c13d result_17 = args.suriWorkspace_.data[i_3];
+				struct16_65c3c13d a_4 = c_1;
+				struct16_65c3c13d result_18 = ZERO(struct16_65c3c13d);
 				{
-					if (result_21.Value_ < a_6.Value_) {
-						result_22 = result_21;
+					if (result_17.Value_ < a_4.Value_) {
+						result_18 = result_17;
 						goto lesser_done_22;
 					}
-					result_22 = a_6;
+					result_18 = a_4;
 				} lesser_done_22:;
-				struct16_65c3c13d result_23 = result_22;
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_2));
-				CHECK_LT(i_3, args.suriWorkspace_.len, 2);
-				struct16_65c3c13d result_24 = args.suriWorkspace_.data[i_3];
-				struct16_65c3c13d a_7 = c_2;
-				struct16_65c3c13d result_25 = ZERO(struct16_65c3c13d);
+				struct16_65c3c13d result_19 = result_18;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				struct16_65c3c13d result_20 = args.suriWorkspace_.data[i_4];
+				struct16_65c3c13d a_5 = d_1;
+				struct16_65c3c13d result_21 = ZERO(struct16_65c3c13d);
 				{
-					if (result_24.Value_ < a_7.Value_) {
-						result_25 = result_24;
+					if (result_20.Value_ < a_5.Value_) {
+						result_21 = result_20;
 						goto lesser_done_23;
 					}
-					result_25 = a_7;
+					result_21 = a_5;
 				} lesser_done_23:;
-				struct16_65c3c13d result_26 = result_25;
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_2));
-				CHECK_LT(i_4, args.suriWorkspace_.len, 2);
-				struct16_65c3c13d result_27 = args.suriWorkspace_.data[i_4];
-				struct16_65c3c13d a_8 = d_2;
-				struct16_65c3c13d result_28 = ZERO(struct16_65c3c13d);
-				{
-					if (result_27.Value_ < a_8.Value_) {
-						result_28 = result_27;
-						goto lesser_done_24;
-					}
-					result_28 = a_8;
-				} lesser_done_24:;
-				struct16_65c3c13d result_29 = result_28;
-				a_4 = result_20;
-				b_4 = result_23;
-				c_2 = result_26;
-				d_2 = result_29;
-			}
-		}
-		struct16_65c3c13d a_5 = a_4;
-		struct16_65c3c13d b_5 = b_4;
-		struct16_65c3c13d result_18 = ZERO(struct16_65c3c13d);
-		{
-			if (b_5.Value_ < a_5.Value_) {
-				result_18 = b_5;
-				goto lesser_done_25;
-			}
-			result_18 = a_5;
-		} lesser_done_25:;
-		struct16_65c3c13d result_19 = result_18;
-		struct16_65c3c13d a_6 = c_2;
-		struct16_65c3c13d b_6 = d_2;
-		struct16_65c3c13d result_20 = ZERO(struct16_65c3c13d);
-		{
-			if (b_6.Value_ < a_6.Value_) {
-				result_20 = b_6;
-				goto lesser_done_26;
-			}
-			result_20 = a_6;
-		} lesser_done_26:;
-		struct16_65c3c13d result_21 = result_20;
-		struct16_65c3c13d result_22 = ZERO(struct16_65c3c13d);
-		{
-			if (result_21.Value_ < result_19.Value_) {
-				result_22 = result_21;
-				goto lesser_done_27;
-			}
-			result_22 = result_19;
-		} lesser_done_27:;
-		struct16_65c3c13d result_23 = result_22;
-		i64 result_24 = MUL(i64, 4ll, each_2);
-		total_3 = result_23;
-		done_2 = result_24;
-		i64 first_3 = ADD(i64, result_16, done_2);
-		i64 first_4 = first_3;
-		if (((((u64)SUB(i64, SUB(i64, result_17, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, result_17, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_4) < ((u64)args.suriWorkspace_.len))) {
-			for (i64 first_5 = first_4; first_5 < result_17; first_5++) {
-				struct16_65c3c13d v_3 = MAKE(struct16_65c3c13d, result_1, -1ll);
-				if (first_5 < result_17) {
-					struct16_65c3c13d result_25 = args.suriWorkspace_.data[first_5];
-					v_3 = result_25;
-				}
-				struct16_65c3c13d v_4 = v_3;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						struct16_65c3c13d x_1 = v_4;
-						struct16_65c3c13d y_1 = v_4;
-						struct16_65c3c13d sent_1 = x_1;
-						sent_1 = y_1;
-						struct16_65c3c13d result_25 = sent_1;
-						y_1 = result_25;
-						struct16_65c3c13d a_7 = x_1;
-						struct16_65c3c13d b_7 = y_1;
-						struct16_65c3c13d result_26 = ZERO(struct16_65c3c13d);
-						{
-							if (b_7.Value_ < a_7.Value_) {
-								result_26 = b_7;
-								goto lesser_done_28;
-							}
-							result_26 = a_7;
-						} lesser_done_28:;
-						struct16_65c3c13d result_27 = result_26;
-						v_4 = result_27;
-					}
-				}
-				struct16_65c3c13d result_25 = v_4;
-				struct16_65c3c13d a_7 = total_3;
-				struct16_65c3c13d result_26 = ZERO(struct16_65c3c13d);
-				{
-					if (result_25.Value_ < a_7.Value_) {
-						result_26 = result_25;
-						goto lesser_done_29;
-					}
-					result_26 = a_7;
-				} lesser_done_29:;
-				struct16_65c3c13d result_27 = result_26;
-				total_3 = result_27;
+				struct16_65c3c13d result_22 = result_21;
+				a_1 = result_13;
+				b_1 = result_16;
+				c_1 = result_19;
+				d_1 = result_22;
 			}
 		} else {
-			ROLLED for (i64 first_5 = first_4; first_5 < result_17; first_5++) {
+			ROLLED for (i64 i_1 = result_9; i_1 < end_1; i_1++) {
+				CHECK_LT(i_1, args.suriWorkspace_.len, 2);
+				struct16_65c3c13d result_11 = args.suriWorkspace_.data[i_1];
+				struct16_65c3c13d a_2 = a_1;
+				struct16_65c3c13d result_12 = ZERO(struct16_65c3c13d);
+				{
+					if (result_11.Value_ < a_2.Value_) {
+						result_12 = result_11;
+						goto lesser_done_24;
+					}
+					result_12 = a_2;
+				} lesser_done_24:;
+				struct16_65c3c13d result_13 = result_12;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				CHECK_LT(i_2, args.suriWorkspace_.len, 2);
+				struct16_65c3c13d result_14 = args.suriWorkspace_.data[i_2];
+				struct16_65c3c13d a_3 = b_1;
+				struct16_65c3c13d result_15 = ZERO(struct16_65c3c13d);
+				{
+					if (result_14.Value_ < a_3.Value_) {
+						result_15 = result_14;
+						goto lesser_done_25;
+					}
+					result_15 = a_3;
+				} lesser_done_25:;
+				struct16_65c3c13d result_16 = result_15;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				CHECK_LT(i_3, args.suriWorkspace_.len, 2);
+				struct16_65c3c13d result_17 = args.suriWorkspace_.data[i_3];
+				struct16_65c3c13d a_4 = c_1;
+				struct16_65c3c13d result_18 = ZERO(struct16_65c3c13d);
+				{
+					if (result_17.Value_ < a_4.Value_) {
+						result_18 = result_17;
+						goto lesser_done_26;
+					}
+					result_18 = a_4;
+				} lesser_done_26:;
+				struct16_65c3c13d result_19 = result_18;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				CHECK_LT(i_4, args.suriWorkspace_.len, 2);
+				struct16_65c3c13d result_20 = args.suriWorkspace_.data[i_4];
+				struct16_65c3c13d a_5 = d_1;
+				struct16_65c3c13d result_21 = ZERO(struct16_65c3c13d);
+				{
+					if (result_20.Value_ < a_5.Value_) {
+						result_21 = result_20;
+						goto lesser_done_27;
+					}
+					result_21 = a_5;
+				} lesser_done_27:;
+				struct16_65c3c13d result_22 = result_21;
+				a_1 = result_13;
+				b_1 = result_16;
+				c_1 = result_19;
+				d_1 = result_22;
+			}
+		}
+		struct16_65c3c13d a_2 = a_1;
+		struct16_65c3c13d b_2 = b_1;
+		struct16_65c3c13d result_11 = ZERO(struct16_65c3c13d);
+		{
+			if (b_2.Value_ < a_2.Value_) {
+				result_11 = b_2;
+				goto lesser_done_28;
+			}
+			result_11 = a_2;
+		} lesser_done_28:;
+		struct16_65c3c13d result_12 = result_11;
+		struct16_65c3c13d a_3 = c_1;
+		struct16_65c3c13d b_3 = d_1;
+		struct16_65c3c13d result_13 = ZERO(struct16_65c3c13d);
+		{
+			if (b_3.Value_ < a_3.Value_) {
+				result_13 = b_3;
+				goto lesser_done_29;
+			}
+			result_13 = a_3;
+		} lesser_done_29:;
+		struct16_65c3c13d result_14 = result_13;
+		struct16_65c3c13d result_15 = ZERO(struct16_65c3c13d);
+		{
+			if (result_14.Value_ < result_12.Value_) {
+				result_15 = result_14;
+				goto lesser_done_30;
+			}
+			result_15 = result_12;
+		} lesser_done_30:;
+		struct16_65c3c13d result_16 = result_15;
+		i64 result_17 = MUL(i64, 4ll, each_1);
+		total_3 = result_16;
+		done_1 = result_17;
+		i64 first_1 = ADD(i64, result_9, done_1);
+		i64 first_2 = first_1;
+		if (((((u64)SUB(i64, SUB(i64, result_10, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_2) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 first_3 = first_2; first_3 < result_10; first_3++) {
 				struct16_65c3c13d v_3 = MAKE(struct16_65c3c13d, result_1, -1ll);
-				if (first_5 < result_17) {
-					CHECK_LT(first_5, args.suriWorkspace_.len, 2);
-					struct16_65c3c13d result_25 = args.suriWorkspace_.data[first_5];
-					v_3 = result_25;
+				if (first_3 < result_10) {
+					struct16_65c3c13d result_18 = args.suriWorkspace_.data[first_3];
+					v_3 = result_18;
 				}
 				struct16_65c3c13d v_4 = v_3;
 				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
@@ -764,65 +790,109 @@ SURI_KERNEL(device_test__Nearest, struct80_baf5b30c) {
 						struct16_65c3c13d y_1 = v_4;
 						struct16_65c3c13d sent_1 = x_1;
 						sent_1 = y_1;
-						struct16_65c3c13d result_25 = sent_1;
-						y_1 = result_25;
-						struct16_65c3c13d a_7 = x_1;
-						struct16_65c3c13d b_7 = y_1;
-						struct16_65c3c13d result_26 = ZERO(struct16_65c3c13d);
+						struct16_65c3c13d result_18 = sent_1;
+						y_1 = result_18;
+						struct16_65c3c13d a_4 = x_1;
+						struct16_65c3c13d b_4 = y_1;
+						struct16_65c3c13d result_19 = ZERO(struct16_65c3c13d);
 						{
-							if (b_7.Value_ < a_7.Value_) {
-								result_26 = b_7;
-								goto lesser_done_30;
+							if (b_4.Value_ < a_4.Value_) {
+								result_19 = b_4;
+								goto lesser_done_31;
 							}
-							result_26 = a_7;
-						} lesser_done_30:;
-						struct16_65c3c13d result_27 = result_26;
-						v_4 = result_27;
+							result_19 = a_4;
+						} lesser_done_31:;
+						struct16_65c3c13d result_20 = result_19;
+						v_4 = result_20;
 					}
 				}
-				struct16_65c3c13d result_25 = v_4;
-				struct16_65c3c13d a_7 = total_3;
-				struct16_65c3c13d result_26 = ZERO(struct16_65c3c13d);
+				struct16_65c3c13d result_18 = v_4;
+				struct16_65c3c13d a_4 = total_3;
+				struct16_65c3c13d result_19 = ZERO(struct16_65c3c13d);
 				{
-					if (result_25.Value_ < a_7.Value_) {
-						result_26 = result_25;
-						goto lesser_done_31;
+					if (result_18.Value_ < a_4.Value_) {
+						result_19 = result_18;
+						goto lesser_done_32;
 					}
-					result_26 = a_7;
-				} lesser_done_31:;
-				struct16_65c3c13d result_27 = result_26;
-				total_3 = result_27;
+					result_19 = a_4;
+				} lesser_done_32:;
+				struct16_65c3c13d result_20 = result_19;
+				total_3 = result_20;
+			}
+		} else {
+			ROLLED for (i64 first_3 = first_2; first_3 < result_10; first_3++) {
+				struct16_65c3c13d v_3 = MAKE(struct16_65c3c13d, result_1, -1ll);
+				if (first_3 < result_10) {
+					CHECK_LT(first_3, args.suriWorkspace_.len, 2);
+					struct16_65c3c13d result_18 = args.suriWorkspace_.data[first_3];
+					v_3 = result_18;
+				}
+				struct16_65c3c13d v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						struct16_65c3c13d x_1 = v_4;
+						struct16_65c3c13d y_1 = v_4;
+						struct16_65c3c13d sent_1 = x_1;
+						sent_1 = y_1;
+						struct16_65c3c13d result_18 = sent_1;
+						y_1 = result_18;
+						struct16_65c3c13d a_4 = x_1;
+						struct16_65c3c13d b_4 = y_1;
+						struct16_65c3c13d result_19 = ZERO(struct16_65c3c13d);
+						{
+							if (b_4.Value_ < a_4.Value_) {
+								result_19 = b_4;
+								goto lesser_done_33;
+							}
+							result_19 = a_4;
+						} lesser_done_33:;
+						struct16_65c3c13d result_20 = result_19;
+						v_4 = result_20;
+					}
+				}
+				struct16_65c3c13d result_18 = v_4;
+				struct16_65c3c13d a_4 = total_3;
+				struct16_65c3c13d result_19 = ZERO(struct16_65c3c13d);
+				{
+					if (result_18.Value_ < a_4.Value_) {
+						result_19 = result_18;
+						goto lesser_done_34;
+					}
+					result_19 = a_4;
+				} lesser_done_34:;
+				struct16_65c3c13d result_20 = result_19;
+				total_3 = result_20;
 			}
 		}
-		struct16_65c3c13d result_25 = total_3;
-		struct16_65c3c13d v_3 = result_25;
+		struct16_65c3c13d result_18 = total_3;
+		struct16_65c3c13d v_3 = result_18;
 		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-			i64 d_3 = suri_shl_i64(1ll, (u64)step_1);
-			if (d_3 < 1ll) {
-				struct16_65c3c13d result_26 = v_3;
-				if (d_3 <= 0ll) {
-					struct16_65c3c13d b_7 = v_3;
-					struct16_65c3c13d result_27 = ZERO(struct16_65c3c13d);
+			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_2 < 1ll) {
+				struct16_65c3c13d result_19 = v_3;
+				if (d_2 <= 0ll) {
+					struct16_65c3c13d b_4 = v_3;
+					struct16_65c3c13d result_20 = ZERO(struct16_65c3c13d);
 					{
-						if (b_7.Value_ < result_26.Value_) {
-							result_27 = b_7;
-							goto lesser_done_32;
+						if (b_4.Value_ < result_19.Value_) {
+							result_20 = b_4;
+							goto lesser_done_35;
 						}
-						result_27 = result_26;
-					} lesser_done_32:;
-					struct16_65c3c13d result_28 = result_27;
-					v_3 = result_28;
+						result_20 = result_19;
+					} lesser_done_35:;
+					struct16_65c3c13d result_21 = result_20;
+					v_3 = result_21;
 				}
 			}
 		}
-		struct16_65c3c13d result_26 = v_3;
-		result_13 = result_26;
-		result_14 = (b8)1;
-	} Nearest_done_1:;
-	struct16_65c3c13d result_15 = result_13;
-	if (result_14) {
+		struct16_65c3c13d result_19 = v_3;
+		result_6 = result_19;
+		result_7 = (b8)1;
+	} Nearest_done_2:;
+	struct16_65c3c13d result_8 = result_6;
+	if (result_7) {
 		CHECK_LT(0ll, args.out_.len, 3);
-		*args.out_.data = result_15;
+		*args.out_.data = result_8;
 	}
 }
 SURI_ENTRIES(device_test__Nearest, struct80_baf5b30c)
@@ -842,142 +912,185 @@ SURI_KERNEL(device_test__RunningMax, struct48_94004684) {
 		i64 result_2 = lo_1;
 		i64 result_3 = suri_min_i64(ADD(i64, lo_1, run_1), args.x_.len);
 		i32 total_1 = -2147483647 - 1;
-		i64 done_1 = 0ll;
-		i64 n_1 = suri_max_i64(SUB(i64, result_3, result_2), 0ll) >> 2ull;
-		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
-		i32 a_1 = -2147483647 - 1;
-		i32 b_1 = -2147483647 - 1;
-		i32 c_1 = -2147483647 - 1;
-		i32 d_1 = -2147483647 - 1;
-		i64 each_1 = n_1;
-		i64 end_2 = ADD(i64, result_2, each_1);
-		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.x_.len))) && (((u64)result_2) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, each_1), SUB(i64, end_2, result_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_2, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, MUL(i64, 2ll, each_1)), SUB(i64, end_2, result_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_2, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, MUL(i64, 3ll, each_1)), SUB(i64, end_2, result_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_2, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
-			for (i64 i_1 = result_2; i_1 < end_2; i_1++) {
-				i32 result_4 = args.x_.data[i_1];
-				i32 a_2 = a_1;
-				i32 result_5 = suri_max_i32(a_2, result_4);
-				i64 i_2 = ADD(i64, i_1, each_1);
-				i32 result_6 = args.x_.data[i_2];
-				i32 a_3 = b_1;
-				i32 result_7 = suri_max_i32(a_3, result_6);
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				i32 result_8 = args.x_.data[i_3];
-				i32 a_4 = c_1;
-				i32 result_9 = suri_max_i32(a_4, result_8);
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				i32 result_10 = args.x_.data[i_4];
-				i32 a_5 = d_1;
-				i32 result_11 = suri_max_i32(a_5, result_10);
-				a_1 = result_5;
-				b_1 = result_7;
-				c_1 = result_9;
-				d_1 = result_11;
-			}
-		} else {
-			ROLLED for (i64 i_1 = result_2; i_1 < end_2; i_1++) {
-				CHECK_LT(i_1, args.x_.len, 1);
-				i32 result_4 = args.x_.data[i_1];
-				i32 a_2 = a_1;
-				i32 result_5 = suri_max_i32(a_2, result_4);
-				i64 i_2 = ADD(i64, i_1, each_1);
-				CHECK_LT(i_2, args.x_.len, 1);
-				i32 result_6 = args.x_.data[i_2];
-				i32 a_3 = b_1;
-				i32 result_7 = suri_max_i32(a_3, result_6);
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				CHECK_LT(i_3, args.x_.len, 1);
-				i32 result_8 = args.x_.data[i_3];
-				i32 a_4 = c_1;
-				i32 result_9 = suri_max_i32(a_4, result_8);
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				CHECK_LT(i_4, args.x_.len, 1);
-				i32 result_10 = args.x_.data[i_4];
-				i32 a_5 = d_1;
-				i32 result_11 = suri_max_i32(a_5, result_10);
-				a_1 = result_5;
-				b_1 = result_7;
-				c_1 = result_9;
-				d_1 = result_11;
-			}
-		}
-		i32 a_2 = a_1;
-		i32 b_2 = b_1;
-		i32 result_4 = suri_max_i32(a_2, b_2);
-		i32 a_3 = c_1;
-		i32 b_3 = d_1;
-		i32 result_5 = suri_max_i32(result_4, suri_max_i32(a_3, b_3));
-		i64 result_6 = MUL(i64, 4ll, each_1);
-		total_1 = result_5;
-		done_1 = result_6;
-		i64 first_2 = ADD(i64, result_2, done_1);
-		i64 first_3 = first_2;
-		if (((((u64)SUB(i64, SUB(i64, result_3, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < ((u64)args.x_.len))) && (((u64)first_3) < ((u64)args.x_.len))) {
-			for (i64 first_4 = first_3; first_4 < result_3; first_4++) {
-				i32 v_1 = -2147483647 - 1;
-				if (first_4 < result_3) {
-					i32 result_7 = args.x_.data[first_4];
-					v_1 = result_7;
-				}
-				i32 v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						i32 x_1 = v_2;
-						i32 y_1 = v_2;
-						i32 sent_1 = x_1;
-						sent_1 = y_1;
-						y_1 = sent_1;
-						i32 a_4 = x_1;
-						i32 b_4 = y_1;
-						v_2 = suri_max_i32(a_4, b_4);
+		i64 next_1 = result_2;
+		i64 run_2 = 64ll;
+		{
+			for (;;) {
+				if (!(next_1 < result_3)) { goto RunningMax_done_1; }
+				i64 first_2 = next_1;
+				u32 changed_1 = 1u;
+				if (64ll <= SUB(i64, result_3, first_2)) {
+					changed_1 = 0u;
+					if ((((u64)first_2) < ((u64)args.x_.len)) && (((u64)ADD(i64, first_2, 63ll)) < ((u64)args.x_.len))) {
+						for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
+							i32 before_1 = total_1;
+							i64 i_1 = ADD(i64, first_2, k_2);
+							i32 result_4 = args.x_.data[i_1];
+							changed_1 = changed_1 | (((u32)before_1) ^ ((u32)suri_max_i32(before_1, result_4)));
+						}
+					} else {
+						ROLLED for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
+							i32 before_1 = total_1;
+							i64 i_1 = ADD(i64, first_2, k_2);
+							CHECK_LT(i_1, args.x_.len, 1);
+							i32 result_4 = args.x_.data[i_1];
+							changed_1 = changed_1 | (((u32)before_1) ^ ((u32)suri_max_i32(before_1, result_4)));
+						}
 					}
 				}
-				i32 result_7 = v_2;
-				i32 a_4 = total_1;
-				total_1 = suri_max_i32(a_4, result_7);
-			}
-		} else {
-			ROLLED for (i64 first_4 = first_3; first_4 < result_3; first_4++) {
-				i32 v_1 = -2147483647 - 1;
-				if (first_4 < result_3) {
-					CHECK_LT(first_4, args.x_.len, 1);
-					i32 result_7 = args.x_.data[first_4];
-					v_1 = result_7;
-				}
-				i32 v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						i32 x_1 = v_2;
-						i32 y_1 = v_2;
-						i32 sent_1 = x_1;
-						sent_1 = y_1;
-						y_1 = sent_1;
-						i32 a_4 = x_1;
-						i32 b_4 = y_1;
-						v_2 = suri_max_i32(a_4, b_4);
+				if (changed_1 == 0u) {
+					i64 value_1 = ADD(i64, first_2, 64ll);
+					next_1 = value_1;
+					run_2 = 64ll;
+				} else {
+					i64 value_1 = suri_min_i64(ADD(i64, first_2, run_2), result_3);
+					i64 value_2 = MUL(i64, 4ll, run_2);
+					next_1 = value_1;
+					run_2 = value_2;
+					i64 hi_1 = next_1;
+					i32 total_2 = -2147483647 - 1;
+					i64 done_1 = 0ll;
+					i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_2), 0ll) >> 2ull;
+					if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+					i32 a_1 = -2147483647 - 1;
+					i32 b_1 = -2147483647 - 1;
+					i32 c_1 = -2147483647 - 1;
+					i32 d_1 = -2147483647 - 1;
+					i64 each_1 = n_1;
+					i64 end_2 = ADD(i64, first_2, each_1);
+					if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.x_.len))) && (((u64)first_2) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, each_1), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_2, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, MUL(i64, 2ll, each_1)), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_2, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, MUL(i64, 3ll, each_1)), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_2, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
+						for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+							i32 result_4 = args.x_.data[i_1];
+							i32 a_2 = a_1;
+							i32 result_5 = suri_max_i32(a_2, result_4);
+							i64 i_2 = ADD(i64, i_1, each_1);
+							i32 result_6 = args.x_.data[i_2];
+							i32 a_3 = b_1;
+							i32 result_7 = suri_max_i32(a_3, result_6);
+							i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+							i32 result_8 = args.x_.data[i_3];
+							i32 a_4 = c_1;
+							i32 result_9 = suri_max_i32(a_4, result_8);
+							i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+							i32 result_10 = args.x_.data[i_4];
+							i32 a_5 = d_1;
+							i32 result_11 = suri_max_i32(a_5, result_10);
+							a_1 = result_5;
+							b_1 = result_7;
+							c_1 = result_9;
+							d_1 = result_11;
+						}
+					} else {
+						ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+							CHECK_LT(i_1, args.x_.len, 1);
+							i32 result_4 = args.x_.data[i_1];
+							i32 a_2 = a_1;
+							i32 result_5 = suri_max_i32(a_2, result_4);
+							i64 i_2 = ADD(i64, i_1, each_1);
+							CHECK_LT(i_2, args.x_.len, 1);
+							i32 result_6 = args.x_.data[i_2];
+							i32 a_3 = b_1;
+							i32 result_7 = suri_max_i32(a_3, result_6);
+							i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+							CHECK_LT(i_3, args.x_.len, 1);
+							i32 result_8 = args.x_.data[i_3];
+							i32 a_4 = c_1;
+							i32 result_9 = suri_max_i32(a_4, result_8);
+							i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+							CHECK_LT(i_4, args.x_.len, 1);
+							i32 result_10 = args.x_.data[i_4];
+							i32 a_5 = d_1;
+							i32 result_11 = suri_max_i32(a_5, result_10);
+							a_1 = result_5;
+							b_1 = result_7;
+							c_1 = result_9;
+							d_1 = result_11;
+						}
 					}
+					i32 a_2 = a_1;
+					i32 b_2 = b_1;
+					i32 result_4 = suri_max_i32(a_2, b_2);
+					i32 a_3 = c_1;
+					i32 b_3 = d_1;
+					i32 result_5 = suri_max_i32(result_4, suri_max_i32(a_3, b_3));
+					i64 result_6 = MUL(i64, 4ll, each_1);
+					total_2 = result_5;
+					done_1 = result_6;
+					i64 first_3 = ADD(i64, first_2, done_1);
+					i64 first_4 = first_3;
+					if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_4) < ((u64)args.x_.len))) {
+						for (i64 first_5 = first_4; first_5 < hi_1; first_5++) {
+							i32 v_1 = -2147483647 - 1;
+							if (first_5 < hi_1) {
+								i32 result_7 = args.x_.data[first_5];
+								v_1 = result_7;
+							}
+							i32 v_2 = v_1;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+									i32 x_1 = v_2;
+									i32 y_1 = v_2;
+									i32 sent_1 = x_1;
+									sent_1 = y_1;
+									y_1 = sent_1;
+									i32 a_4 = x_1;
+									i32 b_4 = y_1;
+									v_2 = suri_max_i32(a_4, b_4);
+								}
+							}
+							i32 result_7 = v_2;
+							i32 a_4 = total_2;
+							total_2 = suri_max_i32(a_4, result_7);
+						}
+					} else {
+						ROLLED for (i64 first_5 = first_4; first_5 < hi_1; first_5++) {
+							i32 v_1 = -2147483647 - 1;
+							if (first_5 < hi_1) {
+								CHECK_LT(first_5, args.x_.len, 1);
+								i32 result_7 = args.x_.data[first_5];
+								v_1 = result_7;
+							}
+							i32 v_2 = v_1;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+									i32 x_1 = v_2;
+									i32 y_1 = v_2;
+									i32 sent_1 = x_1;
+									sent_1 = y_1;
+									y_1 = sent_1;
+									i32 a_4 = x_1;
+									i32 b_4 = y_1;
+									v_2 = suri_max_i32(a_4, b_4);
+								}
+							}
+							i32 result_7 = v_2;
+							i32 a_4 = total_2;
+							total_2 = suri_max_i32(a_4, result_7);
+						}
+					}
+					i32 result_7 = total_2;
+					i32 a_4 = total_1;
+					total_1 = suri_max_i32(a_4, result_7);
 				}
-				i32 result_7 = v_2;
-				i32 a_4 = total_1;
-				total_1 = suri_max_i32(a_4, result_7);
 			}
-		}
-		i32 result_7 = total_1;
+		} RunningMax_done_1:;
+		i32 result_4 = total_1;
 		i32 before_1 = 0;
-		i32 v_1 = result_7;
+		i32 v_1 = result_4;
 		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-			if (d_2 < 1ll) {
-				i32 result_8 = v_1;
-				if (d_2 <= 0ll) {
-					i32 b_4 = v_1;
-					v_1 = suri_max_i32(result_8, b_4);
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < 1ll) {
+				i32 result_5 = v_1;
+				if (d_1 <= 0ll) {
+					i32 b_1 = v_1;
+					v_1 = suri_max_i32(result_5, b_1);
 				}
 			}
 		}
-		i32 result_8 = v_1;
-		before_1 = result_8;
+		i32 result_5 = v_1;
+		before_1 = result_5;
 		before_1 = -2147483647 - 1;
-		i32 result_9 = before_1;
+		i32 result_6 = before_1;
 		i32 earlier_1 = -2147483647 - 1;
 		i32 earlier_2 = -2147483647 - 1;
 		b8 published_1 = (b8)0;
@@ -989,14 +1102,14 @@ SURI_KERNEL(device_test__RunningMax, struct48_94004684) {
 				i64 place_1 = suri_shr_i64(result_1, (u64)count_2) & 31ll;
 				if ((!published_1) && (place_1 < 31ll)) {
 					published_1 = (b8)1;
-					i32 a_4 = earlier_2;
-					i32 result_10 = suri_max_i32(a_4, result_8);
+					i32 a_1 = earlier_2;
+					i32 result_7 = suri_max_i32(a_1, result_5);
 					CHECK_LT(result_1, args.suriWorkspace_.len, 3);
-					args.suriWorkspace_.data[result_1].value_ = result_10;
+					args.suriWorkspace_.data[result_1].value_ = result_7;
 					ptr_u32 p_1 = &args.suriWorkspace_.data[result_1].ready_;
 					suri_atomic_publish_u32(p_1, 1u);
 				}
-				if (place_1 == 0ll) { goto RunningMax_done_1; }
+				if (place_1 == 0ll) { goto RunningMax_done_2; }
 				i32 sum_1 = -2147483647 - 1;
 				if (((((u64)ADD(i64, size_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_max_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_min_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) {
 					for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
@@ -1005,8 +1118,8 @@ SURI_KERNEL(device_test__RunningMax, struct48_94004684) {
 							i64 i_1 = SUB(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, ADD(i64, j_1, 1ll), size_1)), 1ll);
 							ptr_struct8_6eb445c2 s_1 = args.suriWorkspace_.data + i_1;
 							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_10;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
+							u32 result_7;
+							if (!suri_await_u32(suri_state, p_1, 0u, &result_7)) return;
 							v_2 = (*s_1).value_;
 						}
 						i32 v_3 = v_2;
@@ -1017,14 +1130,14 @@ SURI_KERNEL(device_test__RunningMax, struct48_94004684) {
 								i32 sent_1 = x_1;
 								sent_1 = y_1;
 								y_1 = sent_1;
-								i32 a_4 = x_1;
-								i32 b_4 = y_1;
-								v_3 = suri_max_i32(a_4, b_4);
+								i32 a_1 = x_1;
+								i32 b_1 = y_1;
+								v_3 = suri_max_i32(a_1, b_1);
 							}
 						}
-						i32 result_10 = v_3;
-						i32 a_4 = sum_1;
-						sum_1 = suri_max_i32(a_4, result_10);
+						i32 result_7 = v_3;
+						i32 a_1 = sum_1;
+						sum_1 = suri_max_i32(a_1, result_7);
 					}
 				} else {
 					ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
@@ -1034,8 +1147,8 @@ SURI_KERNEL(device_test__RunningMax, struct48_94004684) {
 							CHECK_LT(i_1, args.suriWorkspace_.len, 3);
 							ptr_struct8_6eb445c2 s_1 = args.suriWorkspace_.data + i_1;
 							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_10;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
+							u32 result_7;
+							if (!suri_await_u32(suri_state, p_1, 0u, &result_7)) return;
 							v_2 = (*s_1).value_;
 						}
 						i32 v_3 = v_2;
@@ -1046,76 +1159,76 @@ SURI_KERNEL(device_test__RunningMax, struct48_94004684) {
 								i32 sent_1 = x_1;
 								sent_1 = y_1;
 								y_1 = sent_1;
-								i32 a_4 = x_1;
-								i32 b_4 = y_1;
-								v_3 = suri_max_i32(a_4, b_4);
+								i32 a_1 = x_1;
+								i32 b_1 = y_1;
+								v_3 = suri_max_i32(a_1, b_1);
 							}
 						}
-						i32 result_10 = v_3;
-						i32 a_4 = sum_1;
-						sum_1 = suri_max_i32(a_4, result_10);
+						i32 result_7 = v_3;
+						i32 a_1 = sum_1;
+						sum_1 = suri_max_i32(a_1, result_7);
 					}
 				}
-				i32 a_4 = sum_1;
-				i32 b_4 = earlier_2;
-				earlier_2 = suri_max_i32(a_4, b_4);
-			} RunningMax_done_1:;
+				i32 a_1 = sum_1;
+				i32 b_1 = earlier_2;
+				earlier_2 = suri_max_i32(a_1, b_1);
+			} RunningMax_done_2:;
 		}
 		earlier_1 = earlier_2;
 		earlier_1 = earlier_1;
-		i32 a_4 = earlier_1;
-		i32 start_1 = suri_max_i32(a_4, result_9);
+		i32 a_1 = earlier_1;
+		i32 start_1 = suri_max_i32(a_1, result_6);
 		if (((((u64)SUB(i64, SUB(i64, result_3, 1ll), result_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < ((u64)args.x_.len))) && (((u64)result_2) < ((u64)args.x_.len))) {
-			for (i64 first_4 = result_2; first_4 < result_3; first_4++) {
+			for (i64 first_2 = result_2; first_2 < result_3; first_2++) {
 				i32 v_2 = -2147483647 - 1;
-				if (first_4 < result_3) {
-					i32 result_10 = args.x_.data[first_4];
-					v_2 = result_10;
+				if (first_2 < result_3) {
+					i32 result_7 = args.x_.data[first_2];
+					v_2 = result_7;
 				}
 				i32 v_3 = v_2;
 				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						i32 result_10 = v_3;
-						if (d_2 <= 0ll) {
-							i32 b_4 = v_3;
-							v_3 = suri_max_i32(result_10, b_4);
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					if (d_1 < 1ll) {
+						i32 result_7 = v_3;
+						if (d_1 <= 0ll) {
+							i32 b_1 = v_3;
+							v_3 = suri_max_i32(result_7, b_1);
 						}
 					}
 				}
-				i32 result_10 = v_3;
-				i32 a_5 = start_1;
-				i32 result_11 = suri_max_i32(a_5, result_10);
-				if (first_4 < result_3) { args.x_.data[first_4] = result_11; }
-				start_1 = result_11;
+				i32 result_7 = v_3;
+				i32 a_2 = start_1;
+				i32 result_8 = suri_max_i32(a_2, result_7);
+				if (first_2 < result_3) { args.x_.data[first_2] = result_8; }
+				start_1 = result_8;
 			}
 		} else {
-			ROLLED for (i64 first_4 = result_2; first_4 < result_3; first_4++) {
+			ROLLED for (i64 first_2 = result_2; first_2 < result_3; first_2++) {
 				i32 v_2 = -2147483647 - 1;
-				if (first_4 < result_3) {
-					CHECK_LT(first_4, args.x_.len, 1);
-					i32 result_10 = args.x_.data[first_4];
-					v_2 = result_10;
+				if (first_2 < result_3) {
+					CHECK_LT(first_2, args.x_.len, 1);
+					i32 result_7 = args.x_.data[first_2];
+					v_2 = result_7;
 				}
 				i32 v_3 = v_2;
 				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						i32 result_10 = v_3;
-						if (d_2 <= 0ll) {
-							i32 b_4 = v_3;
-							v_3 = suri_max_i32(result_10, b_4);
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					if (d_1 < 1ll) {
+						i32 result_7 = v_3;
+						if (d_1 <= 0ll) {
+							i32 b_1 = v_3;
+							v_3 = suri_max_i32(result_7, b_1);
 						}
 					}
 				}
-				i32 result_10 = v_3;
-				i32 a_5 = start_1;
-				i32 result_11 = suri_max_i32(a_5, result_10);
-				if (first_4 < result_3) {
-					CHECK_LT(first_4, args.x_.len, 4);
-					args.x_.data[first_4] = result_11;
+				i32 result_7 = v_3;
+				i32 a_2 = start_1;
+				i32 result_8 = suri_max_i32(a_2, result_7);
+				if (first_2 < result_3) {
+					CHECK_LT(first_2, args.x_.len, 4);
+					args.x_.data[first_2] = result_8;
 				}
-				start_1 = result_11;
+				start_1 = result_8;
 			}
 		}
 		b8 truth_1 = result_1 == SUB(i64, suri_blocks, 1ll);

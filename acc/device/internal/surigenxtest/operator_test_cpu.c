@@ -52,6 +52,16 @@ typedef struct48_2b37de78 *ptr_struct48_2b37de78;
 typedef struct { ptr_struct48_2b37de78 data; i64 len; i64 cap; } slice_struct48_2b37de78;
 typedef struct { slice_struct40_bc762b80 before_; slice_struct40_bc762b80 items_; struct40_bc762b80 identity_; slice_struct48_2b37de78 suriWorkspace_; } struct112_307a2486;
 SURI_ASSERT(sizeof(struct112_307a2486) == 112);
+typedef struct { f64 Value_; i32 Place_; b8 Found_; } struct16_02d5bf0a;
+SURI_ASSERT(sizeof(struct16_02d5bf0a) == 16);
+typedef struct16_02d5bf0a *ptr_struct16_02d5bf0a;
+typedef struct { ptr_struct16_02d5bf0a data; i64 len; i64 cap; } slice_struct16_02d5bf0a;
+typedef f64 *ptr_f64;
+typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
+typedef struct { slice_struct16_02d5bf0a out_; slice_f64 x_; slice_struct16_02d5bf0a suriWorkspace_; } struct72_370504d5;
+SURI_ASSERT(sizeof(struct72_370504d5) == 72);
+typedef struct { slice_f64 out_; slice_f64 x_; slice_f64 suriWorkspace_; } struct72_49a8f5d1;
+SURI_ASSERT(sizeof(struct72_49a8f5d1) == 72);
 typedef struct { f32 at[16]; } array16_f32;
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
@@ -334,316 +344,348 @@ SURI_KERNEL(device_test__reduceAll_affine, struct128_84013b47) {
 	i64 result_1 = lo_1;
 	i64 result_2 = suri_min_i64(ADD(i64, lo_1, run_1), args.in_.len);
 	struct8_e2a248b5 total_2 = args.identity_;
-	i64 done_1 = 0ll;
-	i64 n_1 = suri_max_i64(SUB(i64, result_2, result_1), 0ll) >> 2ull;
-	if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
-	struct8_e2a248b5 a_1 = args.identity_;
-	struct8_e2a248b5 b_1 = args.identity_;
-	struct8_e2a248b5 c_1 = args.identity_;
-	struct8_e2a248b5 d_1 = args.identity_;
-	i64 each_1 = n_1;
-	i64 end_1 = ADD(i64, result_1, each_1);
-	if (((((((((((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.calls_.len))) && (((u64)result_1) < ((u64)args.calls_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.in_.len))) && (((u64)result_1) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1, each_1), SUB(i64, end_1, result_1)), -1ll)) < ((u64)args.calls_.len))) && (((u64)ADD(i64, result_1, each_1)) < ((u64)args.calls_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1, each_1), SUB(i64, end_1, result_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, result_1, each_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_1)), -1ll)) < ((u64)args.calls_.len))) && (((u64)ADD(i64, result_1, MUL(i64, 2ll, each_1))) < ((u64)args.calls_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, result_1, MUL(i64, 2ll, each_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_1)), -1ll)) < ((u64)args.calls_.len))) && (((u64)ADD(i64, result_1, MUL(i64, 3ll, each_1))) < ((u64)args.calls_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, result_1, MUL(i64, 3ll, each_1))) < ((u64)args.in_.len))) {
-		for (i64 i_1 = result_1; i_1 < end_1; i_1++) {
-			args.calls_.data[i_1] = ADD(i32, args.calls_.data[i_1], 1);
-			struct8_e2a248b5 result_3 = args.in_.data[i_1];
-			struct8_e2a248b5 f_1 = a_1;
-			u32 result_Scale_1 = result_3.Scale_ * f_1.Scale_;
-			u32 result_Shift_1 = (result_3.Scale_ * f_1.Shift_) + result_3.Shift_;
-			i64 i_2 = ADD(i64, i_1, each_1);
-			args.calls_.data[i_2] = ADD(i32, args.calls_.data[i_2], 1);
-			struct8_e2a248b5 result_4 = args.in_.data[i_2];
-			struct8_e2a248b5 f_2 = b_1;
-			u32 result_Scale_2 = result_4.Scale_ * f_2.Scale_;
-			u32 result_Shift_2 = (result_4.Scale_ * f_2.Shift_) + result_4.Shift_;
-			i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-			args.calls_.data[i_3] = ADD(i32, args.calls_.data[i_3], 1);
-			struct8_e2a248b5 result_5 = args.in_.data[i_3];
-			struct8_e2a248b5 f_3 = c_1;
-			u32 result_Scale_3 = result_5.Scale_ * f_3.Scale_;
-			u32 result_Shift_3 = (result_5.Scale_ * f_3.Shift_) + result_5.Shift_;
-			i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-			args.calls_.data[i_4] = ADD(i32, args.calls_.data[i_4], 1);
-			struct8_e2a248b5 result_6 = args.in_.data[i_4];
-			struct8_e2a248b5 f_4 = d_1;
-			u32 result_Scale_4 = result_6.Scale_ * f_4.Scale_;
-			u32 result_Shift_4 = (result_6.Scale_ * f_4.Shift_) + result_6.Shift_;
-			a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
-			b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
-			c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
-			d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
-		}
-	} else {
-		ROLLED for (i64 i_1 = result_1; i_1 < end_1; i_1++) {
-			CHECK_LT(i_1, args.calls_.len, 1);
-			args.calls_.data[i_1] = ADD(i32, args.calls_.data[i_1], 1);
-			CHECK_LT(i_1, args.in_.len, 2);
-			struct8_e2a248b5 result_3 = args.in_.data[i_1];
-			struct8_e2a248b5 f_1 = a_1;
-			u32 result_Scale_1 = result_3.Scale_ * f_1.Scale_;
-			u32 result_Shift_1 = (result_3.Scale_ * f_1.Shift_) + result_3.Shift_;
-			i64 i_2 = ADD(i64, i_1, each_1);
-			CHECK_LT(i_2, args.calls_.len, 1);
-			args.calls_.data[i_2] = ADD(i32, args.calls_.data[i_2], 1);
-			CHECK_LT(i_2, args.in_.len, 2);
-			struct8_e2a248b5 result_4 = args.in_.data[i_2];
-			struct8_e2a248b5 f_2 = b_1;
-			u32 result_Scale_2 = result_4.Scale_ * f_2.Scale_;
-			u32 result_Shift_2 = (result_4.Scale_ * f_2.Shift_) + result_4.Shift_;
-			i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-			CHECK_LT(i_3, args.calls_.len, 1);
-			args.calls_.data[i_3] = ADD(i32, args.calls_.data[i_3], 1);
-			CHECK_LT(i_3, args.in_.len, 2);
-			struct8_e2a248b5 result_5 = args.in_.data[i_3];
-			struct8_e2a248b5 f_3 = c_1;
-			u32 result_Scale_3 = result_5.Scale_ * f_3.Scale_;
-			u32 result_Shift_3 = (result_5.Scale_ * f_3.Shift_) + result_5.Shift_;
-			i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-			CHECK_LT(i_4, args.calls_.len, 1);
-			args.calls_.data[i_4] = ADD(i32, args.calls_.data[i_4], 1);
-			CHECK_LT(i_4, args.in_.len, 2);
-			struct8_e2a248b5 result_6 = args.in_.data[i_4];
-			struct8_e2a248b5 f_4 = d_1;
-			u32 result_Scale_4 = result_6.Scale_ * f_4.Scale_;
-			u32 result_Shift_4 = (result_6.Scale_ * f_4.Shift_) + result_6.Shift_;
-			a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
-			b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
-			c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
-			d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
-		}
-	}
-	struct8_e2a248b5 f_1 = a_1;
-	struct8_e2a248b5 g_1 = b_1;
-	u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
-	u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
-	struct8_e2a248b5 f_2 = c_1;
-	struct8_e2a248b5 g_2 = d_1;
-	u32 result_Scale_2 = g_2.Scale_ * f_2.Scale_;
-	u32 result_Shift_2 = (g_2.Scale_ * f_2.Shift_) + g_2.Shift_;
-	u32 result_Scale_3 = result_Scale_2 * result_Scale_1;
-	u32 result_Shift_3 = (result_Scale_2 * result_Shift_1) + result_Shift_2;
-	i64 result_3 = MUL(i64, 4ll, each_1);
-	total_2 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
-	done_1 = result_3;
-	i64 first_1 = ADD(i64, result_1, done_1);
-	i64 first_2 = first_1;
-	if (((((((u64)SUB(i64, SUB(i64, result_2, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_2, -1ll)) < ((u64)args.calls_.len))) && (((u64)first_2) < ((u64)args.calls_.len))) && (((u64)ADD(i64, result_2, -1ll)) < ((u64)args.in_.len))) && (((u64)first_2) < ((u64)args.in_.len))) {
-		for (i64 first_3 = first_2; first_3 < result_2; first_3++) {
-			struct8_e2a248b5 v_1 = args.identity_;
-			if (first_3 < result_2) {
-				args.calls_.data[first_3] = ADD(i32, args.calls_.data[first_3], 1);
-				struct8_e2a248b5 result_4 = args.in_.data[first_3];
-				v_1 = result_4;
-			}
-			struct8_e2a248b5 v_2 = v_1;
-			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-				if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-					struct8_e2a248b5 x_1 = v_2;
-					struct8_e2a248b5 y_1 = v_2;
-					struct8_e2a248b5 sent_1 = x_1;
-					sent_1 = y_1;
-					struct8_e2a248b5 result_4 = sent_1;
-					y_1 = result_4;
-					struct8_e2a248b5 f_3 = x_1;
-					struct8_e2a248b5 g_3 = y_1;
-					u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
-					u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
-					v_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+	i64 next_1 = result_1;
+	i64 run_2 = 64ll;
+	{
+		for (;;) {
+			if (!(next_1 < result_2)) { goto reduceAll_done_1; }
+			i64 first_1 = next_1;
+			u32 changed_1 = 1u;
+			if (64ll <= SUB(i64, result_2, first_1)) {
+				changed_1 = 0u;
+				for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+					changed_1 = changed_1 | 1u;
 				}
 			}
-			struct8_e2a248b5 result_4 = v_2;
-			struct8_e2a248b5 f_3 = total_2;
-			u32 result_Scale_4 = result_4.Scale_ * f_3.Scale_;
-			u32 result_Shift_4 = (result_4.Scale_ * f_3.Shift_) + result_4.Shift_;
-			total_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
-		}
-	} else {
-		ROLLED for (i64 first_3 = first_2; first_3 < result_2; first_3++) {
-			struct8_e2a248b5 v_1 = args.identity_;
-			if (first_3 < result_2) {
-				CHECK_LT(first_3, args.calls_.len, 1);
-				args.calls_.data[first_3] = ADD(i32, args.calls_.data[first_3], 1);
-				CHECK_LT(first_3, args.in_.len, 2);
-				struct8_e2a248b5 result_4 = args.in_.data[first_3];
-				v_1 = result_4;
-			}
-			struct8_e2a248b5 v_2 = v_1;
-			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-				if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-					struct8_e2a248b5 x_1 = v_2;
-					struct8_e2a248b5 y_1 = v_2;
-					struct8_e2a248b5 sent_1 = x_1;
-					sent_1 = y_1;
-					struct8_e2a248b5 result_4 = sent_1;
-					y_1 = result_4;
-					struct8_e2a248b5 f_3 = x_1;
-					struct8_e2a248b5 g_3 = y_1;
-					u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
-					u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
-					v_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+			if (changed_1 == 0u) {
+				i64 value_1 = ADD(i64, first_1, 64ll);
+				next_1 = value_1;
+				run_2 = 64ll;
+			} else {
+				i64 value_1 = suri_min_i64(ADD(i64, first_1, run_2), result_2);
+				i64 value_2 = MUL(i64, 4ll, run_2);
+				next_1 = value_1;
+				run_2 = value_2;
+				i64 hi_1 = next_1;
+				struct8_e2a248b5 total_3 = args.identity_;
+				i64 done_1 = 0ll;
+				i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_1), 0ll) >> 2ull;
+				if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+				struct8_e2a248b5 a_1 = args.identity_;
+				struct8_e2a248b5 b_1 = args.identity_;
+				struct8_e2a248b5 c_1 = args.identity_;
+				struct8_e2a248b5 d_1 = args.identity_;
+				i64 each_1 = n_1;
+				i64 end_1 = ADD(i64, first_1, each_1);
+				if (((((((((((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.calls_.len))) && (((u64)first_1) < ((u64)args.calls_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.in_.len))) && (((u64)first_1) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, each_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.calls_.len))) && (((u64)ADD(i64, first_1, each_1)) < ((u64)args.calls_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, each_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, first_1, each_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.calls_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 2ll, each_1))) < ((u64)args.calls_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 2ll, each_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.calls_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 3ll, each_1))) < ((u64)args.calls_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 3ll, each_1))) < ((u64)args.in_.len))) {
+					for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						args.calls_.data[i_1] = ADD(i32, args.calls_.data[i_1], 1);
+						struct8_e2a248b5 result_3 = args.in_.data[i_1];
+						struct8_e2a248b5 f_1 = a_1;
+						u32 result_Scale_1 = result_3.Scale_ * f_1.Scale_;
+						u32 result_Shift_1 = (result_3.Scale_ * f_1.Shift_) + result_3.Shift_;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						args.calls_.data[i_2] = ADD(i32, args.calls_.data[i_2], 1);
+						struct8_e2a248b5 result_4 = args.in_.data[i_2];
+						struct8_e2a248b5 f_2 = b_1;
+						u32 result_Scale_2 = result_4.Scale_ * f_2.Scale_;
+						u32 result_Shift_2 = (result_4.Scale_ * f_2.Shift_) + result_4.Shift_;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						args.calls_.data[i_3] = ADD(i32, args.calls_.data[i_3], 1);
+						struct8_e2a248b5 result_5 = args.in_.data[i_3];
+						struct8_e2a248b5 f_3 = c_1;
+						u32 result_Scale_3 = result_5.Scale_ * f_3.Scale_;
+						u32 result_Shift_3 = (result_5.Scale_ * f_3.Shift_) + result_5.Shift_;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						args.calls_.data[i_4] = ADD(i32, args.calls_.data[i_4], 1);
+						struct8_e2a248b5 result_6 = args.in_.data[i_4];
+						struct8_e2a248b5 f_4 = d_1;
+						u32 result_Scale_4 = result_6.Scale_ * f_4.Scale_;
+						u32 result_Shift_4 = (result_6.Scale_ * f_4.Shift_) + result_6.Shift_;
+						a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+						b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+						c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+						d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+					}
+				} else {
+					ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						CHECK_LT(i_1, args.calls_.len, 1);
+						args.calls_.data[i_1] = ADD(i32, args.calls_.data[i_1], 1);
+						CHECK_LT(i_1, args.in_.len, 2);
+						struct8_e2a248b5 result_3 = args.in_.data[i_1];
+						struct8_e2a248b5 f_1 = a_1;
+						u32 result_Scale_1 = result_3.Scale_ * f_1.Scale_;
+						u32 result_Shift_1 = (result_3.Scale_ * f_1.Shift_) + result_3.Shift_;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						CHECK_LT(i_2, args.calls_.len, 1);
+						args.calls_.data[i_2] = ADD(i32, args.calls_.data[i_2], 1);
+						CHECK_LT(i_2, args.in_.len, 2);
+						struct8_e2a248b5 result_4 = args.in_.data[i_2];
+						struct8_e2a248b5 f_2 = b_1;
+						u32 result_Scale_2 = result_4.Scale_ * f_2.Scale_;
+						u32 result_Shift_2 = (result_4.Scale_ * f_2.Shift_) + result_4.Shift_;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						CHECK_LT(i_3, args.calls_.len, 1);
+						args.calls_.data[i_3] = ADD(i32, args.calls_.data[i_3], 1);
+						CHECK_LT(i_3, args.in_.len, 2);
+						struct8_e2a248b5 result_5 = args.in_.data[i_3];
+						struct8_e2a248b5 f_3 = c_1;
+						u32 result_Scale_3 = result_5.Scale_ * f_3.Scale_;
+						u32 result_Shift_3 = (result_5.Scale_ * f_3.Shift_) + result_5.Shift_;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						CHECK_LT(i_4, args.calls_.len, 1);
+						args.calls_.data[i_4] = ADD(i32, args.calls_.data[i_4], 1);
+						CHECK_LT(i_4, args.in_.len, 2);
+						struct8_e2a248b5 result_6 = args.in_.data[i_4];
+						struct8_e2a248b5 f_4 = d_1;
+						u32 result_Scale_4 = result_6.Scale_ * f_4.Scale_;
+						u32 result_Shift_4 = (result_6.Scale_ * f_4.Shift_) + result_6.Shift_;
+						a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+						b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+						c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+						d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+					}
 				}
+				struct8_e2a248b5 f_1 = a_1;
+				struct8_e2a248b5 g_1 = b_1;
+				u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+				struct8_e2a248b5 f_2 = c_1;
+				struct8_e2a248b5 g_2 = d_1;
+				u32 result_Scale_2 = g_2.Scale_ * f_2.Scale_;
+				u32 result_Shift_2 = (g_2.Scale_ * f_2.Shift_) + g_2.Shift_;
+				u32 result_Scale_3 = result_Scale_2 * result_Scale_1;
+				u32 result_Shift_3 = (result_Scale_2 * result_Shift_1) + result_Shift_2;
+				i64 result_3 = MUL(i64, 4ll, each_1);
+				total_3 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+				done_1 = result_3;
+				i64 first_2 = ADD(i64, first_1, done_1);
+				i64 first_3 = first_2;
+				if (((((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.calls_.len))) && (((u64)first_3) < ((u64)args.calls_.len))) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.in_.len))) && (((u64)first_3) < ((u64)args.in_.len))) {
+					for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct8_e2a248b5 v_1 = args.identity_;
+						if (first_4 < hi_1) {
+							args.calls_.data[first_4] = ADD(i32, args.calls_.data[first_4], 1);
+							struct8_e2a248b5 result_4 = args.in_.data[first_4];
+							v_1 = result_4;
+						}
+						struct8_e2a248b5 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct8_e2a248b5 x_1 = v_2;
+								struct8_e2a248b5 y_1 = v_2;
+								struct8_e2a248b5 sent_1 = x_1;
+								sent_1 = y_1;
+								struct8_e2a248b5 result_4 = sent_1;
+								y_1 = result_4;
+								struct8_e2a248b5 f_3 = x_1;
+								struct8_e2a248b5 g_3 = y_1;
+								u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
+								u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
+								v_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+							}
+						}
+						struct8_e2a248b5 result_4 = v_2;
+						struct8_e2a248b5 f_3 = total_3;
+						u32 result_Scale_4 = result_4.Scale_ * f_3.Scale_;
+						u32 result_Shift_4 = (result_4.Scale_ * f_3.Shift_) + result_4.Shift_;
+						total_3 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+					}
+				} else {
+					ROLLED for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct8_e2a248b5 v_1 = args.identity_;
+						if (first_4 < hi_1) {
+							CHECK_LT(first_4, args.calls_.len, 1);
+							args.calls_.data[first_4] = ADD(i32, args.calls_.data[first_4], 1);
+							CHECK_LT(first_4, args.in_.len, 2);
+							struct8_e2a248b5 result_4 = args.in_.data[first_4];
+							v_1 = result_4;
+						}
+						struct8_e2a248b5 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct8_e2a248b5 x_1 = v_2;
+								struct8_e2a248b5 y_1 = v_2;
+								struct8_e2a248b5 sent_1 = x_1;
+								sent_1 = y_1;
+								struct8_e2a248b5 result_4 = sent_1;
+								y_1 = result_4;
+								struct8_e2a248b5 f_3 = x_1;
+								struct8_e2a248b5 g_3 = y_1;
+								u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
+								u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
+								v_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+							}
+						}
+						struct8_e2a248b5 result_4 = v_2;
+						struct8_e2a248b5 f_3 = total_3;
+						u32 result_Scale_4 = result_4.Scale_ * f_3.Scale_;
+						u32 result_Shift_4 = (result_4.Scale_ * f_3.Shift_) + result_4.Shift_;
+						total_3 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+					}
+				}
+				struct8_e2a248b5 result_4 = total_3;
+				struct8_e2a248b5 f_3 = total_2;
+				u32 result_Scale_4 = result_4.Scale_ * f_3.Scale_;
+				u32 result_Shift_4 = (result_4.Scale_ * f_3.Shift_) + result_4.Shift_;
+				total_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
 			}
-			struct8_e2a248b5 result_4 = v_2;
-			struct8_e2a248b5 f_3 = total_2;
-			u32 result_Scale_4 = result_4.Scale_ * f_3.Scale_;
-			u32 result_Shift_4 = (result_4.Scale_ * f_3.Shift_) + result_4.Shift_;
-			total_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
 		}
-	}
-	struct8_e2a248b5 result_4 = total_2;
-	total_1 = result_4;
+	} reduceAll_done_1:;
+	struct8_e2a248b5 result_3 = total_2;
+	total_1 = result_3;
 	struct8_e2a248b5 v_1 = total_1;
 	struct8_e2a248b5 v_2 = v_1;
 	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-		i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-		if (d_2 < 1ll) {
-			struct8_e2a248b5 result_5 = v_2;
-			if (d_2 <= 0ll) {
-				struct8_e2a248b5 g_3 = v_2;
-				u32 result_Scale_4 = g_3.Scale_ * result_5.Scale_;
-				u32 result_Shift_4 = (g_3.Scale_ * result_5.Shift_) + g_3.Shift_;
-				v_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < 1ll) {
+			struct8_e2a248b5 result_4 = v_2;
+			if (d_1 <= 0ll) {
+				struct8_e2a248b5 g_1 = v_2;
+				u32 result_Scale_1 = g_1.Scale_ * result_4.Scale_;
+				u32 result_Shift_1 = (g_1.Scale_ * result_4.Shift_) + g_1.Shift_;
+				v_2 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
 			}
 		}
 	}
-	struct8_e2a248b5 result_5 = v_2;
-	struct8_e2a248b5 result_6 = ZERO(struct8_e2a248b5);
-	b8 result_7 = (b8)0;
+	struct8_e2a248b5 result_4 = v_2;
+	struct8_e2a248b5 result_5 = ZERO(struct8_e2a248b5);
+	b8 result_6 = (b8)0;
 	{
 		CHECK_LT(suri_block, args.suriWorkspace_.len, 3);
-		args.suriWorkspace_.data[suri_block] = result_5;
-		b8 result_8 = suri_sync_last(suri_blocks);
-		if (!result_8) {
-			result_6 = args.identity_;
-			result_7 = (b8)0;
-			goto reduceAll_done_1;
+		args.suriWorkspace_.data[suri_block] = result_4;
+		b8 result_7 = suri_sync_last(suri_blocks);
+		if (!result_7) {
+			result_5 = args.identity_;
+			result_6 = (b8)0;
+			goto reduceAll_done_2;
 		}
 		i64 lo_2 = 0ll;
-		i64 run_2 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
+		i64 run_3 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
 		i64 unit_2 = 1ll;
-		if (MUL(i64, 8ll, unit_2) < run_2) { unit_2 = MUL(i64, unit_2, 8ll); }
-		run_2 = SUB(i64, ADD(i64, run_2, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
+		if (MUL(i64, 8ll, unit_2) < run_3) { unit_2 = MUL(i64, unit_2, 8ll); }
+		run_3 = SUB(i64, ADD(i64, run_3, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
 		lo_2 = 0ll;
-		i64 result_9 = lo_2;
-		i64 result_10 = suri_min_i64(ADD(i64, lo_2, run_2), suri_blocks);
+		i64 result_8 = lo_2;
+		i64 result_9 = suri_min_i64(ADD(i64, lo_2, run_3), suri_blocks);
 		struct8_e2a248b5 total_3 = args.identity_;
-		i64 done_2 = 0ll;
-		i64 n_2 = suri_max_i64(SUB(i64, result_10, result_9), 0ll) >> 2ull;
-		if ((n_2 % 256ll) == 0ll) { n_2 = suri_max_i64(SUB(i64, n_2, 16ll), 0ll); }
-		struct8_e2a248b5 a_2 = args.identity_;
-		struct8_e2a248b5 b_2 = args.identity_;
-		struct8_e2a248b5 c_2 = args.identity_;
-		struct8_e2a248b5 d_2 = args.identity_;
-		i64 each_2 = n_2;
-		i64 end_2 = ADD(i64, result_9, each_2);
-		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_9)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_9) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_9, each_2), SUB(i64, end_2, result_9)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_9, each_2)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_9, MUL(i64, 2ll, each_2)), SUB(i64, end_2, result_9)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_9, MUL(i64, 2ll, each_2))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_9, MUL(i64, 3ll, each_2)), SUB(i64, end_2, result_9)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_9, MUL(i64, 3ll, each_2))) < ((u64)args.suriWorkspace_.len))) {
-			for (i64 i_1 = result_9; i_1 < end_2; i_1++) {
-				struct8_e2a248b5 result_11 = args.suriWorkspace_.data[i_1];
-				struct8_e2a248b5 f_3 = a_2;
-				u32 result_Scale_4 = result_11.Scale_ * f_3.Scale_;
-				u32 result_Shift_4 = (result_11.Scale_ * f_3.Shift_) + result_11.Shift_;
-				i64 i_2 = ADD(i64, i_1, each_2);
-				struct8_e2a248b5 result_12 = args.suriWorkspace_.data[i_2];
-				struct8_e2a248b5 f_4 = b_2;
-				u32 result_Scale_5 = result_12.Scale_ * f_4.Scale_;
-				u32 result_Shift_5 = (result_12.Scale_ * f_4.Shift_) + result_12.Shift_;
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_2));
-				struct8_e2a248b5 result_13 = args.suriWorkspace_.data[i_3];
-				struct8_e2a248b5 f_5 = c_2;
-				u32 result_Scale_6 = result_13.Scale_ * f_5.Scale_;
-				u32 result_Shift_6 = (result_13.Scale_ * f_5.Shift_) + result_13.Shift_;
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_2));
-				struct8_e2a248b5 result_14 = args.suriWorkspace_.data[i_4];
-				struct8_e2a248b5 f_6 = d_2;
-				u32 result_Scale_7 = result_14.Scale_ * f_6.Scale_;
-				u32 result_Shift_7 = (result_14.Scale_ * f_6.Shift_) + result_14.Shift_;
-				a_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
-				b_2 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
-				c_2 = MAKE(struct8_e2a248b5, result_Scale_6, result_Shift_6);
-				d_2 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
+		i64 done_1 = 0ll;
+		i64 n_1 = suri_max_i64(SUB(i64, result_9, result_8), 0ll) >> 2ull;
+		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+		struct8_e2a248b5 a_1 = args.identity_;
+		struct8_e2a248b5 b_1 = args.identity_;
+		struct8_e2a248b5 c_1 = args.identity_;
+		struct8_e2a248b5 d_1 = args.identity_;
+		i64 each_1 = n_1;
+		i64 end_1 = ADD(i64, result_8, each_1);
+		if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_8)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_8) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, each_1), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, each_1)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 2ll, each_1))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 3ll, each_1))) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				struct8_e2a248b5 result_10 = args.suriWorkspace_.data[i_1];
+				struct8_e2a248b5 f_1 = a_1;
+				u32 result_Scale_1 = result_10.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (result_10.Scale_ * f_1.Shift_) + result_10.Shift_;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				struct8_e2a248b5 result_11 = args.suriWorkspace_.data[i_2];
+				struct8_e2a248b5 f_2 = b_1;
+				u32 result_Scale_2 = result_11.Scale_ * f_2.Scale_;
+				u32 result_Shift_2 = (result_11.Scale_ * f_2.Shift_) + result_11.Shift_;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				struct8_e2a248b5 result_12 = args.suriWorkspace_.data[i_3];
+				struct8_e2a248b5 f_3 = c_1;
+				u32 result_Scale_3 = result_12.Scale_ * f_3.Scale_;
+				u32 result_Shift_3 = (result_12.Scale_ * f_3.Shift_) + result_12.Shift_;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				struct8_e2a248b5 result_13 = args.suriWorkspace_.data[i_4];
+				struct8_e2a248b5 f_4 = d_1;
+				u32 result_Scale_4 = result_13.Scale_ * f_4.Scale_;
+				u32 result_Shift_4 = (result_13.Scale_ * f_4.Shift_) + result_13.Shift_;
+				a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+				c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+				d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
 			}
 		} else {
-			ROLLED for (i64 i_1 = result_9; i_1 < end_2; i_1++) {
+			ROLLED for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
 				CHECK_LT(i_1, args.suriWorkspace_.len, 3);
-				struct8_e2a248b5 result_11 = args.suriWorkspace_.data[i_1];
-				struct8_e2a248b5 f_3 = a_2;
+				struct8_e2a248b5 result_10 = args.suriWorkspace_.data[i_1];
+				struct8_e2a248b5 f_1 = a_1;
+				u32 result_Scale_1 = result_10.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (result_10.Scale_ * f_1.Shift_) + result_10.Shift_;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				CHECK_LT(i_2, args.suriWorkspace_.len, 3);
+				struct8_e2a248b5 result_11 = args.suriWorkspace_.data[i_2];
+				struct8_e2a248b5 f_2 = b_1;
+				u32 result_Scale_2 = result_11.Scale_ * f_2.Scale_;
+				u32 result_Shift_2 = (result_11.Scale_ * f_2.Shift_) + result_11.Shift_;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				CHECK_LT(i_3, args.suriWorkspace_.len, 3);
+				struct8_e2a248b5 result_12 = args.suriWorkspace_.data[i_3];
+				struct8_e2a248b5 f_3 = c_1;
+				u32 result_Scale_3 = result_12.Scale_ * f_3.Scale_;
+				u32 result_Shift_3 = (result_12.Scale_ * f_3.Shift_) + result_12.Shift_;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				CHECK_LT(i_4, args.suriWorkspace_.len, 3);
+				struct8_e2a248b5 result_13 = args.suriWorkspace_.data[i_4];
+				struct8_e2a248b5 f_4 = d_1;
+				u32 result_Scale_4 = result_13.Scale_ * f_4.Scale_;
+				u32 result_Shift_4 = (result_13.Scale_ * f_4.Shift_) + result_13.Shift_;
+				a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+				b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+				c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+				d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+			}
+		}
+		struct8_e2a248b5 f_1 = a_1;
+		struct8_e2a248b5 g_1 = b_1;
+		u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+		u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+		struct8_e2a248b5 f_2 = c_1;
+		struct8_e2a248b5 g_2 = d_1;
+		u32 result_Scale_2 = g_2.Scale_ * f_2.Scale_;
+		u32 result_Shift_2 = (g_2.Scale_ * f_2.Shift_) + g_2.Shift_;
+		u32 result_Scale_3 = result_Scale_2 * result_Scale_1;
+		u32 result_Shift_3 = (result_Scale_2 * result_Shift_1) + result_Shift_2;
+		i64 result_10 = MUL(i64, 4ll, each_1);
+		total_3 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+		done_1 = result_10;
+		i64 first_1 = ADD(i64, result_8, done_1);
+		i64 first_2 = first_1;
+		if (((((u64)SUB(i64, SUB(i64, result_9, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_2) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				struct8_e2a248b5 v_3 = args.identity_;
+				if (first_3 < result_9) {
+					struct8_e2a248b5 result_11 = args.suriWorkspace_.data[first_3];
+					v_3 = result_11;
+				}
+				struct8_e2a248b5 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						struct8_e2a248b5 x_1 = v_4;
+						struct8_e2a248b5 y_1 = v_4;
+						struct8_e2a248b5 sent_1 = x_1;
+						sent_1 = y_1;
+						struct8_e2a248b5 result_11 = sent_1;
+						y_1 = result_11;
+						struct8_e2a248b5 f_3 = x_1;
+						struct8_e2a248b5 g_3 = y_1;
+						u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
+						u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
+						v_4 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+					}
+				}
+				struct8_e2a248b5 result_11 = v_4;
+				struct8_e2a248b5 f_3 = total_3;
 				u32 result_Scale_4 = result_11.Scale_ * f_3.Scale_;
 				u32 result_Shift_4 = (result_11.Scale_ * f_3.Shift_) + result_11.Shift_;
-				i64 i_2 = ADD(i64, i_1, each_2);
-				CHECK_LT(i_2, args.suriWorkspace_.len, 3);
-				struct8_e2a248b5 result_12 = args.suriWorkspace_.data[i_2];
-				struct8_e2a248b5 f_4 = b_2;
-				u32 result_Scale_5 = result_12.Scale_ * f_4.Scale_;
-				u32 result_Shift_5 = (result_12.Scale_ * f_4.Shift_) + result_12.Shift_;
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_2));
-				CHECK_LT(i_3, args.suriWorkspace_.len, 3);
-				struct8_e2a248b5 result_13 = args.suriWorkspace_.data[i_3];
-				struct8_e2a248b5 f_5 = c_2;
-				u32 result_Scale_6 = result_13.Scale_ * f_5.Scale_;
-				u32 result_Shift_6 = (result_13.Scale_ * f_5.Shift_) + result_13.Shift_;
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_2));
-				CHECK_LT(i_4, args.suriWorkspace_.len, 3);
-				struct8_e2a248b5 result_14 = args.suriWorkspace_.data[i_4];
-				struct8_e2a248b5 f_6 = d_2;
-				u32 result_Scale_7 = result_14.Scale_ * f_6.Scale_;
-				u32 result_Shift_7 = (result_14.Scale_ * f_6.Shift_) + result_14.Shift_;
-				a_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
-				b_2 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
-				c_2 = MAKE(struct8_e2a248b5, result_Scale_6, result_Shift_6);
-				d_2 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
-			}
-		}
-		struct8_e2a248b5 f_3 = a_2;
-		struct8_e2a248b5 g_3 = b_2;
-		u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
-		u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
-		struct8_e2a248b5 f_4 = c_2;
-		struct8_e2a248b5 g_4 = d_2;
-		u32 result_Scale_5 = g_4.Scale_ * f_4.Scale_;
-		u32 result_Shift_5 = (g_4.Scale_ * f_4.Shift_) + g_4.Shift_;
-		u32 result_Scale_6 = result_Scale_5 * result_Scale_4;
-		u32 result_Shift_6 = (result_Scale_5 * result_Shift_4) + result_Shift_5;
-		i64 result_11 = MUL(i64, 4ll, each_2);
-		total_3 = MAKE(struct8_e2a248b5, result_Scale_6, result_Shift_6);
-		done_2 = result_11;
-		i64 first_3 = ADD(i64, result_9, done_2);
-		i64 first_4 = first_3;
-		if (((((u64)SUB(i64, SUB(i64, result_10, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, result_10, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_4) < ((u64)args.suriWorkspace_.len))) {
-			for (i64 first_5 = first_4; first_5 < result_10; first_5++) {
-				struct8_e2a248b5 v_3 = args.identity_;
-				if (first_5 < result_10) {
-					struct8_e2a248b5 result_12 = args.suriWorkspace_.data[first_5];
-					v_3 = result_12;
-				}
-				struct8_e2a248b5 v_4 = v_3;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						struct8_e2a248b5 x_1 = v_4;
-						struct8_e2a248b5 y_1 = v_4;
-						struct8_e2a248b5 sent_1 = x_1;
-						sent_1 = y_1;
-						struct8_e2a248b5 result_12 = sent_1;
-						y_1 = result_12;
-						struct8_e2a248b5 f_5 = x_1;
-						struct8_e2a248b5 g_5 = y_1;
-						u32 result_Scale_7 = g_5.Scale_ * f_5.Scale_;
-						u32 result_Shift_7 = (g_5.Scale_ * f_5.Shift_) + g_5.Shift_;
-						v_4 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
-					}
-				}
-				struct8_e2a248b5 result_12 = v_4;
-				struct8_e2a248b5 f_5 = total_3;
-				u32 result_Scale_7 = result_12.Scale_ * f_5.Scale_;
-				u32 result_Shift_7 = (result_12.Scale_ * f_5.Shift_) + result_12.Shift_;
-				total_3 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
+				total_3 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
 			}
 		} else {
-			ROLLED for (i64 first_5 = first_4; first_5 < result_10; first_5++) {
+			ROLLED for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
 				struct8_e2a248b5 v_3 = args.identity_;
-				if (first_5 < result_10) {
-					CHECK_LT(first_5, args.suriWorkspace_.len, 3);
-					struct8_e2a248b5 result_12 = args.suriWorkspace_.data[first_5];
-					v_3 = result_12;
+				if (first_3 < result_9) {
+					CHECK_LT(first_3, args.suriWorkspace_.len, 3);
+					struct8_e2a248b5 result_11 = args.suriWorkspace_.data[first_3];
+					v_3 = result_11;
 				}
 				struct8_e2a248b5 v_4 = v_3;
 				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
@@ -652,44 +694,44 @@ SURI_KERNEL(device_test__reduceAll_affine, struct128_84013b47) {
 						struct8_e2a248b5 y_1 = v_4;
 						struct8_e2a248b5 sent_1 = x_1;
 						sent_1 = y_1;
-						struct8_e2a248b5 result_12 = sent_1;
-						y_1 = result_12;
-						struct8_e2a248b5 f_5 = x_1;
-						struct8_e2a248b5 g_5 = y_1;
-						u32 result_Scale_7 = g_5.Scale_ * f_5.Scale_;
-						u32 result_Shift_7 = (g_5.Scale_ * f_5.Shift_) + g_5.Shift_;
-						v_4 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
+						struct8_e2a248b5 result_11 = sent_1;
+						y_1 = result_11;
+						struct8_e2a248b5 f_3 = x_1;
+						struct8_e2a248b5 g_3 = y_1;
+						u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
+						u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
+						v_4 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
 					}
 				}
-				struct8_e2a248b5 result_12 = v_4;
-				struct8_e2a248b5 f_5 = total_3;
-				u32 result_Scale_7 = result_12.Scale_ * f_5.Scale_;
-				u32 result_Shift_7 = (result_12.Scale_ * f_5.Shift_) + result_12.Shift_;
-				total_3 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
+				struct8_e2a248b5 result_11 = v_4;
+				struct8_e2a248b5 f_3 = total_3;
+				u32 result_Scale_4 = result_11.Scale_ * f_3.Scale_;
+				u32 result_Shift_4 = (result_11.Scale_ * f_3.Shift_) + result_11.Shift_;
+				total_3 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
 			}
 		}
-		struct8_e2a248b5 result_12 = total_3;
-		struct8_e2a248b5 v_3 = result_12;
+		struct8_e2a248b5 result_11 = total_3;
+		struct8_e2a248b5 v_3 = result_11;
 		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-			i64 d_3 = suri_shl_i64(1ll, (u64)step_1);
-			if (d_3 < 1ll) {
-				struct8_e2a248b5 result_13 = v_3;
-				if (d_3 <= 0ll) {
-					struct8_e2a248b5 g_5 = v_3;
-					u32 result_Scale_7 = g_5.Scale_ * result_13.Scale_;
-					u32 result_Shift_7 = (g_5.Scale_ * result_13.Shift_) + g_5.Shift_;
-					v_3 = MAKE(struct8_e2a248b5, result_Scale_7, result_Shift_7);
+			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_2 < 1ll) {
+				struct8_e2a248b5 result_12 = v_3;
+				if (d_2 <= 0ll) {
+					struct8_e2a248b5 g_3 = v_3;
+					u32 result_Scale_4 = g_3.Scale_ * result_12.Scale_;
+					u32 result_Shift_4 = (g_3.Scale_ * result_12.Shift_) + g_3.Shift_;
+					v_3 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
 				}
 			}
 		}
-		struct8_e2a248b5 result_13 = v_3;
-		result_6 = result_13;
-		result_7 = (b8)1;
-	} reduceAll_done_1:;
-	struct8_e2a248b5 result_8 = result_6;
-	if (result_7) {
+		struct8_e2a248b5 result_12 = v_3;
+		result_5 = result_12;
+		result_6 = (b8)1;
+	} reduceAll_done_2:;
+	struct8_e2a248b5 result_7 = result_5;
+	if (result_6) {
 		CHECK_LT(0ll, args.out_.len, 4);
-		*args.out_.data = result_8;
+		*args.out_.data = result_7;
 		CHECK_LT(0ll, args.results_.len, 5);
 		*args.results_.data = ADD(i32, *args.results_.data, 1);
 		if (1ull < ((u64)args.results_.len)) {
@@ -1479,166 +1521,215 @@ SURI_KERNEL(device_test__scanAll_affine, struct80_f1e29df6) {
 		i64 result_2 = lo_1;
 		i64 result_3 = suri_min_i64(ADD(i64, lo_1, run_1), args.items_.len);
 		struct8_e2a248b5 total_2 = args.identity_;
-		i64 done_1 = 0ll;
-		i64 n_1 = suri_max_i64(SUB(i64, result_3, result_2), 0ll) >> 2ull;
-		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
-		struct8_e2a248b5 a_1 = args.identity_;
-		struct8_e2a248b5 b_1 = args.identity_;
-		struct8_e2a248b5 c_1 = args.identity_;
-		struct8_e2a248b5 d_1 = args.identity_;
-		i64 each_1 = n_1;
-		i64 end_2 = ADD(i64, result_2, each_1);
-		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.items_.len))) && (((u64)result_2) < ((u64)args.items_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, each_1), SUB(i64, end_2, result_2)), -1ll)) < ((u64)args.items_.len))) && (((u64)ADD(i64, result_2, each_1)) < ((u64)args.items_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, MUL(i64, 2ll, each_1)), SUB(i64, end_2, result_2)), -1ll)) < ((u64)args.items_.len))) && (((u64)ADD(i64, result_2, MUL(i64, 2ll, each_1))) < ((u64)args.items_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, MUL(i64, 3ll, each_1)), SUB(i64, end_2, result_2)), -1ll)) < ((u64)args.items_.len))) && (((u64)ADD(i64, result_2, MUL(i64, 3ll, each_1))) < ((u64)args.items_.len))) {
-			for (i64 i_1 = result_2; i_1 < end_2; i_1++) {
-				struct8_e2a248b5 result_4 = args.items_.data[i_1];
-				struct8_e2a248b5 f_1 = a_1;
-				u32 result_Scale_1 = result_4.Scale_ * f_1.Scale_;
-				u32 result_Shift_1 = (result_4.Scale_ * f_1.Shift_) + result_4.Shift_;
-				i64 i_2 = ADD(i64, i_1, each_1);
-				struct8_e2a248b5 result_5 = args.items_.data[i_2];
-				struct8_e2a248b5 f_2 = b_1;
-				u32 result_Scale_2 = result_5.Scale_ * f_2.Scale_;
-				u32 result_Shift_2 = (result_5.Scale_ * f_2.Shift_) + result_5.Shift_;
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				struct8_e2a248b5 result_6 = args.items_.data[i_3];
-				struct8_e2a248b5 f_3 = c_1;
-				u32 result_Scale_3 = result_6.Scale_ * f_3.Scale_;
-				u32 result_Shift_3 = (result_6.Scale_ * f_3.Shift_) + result_6.Shift_;
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				struct8_e2a248b5 result_7 = args.items_.data[i_4];
-				struct8_e2a248b5 f_4 = d_1;
-				u32 result_Scale_4 = result_7.Scale_ * f_4.Scale_;
-				u32 result_Shift_4 = (result_7.Scale_ * f_4.Shift_) + result_7.Shift_;
-				a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
-				b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
-				c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
-				d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
-			}
-		} else {
-			ROLLED for (i64 i_1 = result_2; i_1 < end_2; i_1++) {
-				CHECK_LT(i_1, args.items_.len, 1);
-				struct8_e2a248b5 result_4 = args.items_.data[i_1];
-				struct8_e2a248b5 f_1 = a_1;
-				u32 result_Scale_1 = result_4.Scale_ * f_1.Scale_;
-				u32 result_Shift_1 = (result_4.Scale_ * f_1.Shift_) + result_4.Shift_;
-				i64 i_2 = ADD(i64, i_1, each_1);
-				CHECK_LT(i_2, args.items_.len, 1);
-				struct8_e2a248b5 result_5 = args.items_.data[i_2];
-				struct8_e2a248b5 f_2 = b_1;
-				u32 result_Scale_2 = result_5.Scale_ * f_2.Scale_;
-				u32 result_Shift_2 = (result_5.Scale_ * f_2.Shift_) + result_5.Shift_;
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				CHECK_LT(i_3, args.items_.len, 1);
-				struct8_e2a248b5 result_6 = args.items_.data[i_3];
-				struct8_e2a248b5 f_3 = c_1;
-				u32 result_Scale_3 = result_6.Scale_ * f_3.Scale_;
-				u32 result_Shift_3 = (result_6.Scale_ * f_3.Shift_) + result_6.Shift_;
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				CHECK_LT(i_4, args.items_.len, 1);
-				struct8_e2a248b5 result_7 = args.items_.data[i_4];
-				struct8_e2a248b5 f_4 = d_1;
-				u32 result_Scale_4 = result_7.Scale_ * f_4.Scale_;
-				u32 result_Shift_4 = (result_7.Scale_ * f_4.Shift_) + result_7.Shift_;
-				a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
-				b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
-				c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
-				d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
-			}
-		}
-		struct8_e2a248b5 f_1 = a_1;
-		struct8_e2a248b5 g_1 = b_1;
-		u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
-		u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
-		struct8_e2a248b5 f_2 = c_1;
-		struct8_e2a248b5 g_2 = d_1;
-		u32 result_Scale_2 = g_2.Scale_ * f_2.Scale_;
-		u32 result_Shift_2 = (g_2.Scale_ * f_2.Shift_) + g_2.Shift_;
-		u32 result_Scale_3 = result_Scale_2 * result_Scale_1;
-		u32 result_Shift_3 = (result_Scale_2 * result_Shift_1) + result_Shift_2;
-		i64 result_4 = MUL(i64, 4ll, each_1);
-		total_2 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
-		done_1 = result_4;
-		i64 first_2 = ADD(i64, result_2, done_1);
-		i64 first_3 = first_2;
-		if (((((u64)SUB(i64, SUB(i64, result_3, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < ((u64)args.items_.len))) && (((u64)first_3) < ((u64)args.items_.len))) {
-			for (i64 first_4 = first_3; first_4 < result_3; first_4++) {
-				struct8_e2a248b5 v_1 = args.identity_;
-				if (first_4 < result_3) {
-					struct8_e2a248b5 result_5 = args.items_.data[first_4];
-					v_1 = result_5;
-				}
-				struct8_e2a248b5 v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						struct8_e2a248b5 x_1 = v_2;
-						struct8_e2a248b5 y_1 = v_2;
-						struct8_e2a248b5 sent_1 = x_1;
-						sent_1 = y_1;
-						struct8_e2a248b5 result_5 = sent_1;
-						y_1 = result_5;
-						struct8_e2a248b5 f_3 = x_1;
-						struct8_e2a248b5 g_3 = y_1;
-						u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
-						u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
-						v_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+		i64 next_1 = result_2;
+		i64 run_2 = 64ll;
+		{
+			for (;;) {
+				if (!(next_1 < result_3)) { goto scanAll_done_1; }
+				i64 first_2 = next_1;
+				u32 changed_1 = 1u;
+				if (64ll <= SUB(i64, result_3, first_2)) {
+					changed_1 = 0u;
+					if ((((u64)first_2) < ((u64)args.items_.len)) && (((u64)ADD(i64, first_2, 63ll)) < ((u64)args.items_.len))) {
+						for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
+							struct8_e2a248b5 before_1 = total_2;
+							i64 i_1 = ADD(i64, first_2, k_2);
+							struct8_e2a248b5 result_4 = args.items_.data[i_1];
+							u32 result_Scale_1 = result_4.Scale_ * before_1.Scale_;
+							u32 result_Shift_1 = (result_4.Scale_ * before_1.Shift_) + result_4.Shift_;
+							changed_1 = changed_1 | ((before_1.Scale_ ^ result_Scale_1) | (before_1.Shift_ ^ result_Shift_1));
+						}
+					} else {
+						ROLLED for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
+							struct8_e2a248b5 before_1 = total_2;
+							i64 i_1 = ADD(i64, first_2, k_2);
+							CHECK_LT(i_1, args.items_.len, 1);
+							struct8_e2a248b5 result_4 = args.items_.data[i_1];
+							u32 result_Scale_1 = result_4.Scale_ * before_1.Scale_;
+							u32 result_Shift_1 = (result_4.Scale_ * before_1.Shift_) + result_4.Shift_;
+							changed_1 = changed_1 | ((before_1.Scale_ ^ result_Scale_1) | (before_1.Shift_ ^ result_Shift_1));
+						}
 					}
 				}
-				struct8_e2a248b5 result_5 = v_2;
-				struct8_e2a248b5 f_3 = total_2;
-				u32 result_Scale_4 = result_5.Scale_ * f_3.Scale_;
-				u32 result_Shift_4 = (result_5.Scale_ * f_3.Shift_) + result_5.Shift_;
-				total_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
-			}
-		} else {
-			ROLLED for (i64 first_4 = first_3; first_4 < result_3; first_4++) {
-				struct8_e2a248b5 v_1 = args.identity_;
-				if (first_4 < result_3) {
-					CHECK_LT(first_4, args.items_.len, 1);
-					struct8_e2a248b5 result_5 = args.items_.data[first_4];
-					v_1 = result_5;
-				}
-				struct8_e2a248b5 v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						struct8_e2a248b5 x_1 = v_2;
-						struct8_e2a248b5 y_1 = v_2;
-						struct8_e2a248b5 sent_1 = x_1;
-						sent_1 = y_1;
-						struct8_e2a248b5 result_5 = sent_1;
-						y_1 = result_5;
-						struct8_e2a248b5 f_3 = x_1;
-						struct8_e2a248b5 g_3 = y_1;
-						u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
-						u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
-						v_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+				if (changed_1 == 0u) {
+					i64 value_1 = ADD(i64, first_2, 64ll);
+					next_1 = value_1;
+					run_2 = 64ll;
+				} else {
+					i64 value_1 = suri_min_i64(ADD(i64, first_2, run_2), result_3);
+					i64 value_2 = MUL(i64, 4ll, run_2);
+					next_1 = value_1;
+					run_2 = value_2;
+					i64 hi_1 = next_1;
+					struct8_e2a248b5 total_3 = args.identity_;
+					i64 done_1 = 0ll;
+					i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_2), 0ll) >> 2ull;
+					if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+					struct8_e2a248b5 a_1 = args.identity_;
+					struct8_e2a248b5 b_1 = args.identity_;
+					struct8_e2a248b5 c_1 = args.identity_;
+					struct8_e2a248b5 d_1 = args.identity_;
+					i64 each_1 = n_1;
+					i64 end_2 = ADD(i64, first_2, each_1);
+					if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.items_.len))) && (((u64)first_2) < ((u64)args.items_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, each_1), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.items_.len))) && (((u64)ADD(i64, first_2, each_1)) < ((u64)args.items_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, MUL(i64, 2ll, each_1)), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.items_.len))) && (((u64)ADD(i64, first_2, MUL(i64, 2ll, each_1))) < ((u64)args.items_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, MUL(i64, 3ll, each_1)), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.items_.len))) && (((u64)ADD(i64, first_2, MUL(i64, 3ll, each_1))) < ((u64)args.items_.len))) {
+						for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+							struct8_e2a248b5 result_4 = args.items_.data[i_1];
+							struct8_e2a248b5 f_1 = a_1;
+							u32 result_Scale_1 = result_4.Scale_ * f_1.Scale_;
+							u32 result_Shift_1 = (result_4.Scale_ * f_1.Shift_) + result_4.Shift_;
+							i64 i_2 = ADD(i64, i_1, each_1);
+							struct8_e2a248b5 result_5 = args.items_.data[i_2];
+							struct8_e2a248b5 f_2 = b_1;
+							u32 result_Scale_2 = result_5.Scale_ * f_2.Scale_;
+							u32 result_Shift_2 = (result_5.Scale_ * f_2.Shift_) + result_5.Shift_;
+							i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+							struct8_e2a248b5 result_6 = args.items_.data[i_3];
+							struct8_e2a248b5 f_3 = c_1;
+							u32 result_Scale_3 = result_6.Scale_ * f_3.Scale_;
+							u32 result_Shift_3 = (result_6.Scale_ * f_3.Shift_) + result_6.Shift_;
+							i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+							struct8_e2a248b5 result_7 = args.items_.data[i_4];
+							struct8_e2a248b5 f_4 = d_1;
+							u32 result_Scale_4 = result_7.Scale_ * f_4.Scale_;
+							u32 result_Shift_4 = (result_7.Scale_ * f_4.Shift_) + result_7.Shift_;
+							a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+							b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+							c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+							d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+						}
+					} else {
+						ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+							CHECK_LT(i_1, args.items_.len, 1);
+							struct8_e2a248b5 result_4 = args.items_.data[i_1];
+							struct8_e2a248b5 f_1 = a_1;
+							u32 result_Scale_1 = result_4.Scale_ * f_1.Scale_;
+							u32 result_Shift_1 = (result_4.Scale_ * f_1.Shift_) + result_4.Shift_;
+							i64 i_2 = ADD(i64, i_1, each_1);
+							CHECK_LT(i_2, args.items_.len, 1);
+							struct8_e2a248b5 result_5 = args.items_.data[i_2];
+							struct8_e2a248b5 f_2 = b_1;
+							u32 result_Scale_2 = result_5.Scale_ * f_2.Scale_;
+							u32 result_Shift_2 = (result_5.Scale_ * f_2.Shift_) + result_5.Shift_;
+							i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+							CHECK_LT(i_3, args.items_.len, 1);
+							struct8_e2a248b5 result_6 = args.items_.data[i_3];
+							struct8_e2a248b5 f_3 = c_1;
+							u32 result_Scale_3 = result_6.Scale_ * f_3.Scale_;
+							u32 result_Shift_3 = (result_6.Scale_ * f_3.Shift_) + result_6.Shift_;
+							i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+							CHECK_LT(i_4, args.items_.len, 1);
+							struct8_e2a248b5 result_7 = args.items_.data[i_4];
+							struct8_e2a248b5 f_4 = d_1;
+							u32 result_Scale_4 = result_7.Scale_ * f_4.Scale_;
+							u32 result_Shift_4 = (result_7.Scale_ * f_4.Shift_) + result_7.Shift_;
+							a_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+							b_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+							c_1 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+							d_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+						}
 					}
+					struct8_e2a248b5 f_1 = a_1;
+					struct8_e2a248b5 g_1 = b_1;
+					u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+					u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+					struct8_e2a248b5 f_2 = c_1;
+					struct8_e2a248b5 g_2 = d_1;
+					u32 result_Scale_2 = g_2.Scale_ * f_2.Scale_;
+					u32 result_Shift_2 = (g_2.Scale_ * f_2.Shift_) + g_2.Shift_;
+					u32 result_Scale_3 = result_Scale_2 * result_Scale_1;
+					u32 result_Shift_3 = (result_Scale_2 * result_Shift_1) + result_Shift_2;
+					i64 result_4 = MUL(i64, 4ll, each_1);
+					total_3 = MAKE(struct8_e2a248b5, result_Scale_3, result_Shift_3);
+					done_1 = result_4;
+					i64 first_3 = ADD(i64, first_2, done_1);
+					i64 first_4 = first_3;
+					if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.items_.len))) && (((u64)first_4) < ((u64)args.items_.len))) {
+						for (i64 first_5 = first_4; first_5 < hi_1; first_5++) {
+							struct8_e2a248b5 v_1 = args.identity_;
+							if (first_5 < hi_1) {
+								struct8_e2a248b5 result_5 = args.items_.data[first_5];
+								v_1 = result_5;
+							}
+							struct8_e2a248b5 v_2 = v_1;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+									struct8_e2a248b5 x_1 = v_2;
+									struct8_e2a248b5 y_1 = v_2;
+									struct8_e2a248b5 sent_1 = x_1;
+									sent_1 = y_1;
+									struct8_e2a248b5 result_5 = sent_1;
+									y_1 = result_5;
+									struct8_e2a248b5 f_3 = x_1;
+									struct8_e2a248b5 g_3 = y_1;
+									u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
+									u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
+									v_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+								}
+							}
+							struct8_e2a248b5 result_5 = v_2;
+							struct8_e2a248b5 f_3 = total_3;
+							u32 result_Scale_4 = result_5.Scale_ * f_3.Scale_;
+							u32 result_Shift_4 = (result_5.Scale_ * f_3.Shift_) + result_5.Shift_;
+							total_3 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+						}
+					} else {
+						ROLLED for (i64 first_5 = first_4; first_5 < hi_1; first_5++) {
+							struct8_e2a248b5 v_1 = args.identity_;
+							if (first_5 < hi_1) {
+								CHECK_LT(first_5, args.items_.len, 1);
+								struct8_e2a248b5 result_5 = args.items_.data[first_5];
+								v_1 = result_5;
+							}
+							struct8_e2a248b5 v_2 = v_1;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+									struct8_e2a248b5 x_1 = v_2;
+									struct8_e2a248b5 y_1 = v_2;
+									struct8_e2a248b5 sent_1 = x_1;
+									sent_1 = y_1;
+									struct8_e2a248b5 result_5 = sent_1;
+									y_1 = result_5;
+									struct8_e2a248b5 f_3 = x_1;
+									struct8_e2a248b5 g_3 = y_1;
+									u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
+									u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
+									v_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+								}
+							}
+							struct8_e2a248b5 result_5 = v_2;
+							struct8_e2a248b5 f_3 = total_3;
+							u32 result_Scale_4 = result_5.Scale_ * f_3.Scale_;
+							u32 result_Shift_4 = (result_5.Scale_ * f_3.Shift_) + result_5.Shift_;
+							total_3 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+						}
+					}
+					struct8_e2a248b5 result_5 = total_3;
+					struct8_e2a248b5 f_3 = total_2;
+					u32 result_Scale_4 = result_5.Scale_ * f_3.Scale_;
+					u32 result_Shift_4 = (result_5.Scale_ * f_3.Shift_) + result_5.Shift_;
+					total_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
 				}
-				struct8_e2a248b5 result_5 = v_2;
-				struct8_e2a248b5 f_3 = total_2;
-				u32 result_Scale_4 = result_5.Scale_ * f_3.Scale_;
-				u32 result_Shift_4 = (result_5.Scale_ * f_3.Shift_) + result_5.Shift_;
-				total_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
 			}
-		}
-		struct8_e2a248b5 result_5 = total_2;
+		} scanAll_done_1:;
+		struct8_e2a248b5 result_4 = total_2;
 		struct8_e2a248b5 before_1 = ZERO(struct8_e2a248b5);
-		struct8_e2a248b5 v_1 = result_5;
+		struct8_e2a248b5 v_1 = result_4;
 		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-			if (d_2 < 1ll) {
-				struct8_e2a248b5 result_6 = v_1;
-				if (d_2 <= 0ll) {
-					struct8_e2a248b5 g_3 = v_1;
-					u32 result_Scale_4 = g_3.Scale_ * result_6.Scale_;
-					u32 result_Shift_4 = (g_3.Scale_ * result_6.Shift_) + g_3.Shift_;
-					v_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < 1ll) {
+				struct8_e2a248b5 result_5 = v_1;
+				if (d_1 <= 0ll) {
+					struct8_e2a248b5 g_1 = v_1;
+					u32 result_Scale_1 = g_1.Scale_ * result_5.Scale_;
+					u32 result_Shift_1 = (g_1.Scale_ * result_5.Shift_) + g_1.Shift_;
+					v_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
 				}
 			}
 		}
-		struct8_e2a248b5 result_6 = v_1;
-		before_1 = result_6;
+		struct8_e2a248b5 result_5 = v_1;
+		before_1 = result_5;
 		before_1 = args.identity_;
-		struct8_e2a248b5 result_7 = before_1;
+		struct8_e2a248b5 result_6 = before_1;
 		struct8_e2a248b5 earlier_1 = args.identity_;
 		struct8_e2a248b5 earlier_2 = args.identity_;
 		b8 published_1 = (b8)0;
@@ -1650,15 +1741,15 @@ SURI_KERNEL(device_test__scanAll_affine, struct80_f1e29df6) {
 				i64 place_1 = suri_shr_i64(result_1, (u64)count_2) & 31ll;
 				if ((!published_1) && (place_1 < 31ll)) {
 					published_1 = (b8)1;
-					struct8_e2a248b5 f_3 = earlier_2;
-					u32 result_Scale_4 = result_6.Scale_ * f_3.Scale_;
-					u32 result_Shift_4 = (result_6.Scale_ * f_3.Shift_) + result_6.Shift_;
+					struct8_e2a248b5 f_1 = earlier_2;
+					u32 result_Scale_1 = result_5.Scale_ * f_1.Scale_;
+					u32 result_Shift_1 = (result_5.Scale_ * f_1.Shift_) + result_5.Shift_;
 					CHECK_LT(result_1, args.suriWorkspace_.len, 3);
-					args.suriWorkspace_.data[result_1].value_ = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+					args.suriWorkspace_.data[result_1].value_ = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
 					ptr_u32 p_1 = &args.suriWorkspace_.data[result_1].ready_;
 					suri_atomic_publish_u32(p_1, 1u);
 				}
-				if (place_1 == 0ll) { goto scanAll_done_1; }
+				if (place_1 == 0ll) { goto scanAll_done_2; }
 				struct8_e2a248b5 sum_1 = args.identity_;
 				if (((((u64)ADD(i64, size_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_max_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_min_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) {
 					for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
@@ -1667,8 +1758,8 @@ SURI_KERNEL(device_test__scanAll_affine, struct80_f1e29df6) {
 							i64 i_1 = SUB(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, ADD(i64, j_1, 1ll), size_1)), 1ll);
 							ptr_struct12_e9ac7a47 s_1 = args.suriWorkspace_.data + i_1;
 							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_8;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_8)) return;
+							u32 result_7;
+							if (!suri_await_u32(suri_state, p_1, 0u, &result_7)) return;
 							v_2 = (*s_1).value_;
 						}
 						struct8_e2a248b5 v_3 = v_2;
@@ -1678,20 +1769,20 @@ SURI_KERNEL(device_test__scanAll_affine, struct80_f1e29df6) {
 								struct8_e2a248b5 y_1 = v_3;
 								struct8_e2a248b5 sent_1 = x_1;
 								sent_1 = y_1;
-								struct8_e2a248b5 result_8 = sent_1;
-								y_1 = result_8;
-								struct8_e2a248b5 f_3 = x_1;
-								struct8_e2a248b5 g_3 = y_1;
-								u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
-								u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
-								v_3 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+								struct8_e2a248b5 result_7 = sent_1;
+								y_1 = result_7;
+								struct8_e2a248b5 f_1 = x_1;
+								struct8_e2a248b5 g_1 = y_1;
+								u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+								u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+								v_3 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
 							}
 						}
-						struct8_e2a248b5 result_8 = v_3;
-						struct8_e2a248b5 f_3 = sum_1;
-						u32 result_Scale_4 = result_8.Scale_ * f_3.Scale_;
-						u32 result_Shift_4 = (result_8.Scale_ * f_3.Shift_) + result_8.Shift_;
-						sum_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+						struct8_e2a248b5 result_7 = v_3;
+						struct8_e2a248b5 f_1 = sum_1;
+						u32 result_Scale_1 = result_7.Scale_ * f_1.Scale_;
+						u32 result_Shift_1 = (result_7.Scale_ * f_1.Shift_) + result_7.Shift_;
+						sum_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
 					}
 				} else {
 					ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
@@ -1701,8 +1792,8 @@ SURI_KERNEL(device_test__scanAll_affine, struct80_f1e29df6) {
 							CHECK_LT(i_1, args.suriWorkspace_.len, 3);
 							ptr_struct12_e9ac7a47 s_1 = args.suriWorkspace_.data + i_1;
 							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_8;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_8)) return;
+							u32 result_7;
+							if (!suri_await_u32(suri_state, p_1, 0u, &result_7)) return;
 							v_2 = (*s_1).value_;
 						}
 						struct8_e2a248b5 v_3 = v_2;
@@ -1712,119 +1803,119 @@ SURI_KERNEL(device_test__scanAll_affine, struct80_f1e29df6) {
 								struct8_e2a248b5 y_1 = v_3;
 								struct8_e2a248b5 sent_1 = x_1;
 								sent_1 = y_1;
-								struct8_e2a248b5 result_8 = sent_1;
-								y_1 = result_8;
-								struct8_e2a248b5 f_3 = x_1;
-								struct8_e2a248b5 g_3 = y_1;
-								u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
-								u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
-								v_3 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+								struct8_e2a248b5 result_7 = sent_1;
+								y_1 = result_7;
+								struct8_e2a248b5 f_1 = x_1;
+								struct8_e2a248b5 g_1 = y_1;
+								u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+								u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+								v_3 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
 							}
 						}
-						struct8_e2a248b5 result_8 = v_3;
-						struct8_e2a248b5 f_3 = sum_1;
-						u32 result_Scale_4 = result_8.Scale_ * f_3.Scale_;
-						u32 result_Shift_4 = (result_8.Scale_ * f_3.Shift_) + result_8.Shift_;
-						sum_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+						struct8_e2a248b5 result_7 = v_3;
+						struct8_e2a248b5 f_1 = sum_1;
+						u32 result_Scale_1 = result_7.Scale_ * f_1.Scale_;
+						u32 result_Shift_1 = (result_7.Scale_ * f_1.Shift_) + result_7.Shift_;
+						sum_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
 					}
 				}
-				struct8_e2a248b5 f_3 = sum_1;
-				struct8_e2a248b5 g_3 = earlier_2;
-				u32 result_Scale_4 = g_3.Scale_ * f_3.Scale_;
-				u32 result_Shift_4 = (g_3.Scale_ * f_3.Shift_) + g_3.Shift_;
-				earlier_2 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
-			} scanAll_done_1:;
+				struct8_e2a248b5 f_1 = sum_1;
+				struct8_e2a248b5 g_1 = earlier_2;
+				u32 result_Scale_1 = g_1.Scale_ * f_1.Scale_;
+				u32 result_Shift_1 = (g_1.Scale_ * f_1.Shift_) + g_1.Shift_;
+				earlier_2 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
+			} scanAll_done_2:;
 		}
-		struct8_e2a248b5 result_8 = earlier_2;
+		struct8_e2a248b5 result_7 = earlier_2;
+		earlier_1 = result_7;
+		struct8_e2a248b5 result_8 = earlier_1;
 		earlier_1 = result_8;
-		struct8_e2a248b5 result_9 = earlier_1;
-		earlier_1 = result_9;
-		struct8_e2a248b5 f_3 = earlier_1;
-		u32 result_Scale_4 = result_7.Scale_ * f_3.Scale_;
-		u32 result_Shift_4 = (result_7.Scale_ * f_3.Shift_) + result_7.Shift_;
-		struct8_e2a248b5 start_1 = MAKE(struct8_e2a248b5, result_Scale_4, result_Shift_4);
+		struct8_e2a248b5 f_1 = earlier_1;
+		u32 result_Scale_1 = result_6.Scale_ * f_1.Scale_;
+		u32 result_Shift_1 = (result_6.Scale_ * f_1.Shift_) + result_6.Shift_;
+		struct8_e2a248b5 start_1 = MAKE(struct8_e2a248b5, result_Scale_1, result_Shift_1);
 		if (((((((u64)SUB(i64, SUB(i64, result_3, 1ll), result_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < ((u64)args.items_.len))) && (((u64)result_2) < ((u64)args.items_.len))) && (((u64)ADD(i64, result_3, -1ll)) < ((u64)args.before_.len))) && (((u64)result_2) < ((u64)args.before_.len))) {
-			for (i64 first_4 = result_2; first_4 < result_3; first_4++) {
+			for (i64 first_2 = result_2; first_2 < result_3; first_2++) {
 				struct8_e2a248b5 v_2 = args.identity_;
-				if (first_4 < result_3) {
-					struct8_e2a248b5 result_10 = args.items_.data[first_4];
-					v_2 = result_10;
+				if (first_2 < result_3) {
+					struct8_e2a248b5 result_9 = args.items_.data[first_2];
+					v_2 = result_9;
 				}
 				struct8_e2a248b5 v_3 = v_2;
 				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						struct8_e2a248b5 result_10 = v_3;
-						if (d_2 <= 0ll) {
-							struct8_e2a248b5 g_3 = v_3;
-							u32 result_Scale_5 = g_3.Scale_ * result_10.Scale_;
-							u32 result_Shift_5 = (g_3.Scale_ * result_10.Shift_) + g_3.Shift_;
-							v_3 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					if (d_1 < 1ll) {
+						struct8_e2a248b5 result_9 = v_3;
+						if (d_1 <= 0ll) {
+							struct8_e2a248b5 g_1 = v_3;
+							u32 result_Scale_2 = g_1.Scale_ * result_9.Scale_;
+							u32 result_Shift_2 = (g_1.Scale_ * result_9.Shift_) + g_1.Shift_;
+							v_3 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
 						}
 					}
 				}
-				struct8_e2a248b5 result_10 = v_3;
-				struct8_e2a248b5 f_4 = start_1;
-				u32 result_Scale_5 = result_10.Scale_ * f_4.Scale_;
-				u32 result_Shift_5 = (result_10.Scale_ * f_4.Shift_) + result_10.Shift_;
-				struct8_e2a248b5 before_2 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+				struct8_e2a248b5 result_9 = v_3;
+				struct8_e2a248b5 f_2 = start_1;
+				u32 result_Scale_2 = result_9.Scale_ * f_2.Scale_;
+				u32 result_Shift_2 = (result_9.Scale_ * f_2.Shift_) + result_9.Shift_;
+				struct8_e2a248b5 before_2 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
 				before_2 = start_1;
-				if (first_4 < result_3) {
+				if (first_2 < result_3) {
 					struct8_e2a248b5 exclusive_1 = before_2;
-					ptr_struct8_e2a248b5 p_1 = args.before_.data + first_4;
-					ptr_struct8_e2a248b5 p_2 = args.items_.data + first_4;
+					ptr_struct8_e2a248b5 p_1 = args.before_.data + first_2;
+					ptr_struct8_e2a248b5 p_2 = args.items_.data + first_2;
 					*p_1 = exclusive_1;
-					*p_2 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+					*p_2 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
 				}
-				start_1 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+				start_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
 			}
 		} else {
-			ROLLED for (i64 first_4 = result_2; first_4 < result_3; first_4++) {
+			ROLLED for (i64 first_2 = result_2; first_2 < result_3; first_2++) {
 				struct8_e2a248b5 v_2 = args.identity_;
-				if (first_4 < result_3) {
-					CHECK_LT(first_4, args.items_.len, 1);
-					struct8_e2a248b5 result_10 = args.items_.data[first_4];
-					v_2 = result_10;
+				if (first_2 < result_3) {
+					CHECK_LT(first_2, args.items_.len, 1);
+					struct8_e2a248b5 result_9 = args.items_.data[first_2];
+					v_2 = result_9;
 				}
 				struct8_e2a248b5 v_3 = v_2;
 				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						struct8_e2a248b5 result_10 = v_3;
-						if (d_2 <= 0ll) {
-							struct8_e2a248b5 g_3 = v_3;
-							u32 result_Scale_5 = g_3.Scale_ * result_10.Scale_;
-							u32 result_Shift_5 = (g_3.Scale_ * result_10.Shift_) + g_3.Shift_;
-							v_3 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					if (d_1 < 1ll) {
+						struct8_e2a248b5 result_9 = v_3;
+						if (d_1 <= 0ll) {
+							struct8_e2a248b5 g_1 = v_3;
+							u32 result_Scale_2 = g_1.Scale_ * result_9.Scale_;
+							u32 result_Shift_2 = (g_1.Scale_ * result_9.Shift_) + g_1.Shift_;
+							v_3 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
 						}
 					}
 				}
-				struct8_e2a248b5 result_10 = v_3;
-				struct8_e2a248b5 f_4 = start_1;
-				u32 result_Scale_5 = result_10.Scale_ * f_4.Scale_;
-				u32 result_Shift_5 = (result_10.Scale_ * f_4.Shift_) + result_10.Shift_;
-				struct8_e2a248b5 before_2 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+				struct8_e2a248b5 result_9 = v_3;
+				struct8_e2a248b5 f_2 = start_1;
+				u32 result_Scale_2 = result_9.Scale_ * f_2.Scale_;
+				u32 result_Shift_2 = (result_9.Scale_ * f_2.Shift_) + result_9.Shift_;
+				struct8_e2a248b5 before_2 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
 				before_2 = start_1;
-				if (first_4 < result_3) {
+				if (first_2 < result_3) {
 					struct8_e2a248b5 exclusive_1 = before_2;
-					CHECK_LT(first_4, args.before_.len, 4);
-					CHECK_LT(first_4, args.items_.len, 5);
-					ptr_struct8_e2a248b5 p_1 = args.before_.data + first_4;
-					ptr_struct8_e2a248b5 p_2 = args.items_.data + first_4;
+					CHECK_LT(first_2, args.before_.len, 4);
+					CHECK_LT(first_2, args.items_.len, 5);
+					ptr_struct8_e2a248b5 p_1 = args.before_.data + first_2;
+					ptr_struct8_e2a248b5 p_2 = args.items_.data + first_2;
 					*p_1 = exclusive_1;
-					*p_2 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+					*p_2 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
 				}
-				start_1 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
+				start_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
 			}
 		}
-		struct8_e2a248b5 f_4 = earlier_1;
-		u32 result_Scale_5 = result_6.Scale_ * f_4.Scale_;
-		u32 result_Shift_5 = (result_6.Scale_ * f_4.Shift_) + result_6.Shift_;
+		struct8_e2a248b5 f_2 = earlier_1;
+		u32 result_Scale_2 = result_5.Scale_ * f_2.Scale_;
+		u32 result_Shift_2 = (result_5.Scale_ * f_2.Shift_) + result_5.Shift_;
 		b8 truth_1 = result_1 == SUB(i64, suri_blocks, 1ll);
 		if (truth_1) { truth_1 = (b8)1; }
-		b8 result_10 = truth_1;
-		total_1 = MAKE(struct8_e2a248b5, result_Scale_5, result_Shift_5);
-		ok_1 = result_10;
+		b8 result_9 = truth_1;
+		total_1 = MAKE(struct8_e2a248b5, result_Scale_2, result_Shift_2);
+		ok_1 = result_9;
 	}
 	struct8_e2a248b5 result_1 = total_1;
 	if (ok_1) {
@@ -2369,6 +2460,1974 @@ SURI_KERNEL(device_test__scanAll_mixed, struct112_307a2486) {
 }
 SURI_ENTRIES(device_test__scanAll_mixed, struct112_307a2486)
 
+// Kernel device_test.findLow
+SURI_KERNEL(device_test__findLow, struct72_370504d5) {
+	struct16_02d5bf0a total_1 = ZERO(struct16_02d5bf0a);
+	i64 lo_1 = 0ll;
+	i64 run_1 = ADD(i64, suri_div_i64(SUB(i64, suri_max_i64(args.x_.len, 1ll), 1ll), suri_blocks), 1ll);
+	i64 unit_1 = 1ll;
+	if (MUL(i64, 8ll, unit_1) < run_1) { unit_1 = MUL(i64, unit_1, 8ll); }
+	run_1 = SUB(i64, ADD(i64, run_1, unit_1), 1ll) & (SUB(i64, unit_1, 1ll) ^ (-1ll));
+	lo_1 = suri_max_i64(MUL(i64, suri_block, run_1), 0ll);
+	i64 result_1 = lo_1;
+	i64 result_2 = suri_min_i64(ADD(i64, lo_1, run_1), args.x_.len);
+	struct16_02d5bf0a total_2 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+	i64 next_1 = result_1;
+	i64 run_2 = 64ll;
+	{
+		for (;;) {
+			if (!(next_1 < result_2)) { goto findLow_done_1; }
+			i64 first_1 = next_1;
+			u32 changed_1 = 1u;
+			if (64ll <= SUB(i64, result_2, first_1)) {
+				changed_1 = 0u;
+				if ((((u64)first_1) < ((u64)args.x_.len)) && (((u64)ADD(i64, first_1, 63ll)) < ((u64)args.x_.len))) {
+					for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+						struct16_02d5bf0a before_1 = total_2;
+						i64 i_1 = ADD(i64, first_1, k_1);
+						f64 result_Value_1 = args.x_.data[i_1];
+						i32 result_Place_1 = (i32)i_1;
+						struct16_02d5bf0a result_3 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!before_1.Found_) || (result_Value_1 < before_1.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_1 == before_1.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_1); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(before_1.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_3 = MAKE(struct16_02d5bf0a, result_Value_1, result_Place_1, (b8)1);
+								goto then_done_1;
+							}
+							result_3 = before_1;
+						} then_done_1:;
+						struct16_02d5bf0a after_1 = result_3;
+						changed_1 = changed_1 | ((((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) >> 32ull))) | (((u32)before_1.Place_) ^ ((u32)after_1.Place_))) | ((u32)(before_1.Found_ != after_1.Found_)));
+					}
+				} else {
+					ROLLED for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+						struct16_02d5bf0a before_1 = total_2;
+						i64 i_1 = ADD(i64, first_1, k_1);
+						CHECK_LT(i_1, args.x_.len, 1);
+						f64 result_Value_1 = args.x_.data[i_1];
+						i32 result_Place_1 = (i32)i_1;
+						struct16_02d5bf0a result_3 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!before_1.Found_) || (result_Value_1 < before_1.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_1 == before_1.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_1); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(before_1.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_3 = MAKE(struct16_02d5bf0a, result_Value_1, result_Place_1, (b8)1);
+								goto then_done_2;
+							}
+							result_3 = before_1;
+						} then_done_2:;
+						struct16_02d5bf0a after_1 = result_3;
+						changed_1 = changed_1 | ((((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) >> 32ull))) | (((u32)before_1.Place_) ^ ((u32)after_1.Place_))) | ((u32)(before_1.Found_ != after_1.Found_)));
+					}
+				}
+			}
+			if (changed_1 == 0u) {
+				i64 value_1 = ADD(i64, first_1, 64ll);
+				next_1 = value_1;
+				run_2 = 64ll;
+			} else {
+				i64 value_1 = suri_min_i64(ADD(i64, first_1, run_2), result_2);
+				i64 value_2 = MUL(i64, 4ll, run_2);
+				next_1 = value_1;
+				run_2 = value_2;
+				i64 hi_1 = next_1;
+				struct16_02d5bf0a total_3 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+				i64 done_1 = 0ll;
+				i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_1), 0ll) >> 2ull;
+				if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+				struct16_02d5bf0a a_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+				struct16_02d5bf0a b_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+				struct16_02d5bf0a c_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+				struct16_02d5bf0a d_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+				i64 each_1 = n_1;
+				i64 end_1 = ADD(i64, first_1, each_1);
+				if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, each_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
+					for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						f64 result_Value_1 = args.x_.data[i_1];
+						i32 result_Place_1 = (i32)i_1;
+						struct16_02d5bf0a a_2 = a_1;
+						struct16_02d5bf0a result_3 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!a_2.Found_) || (result_Value_1 < a_2.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_1 == a_2.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_1); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_3 = MAKE(struct16_02d5bf0a, result_Value_1, result_Place_1, (b8)1);
+								goto then_done_3;
+							}
+							result_3 = a_2;
+						} then_done_3:;
+						struct16_02d5bf0a result_4 = result_3;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						f64 result_Value_2 = args.x_.data[i_2];
+						i32 result_Place_2 = (i32)i_2;
+						struct16_02d5bf0a a_3 = b_1;
+						struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!a_3.Found_) || (result_Value_2 < a_3.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_2 == a_3.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_2); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_5 = MAKE(struct16_02d5bf0a, result_Value_2, result_Place_2, (b8)1);
+								goto then_done_4;
+							}
+							result_5 = a_3;
+						} then_done_4:;
+						struct16_02d5bf0a result_6 = result_5;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						f64 result_Value_3 = args.x_.data[i_3];
+						i32 result_Place_3 = (i32)i_3;
+						struct16_02d5bf0a a_4 = c_1;
+						struct16_02d5bf0a result_7 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!a_4.Found_) || (result_Value_3 < a_4.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_3 == a_4.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_3); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_7 = MAKE(struct16_02d5bf0a, result_Value_3, result_Place_3, (b8)1);
+								goto then_done_5;
+							}
+							result_7 = a_4;
+						} then_done_5:;
+						struct16_02d5bf0a result_8 = result_7;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						f64 result_Value_4 = args.x_.data[i_4];
+						i32 result_Place_4 = (i32)i_4;
+						struct16_02d5bf0a a_5 = d_1;
+						struct16_02d5bf0a result_9 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!a_5.Found_) || (result_Value_4 < a_5.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_4 == a_5.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_4); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_5.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_9 = MAKE(struct16_02d5bf0a, result_Value_4, result_Place_4, (b8)1);
+								goto then_done_6;
+							}
+							result_9 = a_5;
+						} then_done_6:;
+						struct16_02d5bf0a result_10 = result_9;
+						a_1 = result_4;
+						b_1 = result_6;
+						c_1 = result_8;
+						d_1 = result_10;
+					}
+				} else {
+					ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						CHECK_LT(i_1, args.x_.len, 1);
+						f64 result_Value_1 = args.x_.data[i_1];
+						i32 result_Place_1 = (i32)i_1;
+						struct16_02d5bf0a a_2 = a_1;
+						struct16_02d5bf0a result_3 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!a_2.Found_) || (result_Value_1 < a_2.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_1 == a_2.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_1); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_3 = MAKE(struct16_02d5bf0a, result_Value_1, result_Place_1, (b8)1);
+								goto then_done_7;
+							}
+							result_3 = a_2;
+						} then_done_7:;
+						struct16_02d5bf0a result_4 = result_3;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						CHECK_LT(i_2, args.x_.len, 1);
+						f64 result_Value_2 = args.x_.data[i_2];
+						i32 result_Place_2 = (i32)i_2;
+						struct16_02d5bf0a a_3 = b_1;
+						struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!a_3.Found_) || (result_Value_2 < a_3.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_2 == a_3.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_2); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_5 = MAKE(struct16_02d5bf0a, result_Value_2, result_Place_2, (b8)1);
+								goto then_done_8;
+							}
+							result_5 = a_3;
+						} then_done_8:;
+						struct16_02d5bf0a result_6 = result_5;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						CHECK_LT(i_3, args.x_.len, 1);
+						f64 result_Value_3 = args.x_.data[i_3];
+						i32 result_Place_3 = (i32)i_3;
+						struct16_02d5bf0a a_4 = c_1;
+						struct16_02d5bf0a result_7 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!a_4.Found_) || (result_Value_3 < a_4.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_3 == a_4.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_3); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_7 = MAKE(struct16_02d5bf0a, result_Value_3, result_Place_3, (b8)1);
+								goto then_done_9;
+							}
+							result_7 = a_4;
+						} then_done_9:;
+						struct16_02d5bf0a result_8 = result_7;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						CHECK_LT(i_4, args.x_.len, 1);
+						f64 result_Value_4 = args.x_.data[i_4];
+						i32 result_Place_4 = (i32)i_4;
+						struct16_02d5bf0a a_5 = d_1;
+						struct16_02d5bf0a result_9 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = (!a_5.Found_) || (result_Value_4 < a_5.Value_);
+							if (!truth_1) {
+								b8 truth_2 = result_Value_4 == a_5.Value_;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_Value_4); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_5.Value_)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_9 = MAKE(struct16_02d5bf0a, result_Value_4, result_Place_4, (b8)1);
+								goto then_done_10;
+							}
+							result_9 = a_5;
+						} then_done_10:;
+						struct16_02d5bf0a result_10 = result_9;
+						a_1 = result_4;
+						b_1 = result_6;
+						c_1 = result_8;
+						d_1 = result_10;
+					}
+				}
+				struct16_02d5bf0a a_2 = a_1;
+				struct16_02d5bf0a b_2 = b_1;
+				struct16_02d5bf0a result_3 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = b_2.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_2.Found_) || (b_2.Value_ < a_2.Value_);
+						if (!truth_2) {
+							b8 truth_3 = b_2.Value_ == a_2.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_2.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_2.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_3 = b_2;
+						goto then_done_11;
+					}
+					result_3 = a_2;
+				} then_done_11:;
+				struct16_02d5bf0a result_4 = result_3;
+				struct16_02d5bf0a a_3 = c_1;
+				struct16_02d5bf0a b_3 = d_1;
+				struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = b_3.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_3.Found_) || (b_3.Value_ < a_3.Value_);
+						if (!truth_2) {
+							b8 truth_3 = b_3.Value_ == a_3.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_3.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_3.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_5 = b_3;
+						goto then_done_12;
+					}
+					result_5 = a_3;
+				} then_done_12:;
+				struct16_02d5bf0a result_6 = result_5;
+				struct16_02d5bf0a result_7 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_6.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!result_4.Found_) || (result_6.Value_ < result_4.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_6.Value_ == result_4.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_6.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(result_4.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_7 = result_6;
+						goto then_done_13;
+					}
+					result_7 = result_4;
+				} then_done_13:;
+				struct16_02d5bf0a result_8 = result_7;
+				i64 result_9 = MUL(i64, 4ll, each_1);
+				total_3 = result_8;
+				done_1 = result_9;
+				i64 first_2 = ADD(i64, first_1, done_1);
+				i64 first_3 = first_2;
+				if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_3) < ((u64)args.x_.len))) {
+					for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct16_02d5bf0a v_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+						if (first_4 < hi_1) {
+							f64 result_Value_1 = args.x_.data[first_4];
+							i32 result_Place_1 = (i32)first_4;
+							v_1 = MAKE(struct16_02d5bf0a, result_Value_1, result_Place_1, (b8)1);
+						}
+						struct16_02d5bf0a v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct16_02d5bf0a x_1 = v_2;
+								struct16_02d5bf0a y_1 = v_2;
+								struct16_02d5bf0a sent_1 = x_1;
+								sent_1 = y_1;
+								struct16_02d5bf0a result_10 = sent_1;
+								y_1 = result_10;
+								struct16_02d5bf0a a_4 = x_1;
+								struct16_02d5bf0a b_4 = y_1;
+								struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+								{
+									b8 truth_1 = b_4.Found_;
+									if (truth_1) {
+										b8 truth_2 = (!a_4.Found_) || (b_4.Value_ < a_4.Value_);
+										if (!truth_2) {
+											b8 truth_3 = b_4.Value_ == a_4.Value_;
+											if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_4.Value_); }
+											b8 truth_4 = truth_3;
+											if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+											truth_2 = truth_4;
+										}
+										truth_1 = truth_2;
+									}
+									if (truth_1) {
+										result_11 = b_4;
+										goto then_done_14;
+									}
+									result_11 = a_4;
+								} then_done_14:;
+								struct16_02d5bf0a result_12 = result_11;
+								v_2 = result_12;
+							}
+						}
+						struct16_02d5bf0a result_10 = v_2;
+						struct16_02d5bf0a a_4 = total_3;
+						struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_10.Found_;
+							if (truth_1) {
+								b8 truth_2 = (!a_4.Found_) || (result_10.Value_ < a_4.Value_);
+								if (!truth_2) {
+									b8 truth_3 = result_10.Value_ == a_4.Value_;
+									if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_10.Value_); }
+									b8 truth_4 = truth_3;
+									if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+									truth_2 = truth_4;
+								}
+								truth_1 = truth_2;
+							}
+							if (truth_1) {
+								result_11 = result_10;
+								goto then_done_15;
+							}
+							result_11 = a_4;
+						} then_done_15:;
+						struct16_02d5bf0a result_12 = result_11;
+						total_3 = result_12;
+					}
+				} else {
+					ROLLED for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct16_02d5bf0a v_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+						if (first_4 < hi_1) {
+							CHECK_LT(first_4, args.x_.len, 1);
+							f64 result_Value_1 = args.x_.data[first_4];
+							i32 result_Place_1 = (i32)first_4;
+							v_1 = MAKE(struct16_02d5bf0a, result_Value_1, result_Place_1, (b8)1);
+						}
+						struct16_02d5bf0a v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct16_02d5bf0a x_1 = v_2;
+								struct16_02d5bf0a y_1 = v_2;
+								struct16_02d5bf0a sent_1 = x_1;
+								sent_1 = y_1;
+								struct16_02d5bf0a result_10 = sent_1;
+								y_1 = result_10;
+								struct16_02d5bf0a a_4 = x_1;
+								struct16_02d5bf0a b_4 = y_1;
+								struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+								{
+									b8 truth_1 = b_4.Found_;
+									if (truth_1) {
+										b8 truth_2 = (!a_4.Found_) || (b_4.Value_ < a_4.Value_);
+										if (!truth_2) {
+											b8 truth_3 = b_4.Value_ == a_4.Value_;
+											if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_4.Value_); }
+											b8 truth_4 = truth_3;
+											if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+											truth_2 = truth_4;
+										}
+										truth_1 = truth_2;
+									}
+									if (truth_1) {
+										result_11 = b_4;
+										goto then_done_16;
+									}
+									result_11 = a_4;
+								} then_done_16:;
+								struct16_02d5bf0a result_12 = result_11;
+								v_2 = result_12;
+							}
+						}
+						struct16_02d5bf0a result_10 = v_2;
+						struct16_02d5bf0a a_4 = total_3;
+						struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_10.Found_;
+							if (truth_1) {
+								b8 truth_2 = (!a_4.Found_) || (result_10.Value_ < a_4.Value_);
+								if (!truth_2) {
+									b8 truth_3 = result_10.Value_ == a_4.Value_;
+									if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_10.Value_); }
+									b8 truth_4 = truth_3;
+									if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+									truth_2 = truth_4;
+								}
+								truth_1 = truth_2;
+							}
+							if (truth_1) {
+								result_11 = result_10;
+								goto then_done_17;
+							}
+							result_11 = a_4;
+						} then_done_17:;
+						struct16_02d5bf0a result_12 = result_11;
+						total_3 = result_12;
+					}
+				}
+				struct16_02d5bf0a result_10 = total_3;
+				struct16_02d5bf0a a_4 = total_2;
+				struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_10.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_4.Found_) || (result_10.Value_ < a_4.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_10.Value_ == a_4.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_10.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_11 = result_10;
+						goto then_done_18;
+					}
+					result_11 = a_4;
+				} then_done_18:;
+				struct16_02d5bf0a result_12 = result_11;
+				total_2 = result_12;
+			}
+		}
+	} findLow_done_1:;
+	struct16_02d5bf0a result_3 = total_2;
+	total_1 = result_3;
+	struct16_02d5bf0a v_1 = total_1;
+	struct16_02d5bf0a v_2 = v_1;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < 1ll) {
+			struct16_02d5bf0a result_4 = v_2;
+			if (d_1 <= 0ll) {
+				struct16_02d5bf0a b_1 = v_2;
+				struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = b_1.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!result_4.Found_) || (b_1.Value_ < result_4.Value_);
+						if (!truth_2) {
+							b8 truth_3 = b_1.Value_ == result_4.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_1.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(result_4.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_5 = b_1;
+						goto then_done_19;
+					}
+					result_5 = result_4;
+				} then_done_19:;
+				struct16_02d5bf0a result_6 = result_5;
+				v_2 = result_6;
+			}
+		}
+	}
+	struct16_02d5bf0a result_4 = v_2;
+	struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+	b8 result_6 = (b8)0;
+	{
+		CHECK_LT(suri_block, args.suriWorkspace_.len, 2);
+		args.suriWorkspace_.data[suri_block] = result_4;
+		b8 result_7 = suri_sync_last(suri_blocks);
+		if (!result_7) {
+			result_5 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+			result_6 = (b8)0;
+			goto findLow_done_2;
+		}
+		i64 lo_2 = 0ll;
+		i64 run_3 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
+		i64 unit_2 = 1ll;
+		if (MUL(i64, 8ll, unit_2) < run_3) { unit_2 = MUL(i64, unit_2, 8ll); }
+		run_3 = SUB(i64, ADD(i64, run_3, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
+		lo_2 = 0ll;
+		i64 result_8 = lo_2;
+		i64 result_9 = suri_min_i64(ADD(i64, lo_2, run_3), suri_blocks);
+		struct16_02d5bf0a total_3 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+		i64 done_1 = 0ll;
+		i64 n_1 = suri_max_i64(SUB(i64, result_9, result_8), 0ll) >> 2ull;
+		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+		struct16_02d5bf0a a_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+		struct16_02d5bf0a b_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+		struct16_02d5bf0a c_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+		struct16_02d5bf0a d_1 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+		i64 each_1 = n_1;
+		i64 end_1 = ADD(i64, result_8, each_1);
+		if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_8)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_8) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, each_1), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, each_1)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 2ll, each_1))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 3ll, each_1))) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				struct16_02d5bf0a result_10 = args.suriWorkspace_.data[i_1];
+				struct16_02d5bf0a a_2 = a_1;
+				struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_10.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_2.Found_) || (result_10.Value_ < a_2.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_10.Value_ == a_2.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_10.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_2.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_11 = result_10;
+						goto then_done_20;
+					}
+					result_11 = a_2;
+				} then_done_20:;
+				struct16_02d5bf0a result_12 = result_11;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				struct16_02d5bf0a result_13 = args.suriWorkspace_.data[i_2];
+				struct16_02d5bf0a a_3 = b_1;
+				struct16_02d5bf0a result_14 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_13.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_3.Found_) || (result_13.Value_ < a_3.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_13.Value_ == a_3.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_13.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_3.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_14 = result_13;
+						goto then_done_21;
+					}
+					result_14 = a_3;
+				} then_done_21:;
+				struct16_02d5bf0a result_15 = result_14;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				struct16_02d5bf0a result_16 = args.suriWorkspace_.data[i_3];
+				struct16_02d5bf0a a_4 = c_1;
+				struct16_02d5bf0a result_17 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_16.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_4.Found_) || (result_16.Value_ < a_4.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_16.Value_ == a_4.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_16.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_17 = result_16;
+						goto then_done_22;
+					}
+					result_17 = a_4;
+				} then_done_22:;
+				struct16_02d5bf0a result_18 = result_17;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				struct16_02d5bf0a result_19 = args.suriWorkspace_.data[i_4];
+				struct16_02d5bf0a a_5 = d_1;
+				struct16_02d5bf0a result_20 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_19.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_5.Found_) || (result_19.Value_ < a_5.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_19.Value_ == a_5.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_19.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_5.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_20 = result_19;
+						goto then_done_23;
+					}
+					result_20 = a_5;
+				} then_done_23:;
+				struct16_02d5bf0a result_21 = result_20;
+				a_1 = result_12;
+				b_1 = result_15;
+				c_1 = result_18;
+				d_1 = result_21;
+			}
+		} else {
+			ROLLED for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				CHECK_LT(i_1, args.suriWorkspace_.len, 2);
+				struct16_02d5bf0a result_10 = args.suriWorkspace_.data[i_1];
+				struct16_02d5bf0a a_2 = a_1;
+				struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_10.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_2.Found_) || (result_10.Value_ < a_2.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_10.Value_ == a_2.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_10.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_2.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_11 = result_10;
+						goto then_done_24;
+					}
+					result_11 = a_2;
+				} then_done_24:;
+				struct16_02d5bf0a result_12 = result_11;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				CHECK_LT(i_2, args.suriWorkspace_.len, 2);
+				struct16_02d5bf0a result_13 = args.suriWorkspace_.data[i_2];
+				struct16_02d5bf0a a_3 = b_1;
+				struct16_02d5bf0a result_14 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_13.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_3.Found_) || (result_13.Value_ < a_3.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_13.Value_ == a_3.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_13.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_3.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_14 = result_13;
+						goto then_done_25;
+					}
+					result_14 = a_3;
+				} then_done_25:;
+				struct16_02d5bf0a result_15 = result_14;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				CHECK_LT(i_3, args.suriWorkspace_.len, 2);
+				struct16_02d5bf0a result_16 = args.suriWorkspace_.data[i_3];
+				struct16_02d5bf0a a_4 = c_1;
+				struct16_02d5bf0a result_17 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_16.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_4.Found_) || (result_16.Value_ < a_4.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_16.Value_ == a_4.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_16.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_17 = result_16;
+						goto then_done_26;
+					}
+					result_17 = a_4;
+				} then_done_26:;
+				struct16_02d5bf0a result_18 = result_17;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				CHECK_LT(i_4, args.suriWorkspace_.len, 2);
+				struct16_02d5bf0a result_19 = args.suriWorkspace_.data[i_4];
+				struct16_02d5bf0a a_5 = d_1;
+				struct16_02d5bf0a result_20 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_19.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_5.Found_) || (result_19.Value_ < a_5.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_19.Value_ == a_5.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_19.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_5.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_20 = result_19;
+						goto then_done_27;
+					}
+					result_20 = a_5;
+				} then_done_27:;
+				struct16_02d5bf0a result_21 = result_20;
+				a_1 = result_12;
+				b_1 = result_15;
+				c_1 = result_18;
+				d_1 = result_21;
+			}
+		}
+		struct16_02d5bf0a a_2 = a_1;
+		struct16_02d5bf0a b_2 = b_1;
+		struct16_02d5bf0a result_10 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_2.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_2.Found_) || (b_2.Value_ < a_2.Value_);
+				if (!truth_2) {
+					b8 truth_3 = b_2.Value_ == a_2.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_2.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_2.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_10 = b_2;
+				goto then_done_28;
+			}
+			result_10 = a_2;
+		} then_done_28:;
+		struct16_02d5bf0a result_11 = result_10;
+		struct16_02d5bf0a a_3 = c_1;
+		struct16_02d5bf0a b_3 = d_1;
+		struct16_02d5bf0a result_12 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_3.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!a_3.Found_) || (b_3.Value_ < a_3.Value_);
+				if (!truth_2) {
+					b8 truth_3 = b_3.Value_ == a_3.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_3.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_3.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_12 = b_3;
+				goto then_done_29;
+			}
+			result_12 = a_3;
+		} then_done_29:;
+		struct16_02d5bf0a result_13 = result_12;
+		struct16_02d5bf0a result_14 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = result_13.Found_;
+			if (truth_1) {
+				b8 truth_2 = (!result_11.Found_) || (result_13.Value_ < result_11.Value_);
+				if (!truth_2) {
+					b8 truth_3 = result_13.Value_ == result_11.Value_;
+					if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_13.Value_); }
+					b8 truth_4 = truth_3;
+					if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(result_11.Value_)); }
+					truth_2 = truth_4;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				result_14 = result_13;
+				goto then_done_30;
+			}
+			result_14 = result_11;
+		} then_done_30:;
+		struct16_02d5bf0a result_15 = result_14;
+		i64 result_16 = MUL(i64, 4ll, each_1);
+		total_3 = result_15;
+		done_1 = result_16;
+		i64 first_1 = ADD(i64, result_8, done_1);
+		i64 first_2 = first_1;
+		if (((((u64)SUB(i64, SUB(i64, result_9, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_2) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				struct16_02d5bf0a v_3 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+				if (first_3 < result_9) {
+					struct16_02d5bf0a result_17 = args.suriWorkspace_.data[first_3];
+					v_3 = result_17;
+				}
+				struct16_02d5bf0a v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						struct16_02d5bf0a x_1 = v_4;
+						struct16_02d5bf0a y_1 = v_4;
+						struct16_02d5bf0a sent_1 = x_1;
+						sent_1 = y_1;
+						struct16_02d5bf0a result_17 = sent_1;
+						y_1 = result_17;
+						struct16_02d5bf0a a_4 = x_1;
+						struct16_02d5bf0a b_4 = y_1;
+						struct16_02d5bf0a result_18 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = b_4.Found_;
+							if (truth_1) {
+								b8 truth_2 = (!a_4.Found_) || (b_4.Value_ < a_4.Value_);
+								if (!truth_2) {
+									b8 truth_3 = b_4.Value_ == a_4.Value_;
+									if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_4.Value_); }
+									b8 truth_4 = truth_3;
+									if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+									truth_2 = truth_4;
+								}
+								truth_1 = truth_2;
+							}
+							if (truth_1) {
+								result_18 = b_4;
+								goto then_done_31;
+							}
+							result_18 = a_4;
+						} then_done_31:;
+						struct16_02d5bf0a result_19 = result_18;
+						v_4 = result_19;
+					}
+				}
+				struct16_02d5bf0a result_17 = v_4;
+				struct16_02d5bf0a a_4 = total_3;
+				struct16_02d5bf0a result_18 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_17.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_4.Found_) || (result_17.Value_ < a_4.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_17.Value_ == a_4.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_17.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_18 = result_17;
+						goto then_done_32;
+					}
+					result_18 = a_4;
+				} then_done_32:;
+				struct16_02d5bf0a result_19 = result_18;
+				total_3 = result_19;
+			}
+		} else {
+			ROLLED for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				struct16_02d5bf0a v_3 = MAKE(struct16_02d5bf0a, 0.0, 0, (b8)0);
+				if (first_3 < result_9) {
+					CHECK_LT(first_3, args.suriWorkspace_.len, 2);
+					struct16_02d5bf0a result_17 = args.suriWorkspace_.data[first_3];
+					v_3 = result_17;
+				}
+				struct16_02d5bf0a v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						struct16_02d5bf0a x_1 = v_4;
+						struct16_02d5bf0a y_1 = v_4;
+						struct16_02d5bf0a sent_1 = x_1;
+						sent_1 = y_1;
+						struct16_02d5bf0a result_17 = sent_1;
+						y_1 = result_17;
+						struct16_02d5bf0a a_4 = x_1;
+						struct16_02d5bf0a b_4 = y_1;
+						struct16_02d5bf0a result_18 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = b_4.Found_;
+							if (truth_1) {
+								b8 truth_2 = (!a_4.Found_) || (b_4.Value_ < a_4.Value_);
+								if (!truth_2) {
+									b8 truth_3 = b_4.Value_ == a_4.Value_;
+									if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_4.Value_); }
+									b8 truth_4 = truth_3;
+									if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+									truth_2 = truth_4;
+								}
+								truth_1 = truth_2;
+							}
+							if (truth_1) {
+								result_18 = b_4;
+								goto then_done_33;
+							}
+							result_18 = a_4;
+						} then_done_33:;
+						struct16_02d5bf0a result_19 = result_18;
+						v_4 = result_19;
+					}
+				}
+				struct16_02d5bf0a result_17 = v_4;
+				struct16_02d5bf0a a_4 = total_3;
+				struct16_02d5bf0a result_18 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_17.Found_;
+					if (truth_1) {
+						b8 truth_2 = (!a_4.Found_) || (result_17.Value_ < a_4.Value_);
+						if (!truth_2) {
+							b8 truth_3 = result_17.Value_ == a_4.Value_;
+							if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(result_17.Value_); }
+							b8 truth_4 = truth_3;
+							if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(a_4.Value_)); }
+							truth_2 = truth_4;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_18 = result_17;
+						goto then_done_34;
+					}
+					result_18 = a_4;
+				} then_done_34:;
+				struct16_02d5bf0a result_19 = result_18;
+				total_3 = result_19;
+			}
+		}
+		struct16_02d5bf0a result_17 = total_3;
+		struct16_02d5bf0a v_3 = result_17;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_2 < 1ll) {
+				struct16_02d5bf0a result_18 = v_3;
+				if (d_2 <= 0ll) {
+					struct16_02d5bf0a b_4 = v_3;
+					struct16_02d5bf0a result_19 = ZERO(struct16_02d5bf0a);
+					{
+						b8 truth_1 = b_4.Found_;
+						if (truth_1) {
+							b8 truth_2 = (!result_18.Found_) || (b_4.Value_ < result_18.Value_);
+							if (!truth_2) {
+								b8 truth_3 = b_4.Value_ == result_18.Value_;
+								if (truth_3) { truth_3 = 9223372036854775808ull <= suri_bits_f64(b_4.Value_); }
+								b8 truth_4 = truth_3;
+								if (truth_4) { truth_4 = !(9223372036854775808ull <= suri_bits_f64(result_18.Value_)); }
+								truth_2 = truth_4;
+							}
+							truth_1 = truth_2;
+						}
+						if (truth_1) {
+							result_19 = b_4;
+							goto then_done_35;
+						}
+						result_19 = result_18;
+					} then_done_35:;
+					struct16_02d5bf0a result_20 = result_19;
+					v_3 = result_20;
+				}
+			}
+		}
+		struct16_02d5bf0a result_18 = v_3;
+		result_5 = result_18;
+		result_6 = (b8)1;
+	} findLow_done_2:;
+	struct16_02d5bf0a result_7 = result_5;
+	if (result_6) {
+		CHECK_LT(0ll, args.out_.len, 3);
+		*args.out_.data = result_7;
+	}
+}
+SURI_ENTRIES(device_test__findLow, struct72_370504d5)
+
+// Kernel device_test.findLowestZero
+SURI_KERNEL(device_test__findLowestZero, struct72_49a8f5d1) {
+	f64 result_1 = suri_from_bits_f64(9218868437227405312ull);
+	f64 total_1 = 0.0;
+	i64 lo_1 = 0ll;
+	i64 run_1 = ADD(i64, suri_div_i64(SUB(i64, suri_max_i64(args.x_.len, 1ll), 1ll), suri_blocks), 1ll);
+	i64 unit_1 = 1ll;
+	if (MUL(i64, 8ll, unit_1) < run_1) { unit_1 = MUL(i64, unit_1, 8ll); }
+	run_1 = SUB(i64, ADD(i64, run_1, unit_1), 1ll) & (SUB(i64, unit_1, 1ll) ^ (-1ll));
+	lo_1 = suri_max_i64(MUL(i64, suri_block, run_1), 0ll);
+	i64 result_2 = lo_1;
+	i64 result_3 = suri_min_i64(ADD(i64, lo_1, run_1), args.x_.len);
+	f64 total_2 = result_1;
+	i64 next_1 = result_2;
+	i64 run_2 = 64ll;
+	{
+		for (;;) {
+			if (!(next_1 < result_3)) { goto findLowestZero_done_1; }
+			i64 first_1 = next_1;
+			u32 changed_1 = 1u;
+			if (64ll <= SUB(i64, result_3, first_1)) {
+				changed_1 = 0u;
+				if ((((u64)first_1) < ((u64)args.x_.len)) && (((u64)ADD(i64, first_1, 63ll)) < ((u64)args.x_.len))) {
+					for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+						f64 before_1 = total_2;
+						i64 i_1 = ADD(i64, first_1, k_1);
+						f64 result_4 = args.x_.data[i_1];
+						struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_4 < before_1;
+							if (!truth_1) {
+								b8 truth_2 = result_4 == before_1;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_4); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(before_1)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_5 = MAKE(struct16_02d5bf0a, result_4, 0, (b8)1);
+								goto then_done_1;
+							}
+							result_5 = MAKE(struct16_02d5bf0a, before_1, 0, (b8)1);
+						} then_done_1:;
+						struct16_02d5bf0a result_6 = result_5;
+						changed_1 = changed_1 | ((u32)((suri_bits_f64(before_1) ^ suri_bits_f64(result_6.Value_)) | ((suri_bits_f64(before_1) ^ suri_bits_f64(result_6.Value_)) >> 32ull)));
+					}
+				} else {
+					ROLLED for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+						f64 before_1 = total_2;
+						i64 i_1 = ADD(i64, first_1, k_1);
+						CHECK_LT(i_1, args.x_.len, 1);
+						f64 result_4 = args.x_.data[i_1];
+						struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_4 < before_1;
+							if (!truth_1) {
+								b8 truth_2 = result_4 == before_1;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_4); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(before_1)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_5 = MAKE(struct16_02d5bf0a, result_4, 0, (b8)1);
+								goto then_done_2;
+							}
+							result_5 = MAKE(struct16_02d5bf0a, before_1, 0, (b8)1);
+						} then_done_2:;
+						struct16_02d5bf0a result_6 = result_5;
+						changed_1 = changed_1 | ((u32)((suri_bits_f64(before_1) ^ suri_bits_f64(result_6.Value_)) | ((suri_bits_f64(before_1) ^ suri_bits_f64(result_6.Value_)) >> 32ull)));
+					}
+				}
+			}
+			if (changed_1 == 0u) {
+				i64 value_1 = ADD(i64, first_1, 64ll);
+				next_1 = value_1;
+				run_2 = 64ll;
+			} else {
+				i64 value_1 = suri_min_i64(ADD(i64, first_1, run_2), result_3);
+				i64 value_2 = MUL(i64, 4ll, run_2);
+				next_1 = value_1;
+				run_2 = value_2;
+				i64 hi_1 = next_1;
+				f64 total_3 = result_1;
+				i64 done_1 = 0ll;
+				i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_1), 0ll) >> 2ull;
+				if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+				f64 a_1 = result_1;
+				f64 b_1 = result_1;
+				f64 c_1 = result_1;
+				f64 d_1 = result_1;
+				i64 each_1 = n_1;
+				i64 end_1 = ADD(i64, first_1, each_1);
+				if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, each_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
+					for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						f64 result_4 = args.x_.data[i_1];
+						f64 a_2 = a_1;
+						struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_4 < a_2;
+							if (!truth_1) {
+								b8 truth_2 = result_4 == a_2;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_4); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_5 = MAKE(struct16_02d5bf0a, result_4, 0, (b8)1);
+								goto then_done_3;
+							}
+							result_5 = MAKE(struct16_02d5bf0a, a_2, 0, (b8)1);
+						} then_done_3:;
+						struct16_02d5bf0a result_6 = result_5;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						f64 result_7 = args.x_.data[i_2];
+						f64 a_3 = b_1;
+						struct16_02d5bf0a result_8 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_7 < a_3;
+							if (!truth_1) {
+								b8 truth_2 = result_7 == a_3;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_7); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_8 = MAKE(struct16_02d5bf0a, result_7, 0, (b8)1);
+								goto then_done_4;
+							}
+							result_8 = MAKE(struct16_02d5bf0a, a_3, 0, (b8)1);
+						} then_done_4:;
+						struct16_02d5bf0a result_9 = result_8;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						f64 result_10 = args.x_.data[i_3];
+						f64 a_4 = c_1;
+						struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_10 < a_4;
+							if (!truth_1) {
+								b8 truth_2 = result_10 == a_4;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_10); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_11 = MAKE(struct16_02d5bf0a, result_10, 0, (b8)1);
+								goto then_done_5;
+							}
+							result_11 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+						} then_done_5:;
+						struct16_02d5bf0a result_12 = result_11;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						f64 result_13 = args.x_.data[i_4];
+						f64 a_5 = d_1;
+						struct16_02d5bf0a result_14 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_13 < a_5;
+							if (!truth_1) {
+								b8 truth_2 = result_13 == a_5;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_13); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_5)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_14 = MAKE(struct16_02d5bf0a, result_13, 0, (b8)1);
+								goto then_done_6;
+							}
+							result_14 = MAKE(struct16_02d5bf0a, a_5, 0, (b8)1);
+						} then_done_6:;
+						struct16_02d5bf0a result_15 = result_14;
+						a_1 = result_6.Value_;
+						b_1 = result_9.Value_;
+						c_1 = result_12.Value_;
+						d_1 = result_15.Value_;
+					}
+				} else {
+					ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						CHECK_LT(i_1, args.x_.len, 1);
+						f64 result_4 = args.x_.data[i_1];
+						f64 a_2 = a_1;
+						struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_4 < a_2;
+							if (!truth_1) {
+								b8 truth_2 = result_4 == a_2;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_4); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_5 = MAKE(struct16_02d5bf0a, result_4, 0, (b8)1);
+								goto then_done_7;
+							}
+							result_5 = MAKE(struct16_02d5bf0a, a_2, 0, (b8)1);
+						} then_done_7:;
+						struct16_02d5bf0a result_6 = result_5;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						CHECK_LT(i_2, args.x_.len, 1);
+						f64 result_7 = args.x_.data[i_2];
+						f64 a_3 = b_1;
+						struct16_02d5bf0a result_8 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_7 < a_3;
+							if (!truth_1) {
+								b8 truth_2 = result_7 == a_3;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_7); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_8 = MAKE(struct16_02d5bf0a, result_7, 0, (b8)1);
+								goto then_done_8;
+							}
+							result_8 = MAKE(struct16_02d5bf0a, a_3, 0, (b8)1);
+						} then_done_8:;
+						struct16_02d5bf0a result_9 = result_8;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						CHECK_LT(i_3, args.x_.len, 1);
+						f64 result_10 = args.x_.data[i_3];
+						f64 a_4 = c_1;
+						struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_10 < a_4;
+							if (!truth_1) {
+								b8 truth_2 = result_10 == a_4;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_10); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_11 = MAKE(struct16_02d5bf0a, result_10, 0, (b8)1);
+								goto then_done_9;
+							}
+							result_11 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+						} then_done_9:;
+						struct16_02d5bf0a result_12 = result_11;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						CHECK_LT(i_4, args.x_.len, 1);
+						f64 result_13 = args.x_.data[i_4];
+						f64 a_5 = d_1;
+						struct16_02d5bf0a result_14 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_13 < a_5;
+							if (!truth_1) {
+								b8 truth_2 = result_13 == a_5;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_13); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_5)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_14 = MAKE(struct16_02d5bf0a, result_13, 0, (b8)1);
+								goto then_done_10;
+							}
+							result_14 = MAKE(struct16_02d5bf0a, a_5, 0, (b8)1);
+						} then_done_10:;
+						struct16_02d5bf0a result_15 = result_14;
+						a_1 = result_6.Value_;
+						b_1 = result_9.Value_;
+						c_1 = result_12.Value_;
+						d_1 = result_15.Value_;
+					}
+				}
+				f64 a_2 = a_1;
+				f64 b_2 = b_1;
+				struct16_02d5bf0a result_4 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = b_2 < a_2;
+					if (!truth_1) {
+						b8 truth_2 = b_2 == a_2;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_2); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_4 = MAKE(struct16_02d5bf0a, b_2, 0, (b8)1);
+						goto then_done_11;
+					}
+					result_4 = MAKE(struct16_02d5bf0a, a_2, 0, (b8)1);
+				} then_done_11:;
+				struct16_02d5bf0a result_5 = result_4;
+				f64 a_3 = c_1;
+				f64 b_3 = d_1;
+				struct16_02d5bf0a result_6 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = b_3 < a_3;
+					if (!truth_1) {
+						b8 truth_2 = b_3 == a_3;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_3); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_6 = MAKE(struct16_02d5bf0a, b_3, 0, (b8)1);
+						goto then_done_12;
+					}
+					result_6 = MAKE(struct16_02d5bf0a, a_3, 0, (b8)1);
+				} then_done_12:;
+				struct16_02d5bf0a result_7 = result_6;
+				struct16_02d5bf0a result_8 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_7.Value_ < result_5.Value_;
+					if (!truth_1) {
+						b8 truth_2 = result_7.Value_ == result_5.Value_;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_7.Value_); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(result_5.Value_)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_8 = MAKE(struct16_02d5bf0a, result_7.Value_, 0, (b8)1);
+						goto then_done_13;
+					}
+					result_8 = MAKE(struct16_02d5bf0a, result_5.Value_, 0, (b8)1);
+				} then_done_13:;
+				struct16_02d5bf0a result_9 = result_8;
+				i64 result_10 = MUL(i64, 4ll, each_1);
+				total_3 = result_9.Value_;
+				done_1 = result_10;
+				i64 first_2 = ADD(i64, first_1, done_1);
+				i64 first_3 = first_2;
+				if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_3) < ((u64)args.x_.len))) {
+					for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						f64 v_1 = result_1;
+						if (first_4 < hi_1) {
+							f64 result_11 = args.x_.data[first_4];
+							v_1 = result_11;
+						}
+						f64 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								f64 x_1 = v_2;
+								f64 y_1 = v_2;
+								f64 sent_1 = x_1;
+								sent_1 = y_1;
+								y_1 = sent_1;
+								f64 a_4 = x_1;
+								f64 b_4 = y_1;
+								struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+								{
+									b8 truth_1 = b_4 < a_4;
+									if (!truth_1) {
+										b8 truth_2 = b_4 == a_4;
+										if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_4); }
+										b8 truth_3 = truth_2;
+										if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+										truth_1 = truth_3;
+									}
+									if (truth_1) {
+										result_11 = MAKE(struct16_02d5bf0a, b_4, 0, (b8)1);
+										goto then_done_14;
+									}
+									result_11 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+								} then_done_14:;
+								struct16_02d5bf0a result_12 = result_11;
+								v_2 = result_12.Value_;
+							}
+						}
+						f64 result_11 = v_2;
+						f64 a_4 = total_3;
+						struct16_02d5bf0a result_12 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_11 < a_4;
+							if (!truth_1) {
+								b8 truth_2 = result_11 == a_4;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_11); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_12 = MAKE(struct16_02d5bf0a, result_11, 0, (b8)1);
+								goto then_done_15;
+							}
+							result_12 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+						} then_done_15:;
+						struct16_02d5bf0a result_13 = result_12;
+						total_3 = result_13.Value_;
+					}
+				} else {
+					ROLLED for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						f64 v_1 = result_1;
+						if (first_4 < hi_1) {
+							CHECK_LT(first_4, args.x_.len, 1);
+							f64 result_11 = args.x_.data[first_4];
+							v_1 = result_11;
+						}
+						f64 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								f64 x_1 = v_2;
+								f64 y_1 = v_2;
+								f64 sent_1 = x_1;
+								sent_1 = y_1;
+								y_1 = sent_1;
+								f64 a_4 = x_1;
+								f64 b_4 = y_1;
+								struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+								{
+									b8 truth_1 = b_4 < a_4;
+									if (!truth_1) {
+										b8 truth_2 = b_4 == a_4;
+										if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_4); }
+										b8 truth_3 = truth_2;
+										if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+										truth_1 = truth_3;
+									}
+									if (truth_1) {
+										result_11 = MAKE(struct16_02d5bf0a, b_4, 0, (b8)1);
+										goto then_done_16;
+									}
+									result_11 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+								} then_done_16:;
+								struct16_02d5bf0a result_12 = result_11;
+								v_2 = result_12.Value_;
+							}
+						}
+						f64 result_11 = v_2;
+						f64 a_4 = total_3;
+						struct16_02d5bf0a result_12 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = result_11 < a_4;
+							if (!truth_1) {
+								b8 truth_2 = result_11 == a_4;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_11); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_12 = MAKE(struct16_02d5bf0a, result_11, 0, (b8)1);
+								goto then_done_17;
+							}
+							result_12 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+						} then_done_17:;
+						struct16_02d5bf0a result_13 = result_12;
+						total_3 = result_13.Value_;
+					}
+				}
+				f64 result_11 = total_3;
+				f64 a_4 = total_2;
+				struct16_02d5bf0a result_12 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_11 < a_4;
+					if (!truth_1) {
+						b8 truth_2 = result_11 == a_4;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_11); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_12 = MAKE(struct16_02d5bf0a, result_11, 0, (b8)1);
+						goto then_done_18;
+					}
+					result_12 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+				} then_done_18:;
+				struct16_02d5bf0a result_13 = result_12;
+				total_2 = result_13.Value_;
+			}
+		}
+	} findLowestZero_done_1:;
+	total_1 = total_2;
+	f64 v_1 = total_1;
+	f64 v_2 = v_1;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < 1ll) {
+			f64 result_4 = v_2;
+			if (d_1 <= 0ll) {
+				f64 b_1 = v_2;
+				struct16_02d5bf0a result_5 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = b_1 < result_4;
+					if (!truth_1) {
+						b8 truth_2 = b_1 == result_4;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_1); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(result_4)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_5 = MAKE(struct16_02d5bf0a, b_1, 0, (b8)1);
+						goto then_done_19;
+					}
+					result_5 = MAKE(struct16_02d5bf0a, result_4, 0, (b8)1);
+				} then_done_19:;
+				struct16_02d5bf0a result_6 = result_5;
+				v_2 = result_6.Value_;
+			}
+		}
+	}
+	f64 result_4 = v_2;
+	f64 result_5 = 0.0;
+	b8 result_6 = (b8)0;
+	{
+		CHECK_LT(suri_block, args.suriWorkspace_.len, 2);
+		args.suriWorkspace_.data[suri_block] = result_4;
+		b8 result_7 = suri_sync_last(suri_blocks);
+		if (!result_7) {
+			result_5 = result_1;
+			result_6 = (b8)0;
+			goto findLowestZero_done_2;
+		}
+		i64 lo_2 = 0ll;
+		i64 run_3 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
+		i64 unit_2 = 1ll;
+		if (MUL(i64, 8ll, unit_2) < run_3) { unit_2 = MUL(i64, unit_2, 8ll); }
+		run_3 = SUB(i64, ADD(i64, run_3, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
+		lo_2 = 0ll;
+		i64 result_8 = lo_2;
+		i64 result_9 = suri_min_i64(ADD(i64, lo_2, run_3), suri_blocks);
+		f64 total_3 = result_1;
+		i64 done_1 = 0ll;
+		i64 n_1 = suri_max_i64(SUB(i64, result_9, result_8), 0ll) >> 2ull;
+		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+		f64 a_1 = result_1;
+		f64 b_1 = result_1;
+		f64 c_1 = result_1;
+		f64 d_1 = result_1;
+		i64 each_1 = n_1;
+		i64 end_1 = ADD(i64, result_8, each_1);
+		if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_8)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_8) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, each_1), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, each_1)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 2ll, each_1))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 3ll, each_1))) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				f64 result_10 = args.suriWorkspace_.data[i_1];
+				f64 a_2 = a_1;
+				struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_10 < a_2;
+					if (!truth_1) {
+						b8 truth_2 = result_10 == a_2;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_10); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_11 = MAKE(struct16_02d5bf0a, result_10, 0, (b8)1);
+						goto then_done_20;
+					}
+					result_11 = MAKE(struct16_02d5bf0a, a_2, 0, (b8)1);
+				} then_done_20:;
+				struct16_02d5bf0a result_12 = result_11;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				f64 result_13 = args.suriWorkspace_.data[i_2];
+				f64 a_3 = b_1;
+				struct16_02d5bf0a result_14 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_13 < a_3;
+					if (!truth_1) {
+						b8 truth_2 = result_13 == a_3;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_13); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_14 = MAKE(struct16_02d5bf0a, result_13, 0, (b8)1);
+						goto then_done_21;
+					}
+					result_14 = MAKE(struct16_02d5bf0a, a_3, 0, (b8)1);
+				} then_done_21:;
+				struct16_02d5bf0a result_15 = result_14;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				f64 result_16 = args.suriWorkspace_.data[i_3];
+				f64 a_4 = c_1;
+				struct16_02d5bf0a result_17 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_16 < a_4;
+					if (!truth_1) {
+						b8 truth_2 = result_16 == a_4;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_16); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_17 = MAKE(struct16_02d5bf0a, result_16, 0, (b8)1);
+						goto then_done_22;
+					}
+					result_17 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+				} then_done_22:;
+				struct16_02d5bf0a result_18 = result_17;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				f64 result_19 = args.suriWorkspace_.data[i_4];
+				f64 a_5 = d_1;
+				struct16_02d5bf0a result_20 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_19 < a_5;
+					if (!truth_1) {
+						b8 truth_2 = result_19 == a_5;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_19); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_5)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_20 = MAKE(struct16_02d5bf0a, result_19, 0, (b8)1);
+						goto then_done_23;
+					}
+					result_20 = MAKE(struct16_02d5bf0a, a_5, 0, (b8)1);
+				} then_done_23:;
+				struct16_02d5bf0a result_21 = result_20;
+				a_1 = result_12.Value_;
+				b_1 = result_15.Value_;
+				c_1 = result_18.Value_;
+				d_1 = result_21.Value_;
+			}
+		} else {
+			ROLLED for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				CHECK_LT(i_1, args.suriWorkspace_.len, 2);
+				f64 result_10 = args.suriWorkspace_.data[i_1];
+				f64 a_2 = a_1;
+				struct16_02d5bf0a result_11 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_10 < a_2;
+					if (!truth_1) {
+						b8 truth_2 = result_10 == a_2;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_10); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_11 = MAKE(struct16_02d5bf0a, result_10, 0, (b8)1);
+						goto then_done_24;
+					}
+					result_11 = MAKE(struct16_02d5bf0a, a_2, 0, (b8)1);
+				} then_done_24:;
+				struct16_02d5bf0a result_12 = result_11;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				CHECK_LT(i_2, args.suriWorkspace_.len, 2);
+				f64 result_13 = args.suriWorkspace_.data[i_2];
+				f64 a_3 = b_1;
+				struct16_02d5bf0a result_14 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_13 < a_3;
+					if (!truth_1) {
+						b8 truth_2 = result_13 == a_3;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_13); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_14 = MAKE(struct16_02d5bf0a, result_13, 0, (b8)1);
+						goto then_done_25;
+					}
+					result_14 = MAKE(struct16_02d5bf0a, a_3, 0, (b8)1);
+				} then_done_25:;
+				struct16_02d5bf0a result_15 = result_14;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				CHECK_LT(i_3, args.suriWorkspace_.len, 2);
+				f64 result_16 = args.suriWorkspace_.data[i_3];
+				f64 a_4 = c_1;
+				struct16_02d5bf0a result_17 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_16 < a_4;
+					if (!truth_1) {
+						b8 truth_2 = result_16 == a_4;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_16); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_17 = MAKE(struct16_02d5bf0a, result_16, 0, (b8)1);
+						goto then_done_26;
+					}
+					result_17 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+				} then_done_26:;
+				struct16_02d5bf0a result_18 = result_17;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				CHECK_LT(i_4, args.suriWorkspace_.len, 2);
+				f64 result_19 = args.suriWorkspace_.data[i_4];
+				f64 a_5 = d_1;
+				struct16_02d5bf0a result_20 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_19 < a_5;
+					if (!truth_1) {
+						b8 truth_2 = result_19 == a_5;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_19); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_5)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_20 = MAKE(struct16_02d5bf0a, result_19, 0, (b8)1);
+						goto then_done_27;
+					}
+					result_20 = MAKE(struct16_02d5bf0a, a_5, 0, (b8)1);
+				} then_done_27:;
+				struct16_02d5bf0a result_21 = result_20;
+				a_1 = result_12.Value_;
+				b_1 = result_15.Value_;
+				c_1 = result_18.Value_;
+				d_1 = result_21.Value_;
+			}
+		}
+		f64 a_2 = a_1;
+		f64 b_2 = b_1;
+		struct16_02d5bf0a result_10 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_2 < a_2;
+			if (!truth_1) {
+				b8 truth_2 = b_2 == a_2;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_2); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_2)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_10 = MAKE(struct16_02d5bf0a, b_2, 0, (b8)1);
+				goto then_done_28;
+			}
+			result_10 = MAKE(struct16_02d5bf0a, a_2, 0, (b8)1);
+		} then_done_28:;
+		struct16_02d5bf0a result_11 = result_10;
+		f64 a_3 = c_1;
+		f64 b_3 = d_1;
+		struct16_02d5bf0a result_12 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = b_3 < a_3;
+			if (!truth_1) {
+				b8 truth_2 = b_3 == a_3;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_3); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_3)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_12 = MAKE(struct16_02d5bf0a, b_3, 0, (b8)1);
+				goto then_done_29;
+			}
+			result_12 = MAKE(struct16_02d5bf0a, a_3, 0, (b8)1);
+		} then_done_29:;
+		struct16_02d5bf0a result_13 = result_12;
+		struct16_02d5bf0a result_14 = ZERO(struct16_02d5bf0a);
+		{
+			b8 truth_1 = result_13.Value_ < result_11.Value_;
+			if (!truth_1) {
+				b8 truth_2 = result_13.Value_ == result_11.Value_;
+				if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_13.Value_); }
+				b8 truth_3 = truth_2;
+				if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(result_11.Value_)); }
+				truth_1 = truth_3;
+			}
+			if (truth_1) {
+				result_14 = MAKE(struct16_02d5bf0a, result_13.Value_, 0, (b8)1);
+				goto then_done_30;
+			}
+			result_14 = MAKE(struct16_02d5bf0a, result_11.Value_, 0, (b8)1);
+		} then_done_30:;
+		struct16_02d5bf0a result_15 = result_14;
+		i64 result_16 = MUL(i64, 4ll, each_1);
+		total_3 = result_15.Value_;
+		done_1 = result_16;
+		i64 first_1 = ADD(i64, result_8, done_1);
+		i64 first_2 = first_1;
+		if (((((u64)SUB(i64, SUB(i64, result_9, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_2) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				f64 v_3 = result_1;
+				if (first_3 < result_9) {
+					f64 result_17 = args.suriWorkspace_.data[first_3];
+					v_3 = result_17;
+				}
+				f64 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						f64 x_1 = v_4;
+						f64 y_1 = v_4;
+						f64 sent_1 = x_1;
+						sent_1 = y_1;
+						y_1 = sent_1;
+						f64 a_4 = x_1;
+						f64 b_4 = y_1;
+						struct16_02d5bf0a result_17 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = b_4 < a_4;
+							if (!truth_1) {
+								b8 truth_2 = b_4 == a_4;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_4); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_17 = MAKE(struct16_02d5bf0a, b_4, 0, (b8)1);
+								goto then_done_31;
+							}
+							result_17 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+						} then_done_31:;
+						struct16_02d5bf0a result_18 = result_17;
+						v_4 = result_18.Value_;
+					}
+				}
+				f64 result_17 = v_4;
+				f64 a_4 = total_3;
+				struct16_02d5bf0a result_18 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_17 < a_4;
+					if (!truth_1) {
+						b8 truth_2 = result_17 == a_4;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_17); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_18 = MAKE(struct16_02d5bf0a, result_17, 0, (b8)1);
+						goto then_done_32;
+					}
+					result_18 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+				} then_done_32:;
+				struct16_02d5bf0a result_19 = result_18;
+				total_3 = result_19.Value_;
+			}
+		} else {
+			ROLLED for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				f64 v_3 = result_1;
+				if (first_3 < result_9) {
+					CHECK_LT(first_3, args.suriWorkspace_.len, 2);
+					f64 result_17 = args.suriWorkspace_.data[first_3];
+					v_3 = result_17;
+				}
+				f64 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						f64 x_1 = v_4;
+						f64 y_1 = v_4;
+						f64 sent_1 = x_1;
+						sent_1 = y_1;
+						y_1 = sent_1;
+						f64 a_4 = x_1;
+						f64 b_4 = y_1;
+						struct16_02d5bf0a result_17 = ZERO(struct16_02d5bf0a);
+						{
+							b8 truth_1 = b_4 < a_4;
+							if (!truth_1) {
+								b8 truth_2 = b_4 == a_4;
+								if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_4); }
+								b8 truth_3 = truth_2;
+								if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+								truth_1 = truth_3;
+							}
+							if (truth_1) {
+								result_17 = MAKE(struct16_02d5bf0a, b_4, 0, (b8)1);
+								goto then_done_33;
+							}
+							result_17 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+						} then_done_33:;
+						struct16_02d5bf0a result_18 = result_17;
+						v_4 = result_18.Value_;
+					}
+				}
+				f64 result_17 = v_4;
+				f64 a_4 = total_3;
+				struct16_02d5bf0a result_18 = ZERO(struct16_02d5bf0a);
+				{
+					b8 truth_1 = result_17 < a_4;
+					if (!truth_1) {
+						b8 truth_2 = result_17 == a_4;
+						if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(result_17); }
+						b8 truth_3 = truth_2;
+						if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(a_4)); }
+						truth_1 = truth_3;
+					}
+					if (truth_1) {
+						result_18 = MAKE(struct16_02d5bf0a, result_17, 0, (b8)1);
+						goto then_done_34;
+					}
+					result_18 = MAKE(struct16_02d5bf0a, a_4, 0, (b8)1);
+				} then_done_34:;
+				struct16_02d5bf0a result_19 = result_18;
+				total_3 = result_19.Value_;
+			}
+		}
+		f64 v_3 = total_3;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_2 < 1ll) {
+				f64 result_17 = v_3;
+				if (d_2 <= 0ll) {
+					f64 b_4 = v_3;
+					struct16_02d5bf0a result_18 = ZERO(struct16_02d5bf0a);
+					{
+						b8 truth_1 = b_4 < result_17;
+						if (!truth_1) {
+							b8 truth_2 = b_4 == result_17;
+							if (truth_2) { truth_2 = 9223372036854775808ull <= suri_bits_f64(b_4); }
+							b8 truth_3 = truth_2;
+							if (truth_3) { truth_3 = !(9223372036854775808ull <= suri_bits_f64(result_17)); }
+							truth_1 = truth_3;
+						}
+						if (truth_1) {
+							result_18 = MAKE(struct16_02d5bf0a, b_4, 0, (b8)1);
+							goto then_done_35;
+						}
+						result_18 = MAKE(struct16_02d5bf0a, result_17, 0, (b8)1);
+					} then_done_35:;
+					struct16_02d5bf0a result_19 = result_18;
+					v_3 = result_19.Value_;
+				}
+			}
+		}
+		result_5 = v_3;
+		result_6 = (b8)1;
+	} findLowestZero_done_2:;
+	f64 result_7 = result_5;
+	if (result_6) {
+		CHECK_LT(0ll, args.out_.len, 3);
+		*args.out_.data = result_7;
+	}
+}
+SURI_ENTRIES(device_test__findLowestZero, struct72_49a8f5d1)
+
 // Kernel device_test.sumAll
 SURI_KERNEL(device_test__sumAll, struct72_19c551ac) {
 	f32 total_1 = 0.0f;
@@ -2585,6 +4644,8 @@ void *suri_entry_32611a16cc7e5a94(int kernel, int level) {
 	if (kernel == 39) return SURI_AT_LEVEL(device_test__reduceAll_totals, level);
 	if (kernel == 40) return SURI_AT_LEVEL(device_test__scanAll_affine, level);
 	if (kernel == 41) return SURI_AT_LEVEL(device_test__scanAll_mixed, level);
-	if (kernel == 42) return SURI_AT_LEVEL(device_test__sumAll, level);
+	if (kernel == 42) return SURI_AT_LEVEL(device_test__findLow, level);
+	if (kernel == 43) return SURI_AT_LEVEL(device_test__findLowestZero, level);
+	if (kernel == 44) return SURI_AT_LEVEL(device_test__sumAll, level);
 	return 0;
 }

@@ -492,514 +492,542 @@ SURI_KERNEL(prim__argMin, struct72_9fa629d5) {
 	i64 result_1 = lo_1;
 	i64 result_2 = suri_min_i64(ADD(i64, lo_1, run_1), args.x_.len);
 	struct8_c740b2a3 total_2 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-	i64 done_1 = 0ll;
-	i64 n_1 = suri_max_i64(SUB(i64, result_2, result_1), 0ll) >> 2ull;
-	if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
-	struct8_c740b2a3 a_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-	struct8_c740b2a3 b_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-	struct8_c740b2a3 c_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-	struct8_c740b2a3 d_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-	i64 each_1 = n_1;
-	i64 end_1 = ADD(i64, result_1, each_1);
-	if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)result_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1, each_1), SUB(i64, end_1, result_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_1, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_1, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_1, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
-		for (i64 i_1 = result_1; i_1 < end_1; i_1++) {
-			f32 result_Value_1 = args.x_.data[i_1];
-			i32 result_Place_1 = (i32)i_1;
-			struct8_c740b2a3 a_2 = a_1;
-			struct8_c740b2a3 result_3 = ZERO(struct8_c740b2a3);
-			{
-				if (result_Value_1 < a_2.Value_) {
-					result_3 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
-					goto lesser_done_1;
-				}
-				result_3 = a_2;
-			} lesser_done_1:;
-			struct8_c740b2a3 result_4 = result_3;
-			i64 i_2 = ADD(i64, i_1, each_1);
-			f32 result_Value_2 = args.x_.data[i_2];
-			i32 result_Place_2 = (i32)i_2;
-			struct8_c740b2a3 a_3 = b_1;
-			struct8_c740b2a3 result_5 = ZERO(struct8_c740b2a3);
-			{
-				if (result_Value_2 < a_3.Value_) {
-					result_5 = MAKE(struct8_c740b2a3, result_Value_2, result_Place_2);
-					goto lesser_done_2;
-				}
-				result_5 = a_3;
-			} lesser_done_2:;
-			struct8_c740b2a3 result_6 = result_5;
-			i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-			f32 result_Value_3 = args.x_.data[i_3];
-			i32 result_Place_3 = (i32)i_3;
-			struct8_c740b2a3 a_4 = c_1;
-			struct8_c740b2a3 result_7 = ZERO(struct8_c740b2a3);
-			{
-				if (result_Value_3 < a_4.Value_) {
-					result_7 = MAKE(struct8_c740b2a3, result_Value_3, result_Place_3);
-					goto lesser_done_3;
-				}
-				result_7 = a_4;
-			} lesser_done_3:;
-			struct8_c740b2a3 result_8 = result_7;
-			i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-			f32 result_Value_4 = args.x_.data[i_4];
-			i32 result_Place_4 = (i32)i_4;
-			struct8_c740b2a3 a_5 = d_1;
-			struct8_c740b2a3 result_9 = ZERO(struct8_c740b2a3);
-			{
-				if (result_Value_4 < a_5.Value_) {
-					result_9 = MAKE(struct8_c740b2a3, result_Value_4, result_Place_4);
-					goto lesser_done_4;
-				}
-				result_9 = a_5;
-			} lesser_done_4:;
-			struct8_c740b2a3 result_10 = result_9;
-			a_1 = result_4;
-			b_1 = result_6;
-			c_1 = result_8;
-			d_1 = result_10;
-		}
-	} else {
-		ROLLED for (i64 i_1 = result_1; i_1 < end_1; i_1++) {
-			CHECK_LT(i_1, args.x_.len, 1);
-			f32 result_Value_1 = args.x_.data[i_1];
-			i32 result_Place_1 = (i32)i_1;
-			struct8_c740b2a3 a_2 = a_1;
-			struct8_c740b2a3 result_3 = ZERO(struct8_c740b2a3);
-			{
-				if (result_Value_1 < a_2.Value_) {
-					result_3 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
-					goto lesser_done_5;
-				}
-				result_3 = a_2;
-			} lesser_done_5:;
-			struct8_c740b2a3 result_4 = result_3;
-			i64 i_2 = ADD(i64, i_1, each_1);
-			CHECK_LT(i_2, args.x_.len, 1);
-			f32 result_Value_2 = args.x_.data[i_2];
-			i32 result_Place_2 = (i32)i_2;
-			struct8_c740b2a3 a_3 = b_1;
-			struct8_c740b2a3 result_5 = ZERO(struct8_c740b2a3);
-			{
-				if (result_Value_2 < a_3.Value_) {
-					result_5 = MAKE(struct8_c740b2a3, result_Value_2, result_Place_2);
-					goto lesser_done_6;
-				}
-				result_5 = a_3;
-			} lesser_done_6:;
-			struct8_c740b2a3 result_6 = result_5;
-			i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-			CHECK_LT(i_3, args.x_.len, 1);
-			f32 result_Value_3 = args.x_.data[i_3];
-			i32 result_Place_3 = (i32)i_3;
-			struct8_c740b2a3 a_4 = c_1;
-			struct8_c740b2a3 result_7 = ZERO(struct8_c740b2a3);
-			{
-				if (result_Value_3 < a_4.Value_) {
-					result_7 = MAKE(struct8_c740b2a3, result_Value_3, result_Place_3);
-					goto lesser_done_7;
-				}
-				result_7 = a_4;
-			} lesser_done_7:;
-			struct8_c740b2a3 result_8 = result_7;
-			i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-			CHECK_LT(i_4, args.x_.len, 1);
-			f32 result_Value_4 = args.x_.data[i_4];
-			i32 result_Place_4 = (i32)i_4;
-			struct8_c740b2a3 a_5 = d_1;
-			struct8_c740b2a3 result_9 = ZERO(struct8_c740b2a3);
-			{
-				if (result_Value_4 < a_5.Value_) {
-					result_9 = MAKE(struct8_c740b2a3, result_Value_4, result_Place_4);
-					goto lesser_done_8;
-				}
-				result_9 = a_5;
-			} lesser_done_8:;
-			struct8_c740b2a3 result_10 = result_9;
-			a_1 = result_4;
-			b_1 = result_6;
-			c_1 = result_8;
-			d_1 = result_10;
-		}
-	}
-	struct8_c740b2a3 a_2 = a_1;
-	struct8_c740b2a3 b_2 = b_1;
-	struct8_c740b2a3 result_3 = ZERO(struct8_c740b2a3);
+	i64 next_1 = result_1;
+	i64 run_2 = 64ll;
 	{
-		if (b_2.Value_ < a_2.Value_) {
-			result_3 = b_2;
-			goto lesser_done_9;
-		}
-		result_3 = a_2;
-	} lesser_done_9:;
-	struct8_c740b2a3 result_4 = result_3;
-	struct8_c740b2a3 a_3 = c_1;
-	struct8_c740b2a3 b_3 = d_1;
-	struct8_c740b2a3 result_5 = ZERO(struct8_c740b2a3);
-	{
-		if (b_3.Value_ < a_3.Value_) {
-			result_5 = b_3;
-			goto lesser_done_10;
-		}
-		result_5 = a_3;
-	} lesser_done_10:;
-	struct8_c740b2a3 result_6 = result_5;
-	struct8_c740b2a3 result_7 = ZERO(struct8_c740b2a3);
-	{
-		if (result_6.Value_ < result_4.Value_) {
-			result_7 = result_6;
-			goto lesser_done_11;
-		}
-		result_7 = result_4;
-	} lesser_done_11:;
-	struct8_c740b2a3 result_8 = result_7;
-	i64 result_9 = MUL(i64, 4ll, each_1);
-	total_2 = result_8;
-	done_1 = result_9;
-	i64 first_1 = ADD(i64, result_1, done_1);
-	i64 first_2 = first_1;
-	if (((((u64)SUB(i64, SUB(i64, result_2, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_2, -1ll)) < ((u64)args.x_.len))) && (((u64)first_2) < ((u64)args.x_.len))) {
-		for (i64 first_3 = first_2; first_3 < result_2; first_3++) {
-			struct8_c740b2a3 v_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-			if (first_3 < result_2) {
-				f32 result_Value_1 = args.x_.data[first_3];
-				i32 result_Place_1 = (i32)first_3;
-				v_1 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
+		for (;;) {
+			if (!(next_1 < result_2)) { goto argMin_done_1; }
+			i64 first_1 = next_1;
+			u32 changed_1 = 1u;
+			if (64ll <= SUB(i64, result_2, first_1)) {
+				changed_1 = 0u;
+				if ((((u64)first_1) < ((u64)args.x_.len)) && (((u64)ADD(i64, first_1, 63ll)) < ((u64)args.x_.len))) {
+					for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+						struct8_c740b2a3 before_1 = total_2;
+						i64 i_1 = ADD(i64, first_1, k_1);
+						f32 result_Value_1 = args.x_.data[i_1];
+						i32 result_Place_1 = (i32)i_1;
+						struct8_c740b2a3 result_3 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_1 < before_1.Value_) {
+								result_3 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
+								goto lesser_done_1;
+							}
+							result_3 = before_1;
+						} lesser_done_1:;
+						struct8_c740b2a3 after_1 = result_3;
+						changed_1 = changed_1 | ((suri_bits_f32(before_1.Value_) ^ suri_bits_f32(after_1.Value_)) | (((u32)before_1.Place_) ^ ((u32)after_1.Place_)));
+					}
+				} else {
+					ROLLED for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+						struct8_c740b2a3 before_1 = total_2;
+						i64 i_1 = ADD(i64, first_1, k_1);
+						CHECK_LT(i_1, args.x_.len, 1);
+						f32 result_Value_1 = args.x_.data[i_1];
+						i32 result_Place_1 = (i32)i_1;
+						struct8_c740b2a3 result_3 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_1 < before_1.Value_) {
+								result_3 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
+								goto lesser_done_2;
+							}
+							result_3 = before_1;
+						} lesser_done_2:;
+						struct8_c740b2a3 after_1 = result_3;
+						changed_1 = changed_1 | ((suri_bits_f32(before_1.Value_) ^ suri_bits_f32(after_1.Value_)) | (((u32)before_1.Place_) ^ ((u32)after_1.Place_)));
+					}
+				}
 			}
-			struct8_c740b2a3 v_2 = v_1;
-			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-				if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-					struct8_c740b2a3 x_1 = v_2;
-					struct8_c740b2a3 y_1 = v_2;
-					struct8_c740b2a3 sent_1 = x_1;
-					sent_1 = y_1;
-					struct8_c740b2a3 result_10 = sent_1;
-					y_1 = result_10;
-					struct8_c740b2a3 a_4 = x_1;
-					struct8_c740b2a3 b_4 = y_1;
-					struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
-					{
-						if (b_4.Value_ < a_4.Value_) {
-							result_11 = b_4;
-							goto lesser_done_12;
+			if (changed_1 == 0u) {
+				i64 value_1 = ADD(i64, first_1, 64ll);
+				next_1 = value_1;
+				run_2 = 64ll;
+			} else {
+				i64 value_1 = suri_min_i64(ADD(i64, first_1, run_2), result_2);
+				i64 value_2 = MUL(i64, 4ll, run_2);
+				next_1 = value_1;
+				run_2 = value_2;
+				i64 hi_1 = next_1;
+				struct8_c740b2a3 total_3 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+				i64 done_1 = 0ll;
+				i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_1), 0ll) >> 2ull;
+				if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+				struct8_c740b2a3 a_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+				struct8_c740b2a3 b_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+				struct8_c740b2a3 c_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+				struct8_c740b2a3 d_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+				i64 each_1 = n_1;
+				i64 end_1 = ADD(i64, first_1, each_1);
+				if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, each_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
+					for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						f32 result_Value_1 = args.x_.data[i_1];
+						i32 result_Place_1 = (i32)i_1;
+						struct8_c740b2a3 a_2 = a_1;
+						struct8_c740b2a3 result_3 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_1 < a_2.Value_) {
+								result_3 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
+								goto lesser_done_3;
+							}
+							result_3 = a_2;
+						} lesser_done_3:;
+						struct8_c740b2a3 result_4 = result_3;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						f32 result_Value_2 = args.x_.data[i_2];
+						i32 result_Place_2 = (i32)i_2;
+						struct8_c740b2a3 a_3 = b_1;
+						struct8_c740b2a3 result_5 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_2 < a_3.Value_) {
+								result_5 = MAKE(struct8_c740b2a3, result_Value_2, result_Place_2);
+								goto lesser_done_4;
+							}
+							result_5 = a_3;
+						} lesser_done_4:;
+						struct8_c740b2a3 result_6 = result_5;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						f32 result_Value_3 = args.x_.data[i_3];
+						i32 result_Place_3 = (i32)i_3;
+						struct8_c740b2a3 a_4 = c_1;
+						struct8_c740b2a3 result_7 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_3 < a_4.Value_) {
+								result_7 = MAKE(struct8_c740b2a3, result_Value_3, result_Place_3);
+								goto lesser_done_5;
+							}
+							result_7 = a_4;
+						} lesser_done_5:;
+						struct8_c740b2a3 result_8 = result_7;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						f32 result_Value_4 = args.x_.data[i_4];
+						i32 result_Place_4 = (i32)i_4;
+						struct8_c740b2a3 a_5 = d_1;
+						struct8_c740b2a3 result_9 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_4 < a_5.Value_) {
+								result_9 = MAKE(struct8_c740b2a3, result_Value_4, result_Place_4);
+								goto lesser_done_6;
+							}
+							result_9 = a_5;
+						} lesser_done_6:;
+						struct8_c740b2a3 result_10 = result_9;
+						a_1 = result_4;
+						b_1 = result_6;
+						c_1 = result_8;
+						d_1 = result_10;
+					}
+				} else {
+					ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						CHECK_LT(i_1, args.x_.len, 1);
+						f32 result_Value_1 = args.x_.data[i_1];
+						i32 result_Place_1 = (i32)i_1;
+						struct8_c740b2a3 a_2 = a_1;
+						struct8_c740b2a3 result_3 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_1 < a_2.Value_) {
+								result_3 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
+								goto lesser_done_7;
+							}
+							result_3 = a_2;
+						} lesser_done_7:;
+						struct8_c740b2a3 result_4 = result_3;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						CHECK_LT(i_2, args.x_.len, 1);
+						f32 result_Value_2 = args.x_.data[i_2];
+						i32 result_Place_2 = (i32)i_2;
+						struct8_c740b2a3 a_3 = b_1;
+						struct8_c740b2a3 result_5 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_2 < a_3.Value_) {
+								result_5 = MAKE(struct8_c740b2a3, result_Value_2, result_Place_2);
+								goto lesser_done_8;
+							}
+							result_5 = a_3;
+						} lesser_done_8:;
+						struct8_c740b2a3 result_6 = result_5;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						CHECK_LT(i_3, args.x_.len, 1);
+						f32 result_Value_3 = args.x_.data[i_3];
+						i32 result_Place_3 = (i32)i_3;
+						struct8_c740b2a3 a_4 = c_1;
+						struct8_c740b2a3 result_7 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_3 < a_4.Value_) {
+								result_7 = MAKE(struct8_c740b2a3, result_Value_3, result_Place_3);
+								goto lesser_done_9;
+							}
+							result_7 = a_4;
+						} lesser_done_9:;
+						struct8_c740b2a3 result_8 = result_7;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						CHECK_LT(i_4, args.x_.len, 1);
+						f32 result_Value_4 = args.x_.data[i_4];
+						i32 result_Place_4 = (i32)i_4;
+						struct8_c740b2a3 a_5 = d_1;
+						struct8_c740b2a3 result_9 = ZERO(struct8_c740b2a3);
+						{
+							if (result_Value_4 < a_5.Value_) {
+								result_9 = MAKE(struct8_c740b2a3, result_Value_4, result_Place_4);
+								goto lesser_done_10;
+							}
+							result_9 = a_5;
+						} lesser_done_10:;
+						struct8_c740b2a3 result_10 = result_9;
+						a_1 = result_4;
+						b_1 = result_6;
+						c_1 = result_8;
+						d_1 = result_10;
+					}
+				}
+				struct8_c740b2a3 a_2 = a_1;
+				struct8_c740b2a3 b_2 = b_1;
+				struct8_c740b2a3 result_3 = ZERO(struct8_c740b2a3);
+				{
+					if (b_2.Value_ < a_2.Value_) {
+						result_3 = b_2;
+						goto lesser_done_11;
+					}
+					result_3 = a_2;
+				} lesser_done_11:;
+				struct8_c740b2a3 result_4 = result_3;
+				struct8_c740b2a3 a_3 = c_1;
+				struct8_c740b2a3 b_3 = d_1;
+				struct8_c740b2a3 result_5 = ZERO(struct8_c740b2a3);
+				{
+					if (b_3.Value_ < a_3.Value_) {
+						result_5 = b_3;
+						goto lesser_done_12;
+					}
+					result_5 = a_3;
+				} lesser_done_12:;
+				struct8_c740b2a3 result_6 = result_5;
+				struct8_c740b2a3 result_7 = ZERO(struct8_c740b2a3);
+				{
+					if (result_6.Value_ < result_4.Value_) {
+						result_7 = result_6;
+						goto lesser_done_13;
+					}
+					result_7 = result_4;
+				} lesser_done_13:;
+				struct8_c740b2a3 result_8 = result_7;
+				i64 result_9 = MUL(i64, 4ll, each_1);
+				total_3 = result_8;
+				done_1 = result_9;
+				i64 first_2 = ADD(i64, first_1, done_1);
+				i64 first_3 = first_2;
+				if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_3) < ((u64)args.x_.len))) {
+					for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct8_c740b2a3 v_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+						if (first_4 < hi_1) {
+							f32 result_Value_1 = args.x_.data[first_4];
+							i32 result_Place_1 = (i32)first_4;
+							v_1 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
 						}
-						result_11 = a_4;
-					} lesser_done_12:;
-					struct8_c740b2a3 result_12 = result_11;
-					v_2 = result_12;
-				}
-			}
-			struct8_c740b2a3 result_10 = v_2;
-			struct8_c740b2a3 a_4 = total_2;
-			struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
-			{
-				if (result_10.Value_ < a_4.Value_) {
-					result_11 = result_10;
-					goto lesser_done_13;
-				}
-				result_11 = a_4;
-			} lesser_done_13:;
-			struct8_c740b2a3 result_12 = result_11;
-			total_2 = result_12;
-		}
-	} else {
-		ROLLED for (i64 first_3 = first_2; first_3 < result_2; first_3++) {
-			struct8_c740b2a3 v_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-			if (first_3 < result_2) {
-				CHECK_LT(first_3, args.x_.len, 1);
-				f32 result_Value_1 = args.x_.data[first_3];
-				i32 result_Place_1 = (i32)first_3;
-				v_1 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
-			}
-			struct8_c740b2a3 v_2 = v_1;
-			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-				if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-					struct8_c740b2a3 x_1 = v_2;
-					struct8_c740b2a3 y_1 = v_2;
-					struct8_c740b2a3 sent_1 = x_1;
-					sent_1 = y_1;
-					struct8_c740b2a3 result_10 = sent_1;
-					y_1 = result_10;
-					struct8_c740b2a3 a_4 = x_1;
-					struct8_c740b2a3 b_4 = y_1;
-					struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
-					{
-						if (b_4.Value_ < a_4.Value_) {
-							result_11 = b_4;
-							goto lesser_done_14;
+						struct8_c740b2a3 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct8_c740b2a3 x_1 = v_2;
+								struct8_c740b2a3 y_1 = v_2;
+								struct8_c740b2a3 sent_1 = x_1;
+								sent_1 = y_1;
+								struct8_c740b2a3 result_10 = sent_1;
+								y_1 = result_10;
+								struct8_c740b2a3 a_4 = x_1;
+								struct8_c740b2a3 b_4 = y_1;
+								struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
+								{
+									if (b_4.Value_ < a_4.Value_) {
+										result_11 = b_4;
+										goto lesser_done_14;
+									}
+									result_11 = a_4;
+								} lesser_done_14:;
+								struct8_c740b2a3 result_12 = result_11;
+								v_2 = result_12;
+							}
 						}
-						result_11 = a_4;
-					} lesser_done_14:;
-					struct8_c740b2a3 result_12 = result_11;
-					v_2 = result_12;
+						struct8_c740b2a3 result_10 = v_2;
+						struct8_c740b2a3 a_4 = total_3;
+						struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
+						{
+							if (result_10.Value_ < a_4.Value_) {
+								result_11 = result_10;
+								goto lesser_done_15;
+							}
+							result_11 = a_4;
+						} lesser_done_15:;
+						struct8_c740b2a3 result_12 = result_11;
+						total_3 = result_12;
+					}
+				} else {
+					ROLLED for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct8_c740b2a3 v_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+						if (first_4 < hi_1) {
+							CHECK_LT(first_4, args.x_.len, 1);
+							f32 result_Value_1 = args.x_.data[first_4];
+							i32 result_Place_1 = (i32)first_4;
+							v_1 = MAKE(struct8_c740b2a3, result_Value_1, result_Place_1);
+						}
+						struct8_c740b2a3 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct8_c740b2a3 x_1 = v_2;
+								struct8_c740b2a3 y_1 = v_2;
+								struct8_c740b2a3 sent_1 = x_1;
+								sent_1 = y_1;
+								struct8_c740b2a3 result_10 = sent_1;
+								y_1 = result_10;
+								struct8_c740b2a3 a_4 = x_1;
+								struct8_c740b2a3 b_4 = y_1;
+								struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
+								{
+									if (b_4.Value_ < a_4.Value_) {
+										result_11 = b_4;
+										goto lesser_done_16;
+									}
+									result_11 = a_4;
+								} lesser_done_16:;
+								struct8_c740b2a3 result_12 = result_11;
+								v_2 = result_12;
+							}
+						}
+						struct8_c740b2a3 result_10 = v_2;
+						struct8_c740b2a3 a_4 = total_3;
+						struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
+						{
+							if (result_10.Value_ < a_4.Value_) {
+								result_11 = result_10;
+								goto lesser_done_17;
+							}
+							result_11 = a_4;
+						} lesser_done_17:;
+						struct8_c740b2a3 result_12 = result_11;
+						total_3 = result_12;
+					}
 				}
+				struct8_c740b2a3 result_10 = total_3;
+				struct8_c740b2a3 a_4 = total_2;
+				struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
+				{
+					if (result_10.Value_ < a_4.Value_) {
+						result_11 = result_10;
+						goto lesser_done_18;
+					}
+					result_11 = a_4;
+				} lesser_done_18:;
+				struct8_c740b2a3 result_12 = result_11;
+				total_2 = result_12;
 			}
-			struct8_c740b2a3 result_10 = v_2;
-			struct8_c740b2a3 a_4 = total_2;
-			struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
-			{
-				if (result_10.Value_ < a_4.Value_) {
-					result_11 = result_10;
-					goto lesser_done_15;
-				}
-				result_11 = a_4;
-			} lesser_done_15:;
-			struct8_c740b2a3 result_12 = result_11;
-			total_2 = result_12;
 		}
-	}
-	struct8_c740b2a3 result_10 = total_2;
-	total_1 = result_10;
+	} argMin_done_1:;
+	struct8_c740b2a3 result_3 = total_2;
+	total_1 = result_3;
 	struct8_c740b2a3 v_1 = total_1;
 	struct8_c740b2a3 v_2 = v_1;
 	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-		i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-		if (d_2 < 1ll) {
-			struct8_c740b2a3 result_11 = v_2;
-			if (d_2 <= 0ll) {
-				struct8_c740b2a3 b_4 = v_2;
-				struct8_c740b2a3 result_12 = ZERO(struct8_c740b2a3);
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < 1ll) {
+			struct8_c740b2a3 result_4 = v_2;
+			if (d_1 <= 0ll) {
+				struct8_c740b2a3 b_1 = v_2;
+				struct8_c740b2a3 result_5 = ZERO(struct8_c740b2a3);
 				{
-					if (b_4.Value_ < result_11.Value_) {
-						result_12 = b_4;
-						goto lesser_done_16;
+					if (b_1.Value_ < result_4.Value_) {
+						result_5 = b_1;
+						goto lesser_done_19;
 					}
-					result_12 = result_11;
-				} lesser_done_16:;
-				struct8_c740b2a3 result_13 = result_12;
-				v_2 = result_13;
+					result_5 = result_4;
+				} lesser_done_19:;
+				struct8_c740b2a3 result_6 = result_5;
+				v_2 = result_6;
 			}
 		}
 	}
-	struct8_c740b2a3 result_11 = v_2;
-	struct8_c740b2a3 result_12 = ZERO(struct8_c740b2a3);
-	b8 result_13 = (b8)0;
+	struct8_c740b2a3 result_4 = v_2;
+	struct8_c740b2a3 result_5 = ZERO(struct8_c740b2a3);
+	b8 result_6 = (b8)0;
 	{
 		CHECK_LT(suri_block, args.suriWorkspace_.len, 2);
-		args.suriWorkspace_.data[suri_block] = result_11;
-		b8 result_14 = suri_sync_last(suri_blocks);
-		if (!result_14) {
-			result_12 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-			result_13 = (b8)0;
-			goto argMin_done_1;
+		args.suriWorkspace_.data[suri_block] = result_4;
+		b8 result_7 = suri_sync_last(suri_blocks);
+		if (!result_7) {
+			result_5 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+			result_6 = (b8)0;
+			goto argMin_done_2;
 		}
 		i64 lo_2 = 0ll;
-		i64 run_2 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
+		i64 run_3 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
 		i64 unit_2 = 1ll;
-		if (MUL(i64, 8ll, unit_2) < run_2) { unit_2 = MUL(i64, unit_2, 8ll); }
-		run_2 = SUB(i64, ADD(i64, run_2, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
+		if (MUL(i64, 8ll, unit_2) < run_3) { unit_2 = MUL(i64, unit_2, 8ll); }
+		run_3 = SUB(i64, ADD(i64, run_3, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
 		lo_2 = 0ll;
-		i64 result_15 = lo_2;
-		i64 result_16 = suri_min_i64(ADD(i64, lo_2, run_2), suri_blocks);
+		i64 result_8 = lo_2;
+		i64 result_9 = suri_min_i64(ADD(i64, lo_2, run_3), suri_blocks);
 		struct8_c740b2a3 total_3 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-		i64 done_2 = 0ll;
-		i64 n_2 = suri_max_i64(SUB(i64, result_16, result_15), 0ll) >> 2ull;
-		if ((n_2 % 256ll) == 0ll) { n_2 = suri_max_i64(SUB(i64, n_2, 16ll), 0ll); }
-		struct8_c740b2a3 a_4 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-		struct8_c740b2a3 b_4 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-		struct8_c740b2a3 c_2 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-		struct8_c740b2a3 d_2 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-		i64 each_2 = n_2;
-		i64 end_2 = ADD(i64, result_15, each_2);
-		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_15)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_15) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_15, each_2), SUB(i64, end_2, result_15)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_15, each_2)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_15, MUL(i64, 2ll, each_2)), SUB(i64, end_2, result_15)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_15, MUL(i64, 2ll, each_2))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_15, MUL(i64, 3ll, each_2)), SUB(i64, end_2, result_15)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_15, MUL(i64, 3ll, each_2))) < ((u64)args.suriWorkspace_.len))) {
-			for (i64 i_1 = result_15; i_1 < end_2; i_1++) {
-				struct8_c740b2a3 result_17 = args.suriWorkspace_.data[i_1];
-				struct8_c740b2a3 a_5 = a_4;
-				struct8_c740b2a3 result_18 = ZERO(struct8_c740b2a3);
+		i64 done_1 = 0ll;
+		i64 n_1 = suri_max_i64(SUB(i64, result_9, result_8), 0ll) >> 2ull;
+		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+		struct8_c740b2a3 a_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+		struct8_c740b2a3 b_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+		struct8_c740b2a3 c_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+		struct8_c740b2a3 d_1 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+		i64 each_1 = n_1;
+		i64 end_1 = ADD(i64, result_8, each_1);
+		if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_8)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_8) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, each_1), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, each_1)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 2ll, each_1))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 3ll, each_1))) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				struct8_c740b2a3 result_10 = args.suriWorkspace_.data[i_1];
+				struct8_c740b2a3 a_2 = a_1;
+				struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
 				{
-					if (result_17.Value_ < a_5.Value_) {
-						result_18 = result_17;
-						goto lesser_done_17;
-					}
-					result_18 = a_5;
-				} lesser_done_17:;
-				struct8_c740b2a3 result_19 = result_18;
-				i64 i_2 = ADD(i64, i_1, each_2);
-				struct8_c740b2a3 result_20 = args.suriWorkspace_.data[i_2];
-				struct8_c740b2a3 a_6 = b_4;
-				struct8_c740b2a3 result_21 = ZERO(struct8_c740b2a3);
-				{
-					if (result_20.Value_ < a_6.Value_) {
-						result_21 = result_20;
-						goto lesser_done_18;
-					}
-					result_21 = a_6;
-				} lesser_done_18:;
-				struct8_c740b2a3 result_22 = result_21;
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_2));
-				struct8_c740b2a3 result_23 = args.suriWorkspace_.data[i_3];
-				struct8_c740b2a3 a_7 = c_2;
-				struct8_c740b2a3 result_24 = ZERO(struct8_c740b2a3);
-				{
-					if (result_23.Value_ < a_7.Value_) {
-						result_24 = result_23;
-						goto lesser_done_19;
-					}
-					result_24 = a_7;
-				} lesser_done_19:;
-				struct8_c740b2a3 result_25 = result_24;
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_2));
-				struct8_c740b2a3 result_26 = args.suriWorkspace_.data[i_4];
-				struct8_c740b2a3 a_8 = d_2;
-				struct8_c740b2a3 result_27 = ZERO(struct8_c740b2a3);
-				{
-					if (result_26.Value_ < a_8.Value_) {
-						result_27 = result_26;
+					if (result_10.Value_ < a_2.Value_) {
+						result_11 = result_10;
 						goto lesser_done_20;
 					}
-					result_27 = a_8;
+					result_11 = a_2;
 				} lesser_done_20:;
-				struct8_c740b2a3 result_28 = result_27;
-				a_4 = result_19;
-				b_4 = result_22;
-				c_2 = result_25;
-				d_2 = result_28;
-			}
-		} else {
-			ROLLED for (i64 i_1 = result_15; i_1 < end_2; i_1++) {
-				CHECK_LT(i_1, args.suriWorkspace_.len, 2);
-				struct8_c740b2a3 result_17 = args.suriWorkspace_.data[i_1];
-				struct8_c740b2a3 a_5 = a_4;
-				struct8_c740b2a3 result_18 = ZERO(struct8_c740b2a3);
+				struct8_c740b2a3 result_12 = result_11;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				struct8_c740b2a3 result_13 = args.suriWorkspace_.data[i_2];
+				struct8_c740b2a3 a_3 = b_1;
+				struct8_c740b2a3 result_14 = ZERO(struct8_c740b2a3);
 				{
-					if (result_17.Value_ < a_5.Value_) {
-						result_18 = result_17;
+					if (result_13.Value_ < a_3.Value_) {
+						result_14 = result_13;
 						goto lesser_done_21;
 					}
-					result_18 = a_5;
+					result_14 = a_3;
 				} lesser_done_21:;
-				struct8_c740b2a3 result_19 = result_18;
-				i64 i_2 = ADD(i64, i_1, each_2);
-				CHECK_LT(i_2, args.suriWorkspace_.len, 2);
-				struct8_c740b2a3 result_20 = args.suriWorkspace_.data[i_2];
-				struct8_c740b2a3 a_6 = b_4;
-				struct8_c740b2a3 result_21 = ZERO(struct8_c740b2a3);
+				struct8_c740b2a3 result_15 = result_14;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				struct8_c740b2a3 result_16 = args.suriWorkspace_.data[i_3];
+				struct8_c740b2a3 a_4 = c_1;
+				struct8_c740b2a3 result_17 = ZERO(struct8_c740b2a3);
 				{
-					if (result_20.Value_ < a_6.Value_) {
-						result_21 = result_20;
+					if (result_16.Value_ < a_4.Value_) {
+						result_17 = result_16;
 						goto lesser_done_22;
 					}
-					result_21 = a_6;
+					result_17 = a_4;
 				} lesser_done_22:;
-				struct8_c740b2a3 result_22 = result_21;
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_2));
-				CHECK_LT(i_3, args.suriWorkspace_.len, 2);
-				struct8_c740b2a3 result_23 = args.suriWorkspace_.data[i_3];
-				struct8_c740b2a3 a_7 = c_2;
-				struct8_c740b2a3 result_24 = ZERO(struct8_c740b2a3);
+				struct8_c740b2a3 result_18 = result_17;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				struct8_c740b2a3 result_19 = args.suriWorkspace_.data[i_4];
+				struct8_c740b2a3 a_5 = d_1;
+				struct8_c740b2a3 result_20 = ZERO(struct8_c740b2a3);
 				{
-					if (result_23.Value_ < a_7.Value_) {
-						result_24 = result_23;
+					if (result_19.Value_ < a_5.Value_) {
+						result_20 = result_19;
 						goto lesser_done_23;
 					}
-					result_24 = a_7;
+					result_20 = a_5;
 				} lesser_done_23:;
-				struct8_c740b2a3 result_25 = result_24;
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_2));
-				CHECK_LT(i_4, args.suriWorkspace_.len, 2);
-				struct8_c740b2a3 result_26 = args.suriWorkspace_.data[i_4];
-				struct8_c740b2a3 a_8 = d_2;
-				struct8_c740b2a3 result_27 = ZERO(struct8_c740b2a3);
-				{
-					if (result_26.Value_ < a_8.Value_) {
-						result_27 = result_26;
-						goto lesser_done_24;
-					}
-					result_27 = a_8;
-				} lesser_done_24:;
-				struct8_c740b2a3 result_28 = result_27;
-				a_4 = result_19;
-				b_4 = result_22;
-				c_2 = result_25;
-				d_2 = result_28;
-			}
-		}
-		struct8_c740b2a3 a_5 = a_4;
-		struct8_c740b2a3 b_5 = b_4;
-		struct8_c740b2a3 result_17 = ZERO(struct8_c740b2a3);
-		{
-			if (b_5.Value_ < a_5.Value_) {
-				result_17 = b_5;
-				goto lesser_done_25;
-			}
-			result_17 = a_5;
-		} lesser_done_25:;
-		struct8_c740b2a3 result_18 = result_17;
-		struct8_c740b2a3 a_6 = c_2;
-		struct8_c740b2a3 b_6 = d_2;
-		struct8_c740b2a3 result_19 = ZERO(struct8_c740b2a3);
-		{
-			if (b_6.Value_ < a_6.Value_) {
-				result_19 = b_6;
-				goto lesser_done_26;
-			}
-			result_19 = a_6;
-		} lesser_done_26:;
-		struct8_c740b2a3 result_20 = result_19;
-		struct8_c740b2a3 result_21 = ZERO(struct8_c740b2a3);
-		{
-			if (result_20.Value_ < result_18.Value_) {
-				result_21 = result_20;
-				goto lesser_done_27;
-			}
-			result_21 = result_18;
-		} lesser_done_27:;
-		struct8_c740b2a3 result_22 = result_21;
-		i64 result_23 = MUL(i64, 4ll, each_2);
-		total_3 = result_22;
-		done_2 = result_23;
-		i64 first_3 = ADD(i64, result_15, done_2);
-		i64 first_4 = first_3;
-		if (((((u64)SUB(i64, SUB(i64, result_16, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, result_16, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_4) < ((u64)args.suriWorkspace_.len))) {
-			for (i64 first_5 = first_4; first_5 < result_16; first_5++) {
-				struct8_c740b2a3 v_3 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-				if (first_5 < result_16) {
-					struct8_c740b2a3 result_24 = args.suriWorkspace_.data[first_5];
-					v_3 = result_24;
-				}
-				struct8_c740b2a3 v_4 = v_3;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						struct8_c740b2a3 x_1 = v_4;
-						struct8_c740b2a3 y_1 = v_4;
-						struct8_c740b2a3 sent_1 = x_1;
-						sent_1 = y_1;
-						struct8_c740b2a3 result_24 = sent_1;
-						y_1 = result_24;
-						struct8_c740b2a3 a_7 = x_1;
-						struct8_c740b2a3 b_7 = y_1;
-						struct8_c740b2a3 result_25 = ZERO(struct8_c740b2a3);
-						{
-							if (b_7.Value_ < a_7.Value_) {
-								result_25 = b_7;
-								goto lesser_done_28;
-							}
-							result_25 = a_7;
-						} lesser_done_28:;
-						struct8_c740b2a3 result_26 = result_25;
-						v_4 = result_26;
-					}
-				}
-				struct8_c740b2a3 result_24 = v_4;
-				struct8_c740b2a3 a_7 = total_3;
-				struct8_c740b2a3 result_25 = ZERO(struct8_c740b2a3);
-				{
-					if (result_24.Value_ < a_7.Value_) {
-						result_25 = result_24;
-						goto lesser_done_29;
-					}
-					result_25 = a_7;
-				} lesser_done_29:;
-				struct8_c740b2a3 result_26 = result_25;
-				total_3 = result_26;
+				struct8_c740b2a3 result_21 = result_20;
+				a_1 = result_12;
+				b_1 = result_15;
+				c_1 = result_18;
+				d_1 = result_21;
 			}
 		} else {
-			ROLLED for (i64 first_5 = first_4; first_5 < result_16; first_5++) {
+			ROLLED for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				CHECK_LT(i_1, args.suriWorkspace_.len, 2);
+				struct8_c740b2a3 result_10 = args.suriWorkspace_.data[i_1];
+				struct8_c740b2a3 a_2 = a_1;
+				struct8_c740b2a3 result_11 = ZERO(struct8_c740b2a3);
+				{
+					if (result_10.Value_ < a_2.Value_) {
+						result_11 = result_10;
+						goto lesser_done_24;
+					}
+					result_11 = a_2;
+				} lesser_done_24:;
+				struct8_c740b2a3 result_12 = result_11;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				CHECK_LT(i_2, args.suriWorkspace_.len, 2);
+				struct8_c740b2a3 result_13 = args.suriWorkspace_.data[i_2];
+				struct8_c740b2a3 a_3 = b_1;
+				struct8_c740b2a3 result_14 = ZERO(struct8_c740b2a3);
+				{
+					if (result_13.Value_ < a_3.Value_) {
+						result_14 = result_13;
+						goto lesser_done_25;
+					}
+					result_14 = a_3;
+				} lesser_done_25:;
+				struct8_c740b2a3 result_15 = result_14;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				CHECK_LT(i_3, args.suriWorkspace_.len, 2);
+				struct8_c740b2a3 result_16 = args.suriWorkspace_.data[i_3];
+				struct8_c740b2a3 a_4 = c_1;
+				struct8_c740b2a3 result_17 = ZERO(struct8_c740b2a3);
+				{
+					if (result_16.Value_ < a_4.Value_) {
+						result_17 = result_16;
+						goto lesser_done_26;
+					}
+					result_17 = a_4;
+				} lesser_done_26:;
+				struct8_c740b2a3 result_18 = result_17;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				CHECK_LT(i_4, args.suriWorkspace_.len, 2);
+				struct8_c740b2a3 result_19 = args.suriWorkspace_.data[i_4];
+				struct8_c740b2a3 a_5 = d_1;
+				struct8_c740b2a3 result_20 = ZERO(struct8_c740b2a3);
+				{
+					if (result_19.Value_ < a_5.Value_) {
+						result_20 = result_19;
+						goto lesser_done_27;
+					}
+					result_20 = a_5;
+				} lesser_done_27:;
+				struct8_c740b2a3 result_21 = result_20;
+				a_1 = result_12;
+				b_1 = result_15;
+				c_1 = result_18;
+				d_1 = result_21;
+			}
+		}
+		struct8_c740b2a3 a_2 = a_1;
+		struct8_c740b2a3 b_2 = b_1;
+		struct8_c740b2a3 result_10 = ZERO(struct8_c740b2a3);
+		{
+			if (b_2.Value_ < a_2.Value_) {
+				result_10 = b_2;
+				goto lesser_done_28;
+			}
+			result_10 = a_2;
+		} lesser_done_28:;
+		struct8_c740b2a3 result_11 = result_10;
+		struct8_c740b2a3 a_3 = c_1;
+		struct8_c740b2a3 b_3 = d_1;
+		struct8_c740b2a3 result_12 = ZERO(struct8_c740b2a3);
+		{
+			if (b_3.Value_ < a_3.Value_) {
+				result_12 = b_3;
+				goto lesser_done_29;
+			}
+			result_12 = a_3;
+		} lesser_done_29:;
+		struct8_c740b2a3 result_13 = result_12;
+		struct8_c740b2a3 result_14 = ZERO(struct8_c740b2a3);
+		{
+			if (result_13.Value_ < result_11.Value_) {
+				result_14 = result_13;
+				goto lesser_done_30;
+			}
+			result_14 = result_11;
+		} lesser_done_30:;
+		struct8_c740b2a3 result_15 = result_14;
+		i64 result_16 = MUL(i64, 4ll, each_1);
+		total_3 = result_15;
+		done_1 = result_16;
+		i64 first_1 = ADD(i64, result_8, done_1);
+		i64 first_2 = first_1;
+		if (((((u64)SUB(i64, SUB(i64, result_9, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_2) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
 				struct8_c740b2a3 v_3 = MAKE(struct8_c740b2a3, none_Value_1, -1);
-				if (first_5 < result_16) {
-					CHECK_LT(first_5, args.suriWorkspace_.len, 2);
-					struct8_c740b2a3 result_24 = args.suriWorkspace_.data[first_5];
-					v_3 = result_24;
+				if (first_3 < result_9) {
+					struct8_c740b2a3 result_17 = args.suriWorkspace_.data[first_3];
+					v_3 = result_17;
 				}
 				struct8_c740b2a3 v_4 = v_3;
 				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
@@ -1008,65 +1036,109 @@ SURI_KERNEL(prim__argMin, struct72_9fa629d5) {
 						struct8_c740b2a3 y_1 = v_4;
 						struct8_c740b2a3 sent_1 = x_1;
 						sent_1 = y_1;
-						struct8_c740b2a3 result_24 = sent_1;
-						y_1 = result_24;
-						struct8_c740b2a3 a_7 = x_1;
-						struct8_c740b2a3 b_7 = y_1;
-						struct8_c740b2a3 result_25 = ZERO(struct8_c740b2a3);
+						struct8_c740b2a3 result_17 = sent_1;
+						y_1 = result_17;
+						struct8_c740b2a3 a_4 = x_1;
+						struct8_c740b2a3 b_4 = y_1;
+						struct8_c740b2a3 result_18 = ZERO(struct8_c740b2a3);
 						{
-							if (b_7.Value_ < a_7.Value_) {
-								result_25 = b_7;
-								goto lesser_done_30;
+							if (b_4.Value_ < a_4.Value_) {
+								result_18 = b_4;
+								goto lesser_done_31;
 							}
-							result_25 = a_7;
-						} lesser_done_30:;
-						struct8_c740b2a3 result_26 = result_25;
-						v_4 = result_26;
+							result_18 = a_4;
+						} lesser_done_31:;
+						struct8_c740b2a3 result_19 = result_18;
+						v_4 = result_19;
 					}
 				}
-				struct8_c740b2a3 result_24 = v_4;
-				struct8_c740b2a3 a_7 = total_3;
-				struct8_c740b2a3 result_25 = ZERO(struct8_c740b2a3);
+				struct8_c740b2a3 result_17 = v_4;
+				struct8_c740b2a3 a_4 = total_3;
+				struct8_c740b2a3 result_18 = ZERO(struct8_c740b2a3);
 				{
-					if (result_24.Value_ < a_7.Value_) {
-						result_25 = result_24;
-						goto lesser_done_31;
+					if (result_17.Value_ < a_4.Value_) {
+						result_18 = result_17;
+						goto lesser_done_32;
 					}
-					result_25 = a_7;
-				} lesser_done_31:;
-				struct8_c740b2a3 result_26 = result_25;
-				total_3 = result_26;
+					result_18 = a_4;
+				} lesser_done_32:;
+				struct8_c740b2a3 result_19 = result_18;
+				total_3 = result_19;
+			}
+		} else {
+			ROLLED for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				struct8_c740b2a3 v_3 = MAKE(struct8_c740b2a3, none_Value_1, -1);
+				if (first_3 < result_9) {
+					CHECK_LT(first_3, args.suriWorkspace_.len, 2);
+					struct8_c740b2a3 result_17 = args.suriWorkspace_.data[first_3];
+					v_3 = result_17;
+				}
+				struct8_c740b2a3 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						struct8_c740b2a3 x_1 = v_4;
+						struct8_c740b2a3 y_1 = v_4;
+						struct8_c740b2a3 sent_1 = x_1;
+						sent_1 = y_1;
+						struct8_c740b2a3 result_17 = sent_1;
+						y_1 = result_17;
+						struct8_c740b2a3 a_4 = x_1;
+						struct8_c740b2a3 b_4 = y_1;
+						struct8_c740b2a3 result_18 = ZERO(struct8_c740b2a3);
+						{
+							if (b_4.Value_ < a_4.Value_) {
+								result_18 = b_4;
+								goto lesser_done_33;
+							}
+							result_18 = a_4;
+						} lesser_done_33:;
+						struct8_c740b2a3 result_19 = result_18;
+						v_4 = result_19;
+					}
+				}
+				struct8_c740b2a3 result_17 = v_4;
+				struct8_c740b2a3 a_4 = total_3;
+				struct8_c740b2a3 result_18 = ZERO(struct8_c740b2a3);
+				{
+					if (result_17.Value_ < a_4.Value_) {
+						result_18 = result_17;
+						goto lesser_done_34;
+					}
+					result_18 = a_4;
+				} lesser_done_34:;
+				struct8_c740b2a3 result_19 = result_18;
+				total_3 = result_19;
 			}
 		}
-		struct8_c740b2a3 result_24 = total_3;
-		struct8_c740b2a3 v_3 = result_24;
+		struct8_c740b2a3 result_17 = total_3;
+		struct8_c740b2a3 v_3 = result_17;
 		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-			i64 d_3 = suri_shl_i64(1ll, (u64)step_1);
-			if (d_3 < 1ll) {
-				struct8_c740b2a3 result_25 = v_3;
-				if (d_3 <= 0ll) {
-					struct8_c740b2a3 b_7 = v_3;
-					struct8_c740b2a3 result_26 = ZERO(struct8_c740b2a3);
+			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_2 < 1ll) {
+				struct8_c740b2a3 result_18 = v_3;
+				if (d_2 <= 0ll) {
+					struct8_c740b2a3 b_4 = v_3;
+					struct8_c740b2a3 result_19 = ZERO(struct8_c740b2a3);
 					{
-						if (b_7.Value_ < result_25.Value_) {
-							result_26 = b_7;
-							goto lesser_done_32;
+						if (b_4.Value_ < result_18.Value_) {
+							result_19 = b_4;
+							goto lesser_done_35;
 						}
-						result_26 = result_25;
-					} lesser_done_32:;
-					struct8_c740b2a3 result_27 = result_26;
-					v_3 = result_27;
+						result_19 = result_18;
+					} lesser_done_35:;
+					struct8_c740b2a3 result_20 = result_19;
+					v_3 = result_20;
 				}
 			}
 		}
-		struct8_c740b2a3 result_25 = v_3;
-		result_12 = result_25;
-		result_13 = (b8)1;
-	} argMin_done_1:;
-	struct8_c740b2a3 result_14 = result_12;
-	if (result_13) {
+		struct8_c740b2a3 result_18 = v_3;
+		result_5 = result_18;
+		result_6 = (b8)1;
+	} argMin_done_2:;
+	struct8_c740b2a3 result_7 = result_5;
+	if (result_6) {
 		CHECK_LT(0ll, args.out_.len, 3);
-		*args.out_.data = result_14;
+		*args.out_.data = result_7;
 	}
 }
 SURI_ENTRIES(prim__argMin, struct72_9fa629d5)

@@ -139,7 +139,7 @@ func (a *suriArgs_summariseAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_summariseAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "library.summariseAll", Index: 4, Cost: 2048,
+	Name: "library.summariseAll", Index: 4, Cost: 8510,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,fits 0 0,writes 0 72,reads 24 40",
 	Decls:       []int{28, 29, 30, 14, 17},
 	Sites:       []abi.Site{{30, 1, 0}, {30, 1, 0}, {30, 1, 0}, {30, 2, 0}, {30, 3, 0}, {28, 2, 0}},

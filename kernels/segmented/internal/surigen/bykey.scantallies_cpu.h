@@ -33,1025 +33,1258 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 		i64 result_4 = lo_1;
 		i64 result_5 = suri_min_i64(ADD(i64, lo_1, run_1), parts_1);
 		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) total_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-		i64 done_1 = 0ll;
-		i64 n_1 = suri_max_i64(SUB(i64, result_5, result_4), 0ll) >> 2ull;
-		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) c_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) d_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-		i64 each_1 = n_1;
-		i64 end_2 = ADD(i64, result_4, each_1);
-		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_4)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.tallies_.len))) && (((u64)result_4) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_4, each_1), SUB(i64, end_2, result_4)), -1ll)) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, result_4, each_1)) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_4, MUL(i64, 2ll, each_1)), SUB(i64, end_2, result_4)), -1ll)) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, result_4, MUL(i64, 2ll, each_1))) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_4, MUL(i64, 3ll, each_1)), SUB(i64, end_2, result_4)), -1ll)) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, result_4, MUL(i64, 3ll, each_1))) < ((u64)args.tallies_.len))) {
-			for (i64 i_1 = result_4; i_1 < end_2; i_1++) {
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = args.tallies_.data[i_1];
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = a_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = result_6;
-				if (b_2.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
-					PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
+		i64 next_1 = result_4;
+		i64 run_2 = 64ll;
+		{
+			for (;;) {
+				if (!(next_1 < result_5)) { goto scanTallies_done_1; }
+				i64 first_2 = next_1;
+				u32 changed_1 = 1u;
+				if (64ll <= SUB(i64, result_5, first_2)) {
+					changed_1 = 0u;
+					if ((((u64)first_2) < ((u64)args.tallies_.len)) && (((u64)ADD(i64, first_2, 63ll)) < ((u64)args.tallies_.len))) {
+						for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_1 = total_2;
+							i64 part_1 = ADD(i64, first_2, k_2);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = args.tallies_.data[part_1];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_6;
+							if (b_1.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+								PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_8 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												result_8 = (before_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_8 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												result_8 = UNFUSED(before_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_2;
-								}
-								result_8 = a_2.Open_;
-							} turn_done_2:;
-							PICK(u32, u64, f32, f64) result_9 = result_8;
-							PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
+												goto turn_done_2;
+											}
+											result_8 = before_1.Open_;
+										} turn_done_2:;
+										PICK(u32, u64, f32, f64) result_9 = result_8;
+										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_10 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+												result_10 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_10 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
+												result_10 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_3;
-								}
-								result_10 = b_3;
-							} turn_done_3:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
+												goto turn_done_3;
+											}
+											result_10 = b_2;
+										} turn_done_3:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_11 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+												result_11 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+												result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_4;
-								}
-								result_11 = x_1;
-							} turn_done_4:;
-							result_7 = result_11;
-							goto combine_done_1;
+												goto turn_done_4;
+											}
+											result_11 = x_1;
+										} turn_done_4:;
+										result_7 = result_11;
+										goto combine_done_1;
+									}
+									result_7 = before_1.Open_ + b_2;
+								} combine_done_1:;
+								b_1.Open_ = result_7;
+							}
+							i32 result_Runs_1 = ADD(i32, before_1.Runs_, b_1.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+#if PICK(1, 0, 0, 0)
+							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | (before_1.Open_ ^ result_Open_1));
+#endif
+#if PICK(0, 1, 0, 0)
+							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | ((u32)((before_1.Open_ ^ result_Open_1) | ((before_1.Open_ ^ result_Open_1) >> 32ull))));
+#endif
+#if PICK(0, 0, 1, 0)
+							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | (suri_bits_f32(before_1.Open_) ^ suri_bits_f32(result_Open_1)));
+#endif
+#if PICK(0, 0, 0, 1)
+							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | ((u32)((suri_bits_f64(before_1.Open_) ^ suri_bits_f64(result_Open_1)) | ((suri_bits_f64(before_1.Open_) ^ suri_bits_f64(result_Open_1)) >> 32ull))));
+#endif
 						}
-						result_7 = a_2.Open_ + b_3;
-					} combine_done_1:;
-					b_2.Open_ = result_7;
-				}
-				i32 result_Runs_1 = ADD(i32, a_2.Runs_, b_2.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_1 = b_2.Open_;
-				i64 part_1 = ADD(i64, i_1, each_1);
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = args.tallies_.data[part_1];
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_3 = b_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_3 = result_7;
-				if (b_3.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_4 = b_3.Open_;
-					PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
+					} else {
+						ROLLED for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_1 = total_2;
+							i64 part_1 = ADD(i64, first_2, k_2);
+							CHECK_LT(part_1, args.tallies_.len, 1);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = args.tallies_.data[part_1];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_6;
+							if (b_1.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+								PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_9 = (a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												result_8 = (before_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_9 = UNFUSED(a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												result_8 = UNFUSED(before_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_5;
-								}
-								result_9 = a_3.Open_;
-							} turn_done_5:;
-							PICK(u32, u64, f32, f64) result_10 = result_9;
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
+												goto turn_done_5;
+											}
+											result_8 = before_1.Open_;
+										} turn_done_5:;
+										PICK(u32, u64, f32, f64) result_9 = result_8;
+										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_11 = (b_4 * args.op_.Scale_) + args.op_.Shift_;
+												result_10 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_11 = UNFUSED(b_4 * args.op_.Scale_) + args.op_.Shift_;
+												result_10 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_6;
-								}
-								result_11 = b_4;
-							} turn_done_6:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
-							PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
+												goto turn_done_6;
+											}
+											result_10 = b_2;
+										} turn_done_6:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+												result_11 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+												result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_7;
-								}
-								result_12 = x_1;
-							} turn_done_7:;
-							result_8 = result_12;
-							goto combine_done_2;
+												goto turn_done_7;
+											}
+											result_11 = x_1;
+										} turn_done_7:;
+										result_7 = result_11;
+										goto combine_done_2;
+									}
+									result_7 = before_1.Open_ + b_2;
+								} combine_done_2:;
+								b_1.Open_ = result_7;
+							}
+							i32 result_Runs_1 = ADD(i32, before_1.Runs_, b_1.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+#if PICK(1, 0, 0, 0)
+							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | (before_1.Open_ ^ result_Open_1));
+#endif
+#if PICK(0, 1, 0, 0)
+							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | ((u32)((before_1.Open_ ^ result_Open_1) | ((before_1.Open_ ^ result_Open_1) >> 32ull))));
+#endif
+#if PICK(0, 0, 1, 0)
+							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | (suri_bits_f32(before_1.Open_) ^ suri_bits_f32(result_Open_1)));
+#endif
+#if PICK(0, 0, 0, 1)
+							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | ((u32)((suri_bits_f64(before_1.Open_) ^ suri_bits_f64(result_Open_1)) | ((suri_bits_f64(before_1.Open_) ^ suri_bits_f64(result_Open_1)) >> 32ull))));
+#endif
 						}
-						result_8 = a_3.Open_ + b_4;
-					} combine_done_2:;
-					b_3.Open_ = result_8;
-				}
-				i32 result_Runs_2 = ADD(i32, a_3.Runs_, b_3.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_2 = b_3.Open_;
-				i64 part_2 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_8 = args.tallies_.data[part_2];
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = c_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_4 = result_8;
-				if (b_4.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_5 = b_4.Open_;
-					PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_10 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_10 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_8;
-								}
-								result_10 = a_4.Open_;
-							} turn_done_8:;
-							PICK(u32, u64, f32, f64) result_11 = result_10;
-							PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_12 = (b_5 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_12 = UNFUSED(b_5 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_9;
-								}
-								result_12 = b_5;
-							} turn_done_9:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
-							PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_13 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_10;
-								}
-								result_13 = x_1;
-							} turn_done_10:;
-							result_9 = result_13;
-							goto combine_done_3;
-						}
-						result_9 = a_4.Open_ + b_5;
-					} combine_done_3:;
-					b_4.Open_ = result_9;
-				}
-				i32 result_Runs_3 = ADD(i32, a_4.Runs_, b_4.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_3 = b_4.Open_;
-				i64 part_3 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = args.tallies_.data[part_3];
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_5 = d_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_9;
-				if (b_5.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-					PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_11 = (a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_11 = UNFUSED(a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_11;
-								}
-								result_11 = a_5.Open_;
-							} turn_done_11:;
-							PICK(u32, u64, f32, f64) result_12 = result_11;
-							PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_13 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_13 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_12;
-								}
-								result_13 = b_6;
-							} turn_done_12:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
-							PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_14 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_13;
-								}
-								result_14 = x_1;
-							} turn_done_13:;
-							result_10 = result_14;
-							goto combine_done_4;
-						}
-						result_10 = a_5.Open_ + b_6;
-					} combine_done_4:;
-					b_5.Open_ = result_10;
-				}
-				i32 result_Runs_4 = ADD(i32, a_5.Runs_, b_5.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-				a_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
-				b_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
-				c_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_3, result_Open_3);
-				d_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
-			}
-		} else {
-			ROLLED for (i64 i_1 = result_4; i_1 < end_2; i_1++) {
-				CHECK_LT(i_1, args.tallies_.len, 1);
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = args.tallies_.data[i_1];
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = a_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = result_6;
-				if (b_2.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
-					PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_8 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_8 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_14;
-								}
-								result_8 = a_2.Open_;
-							} turn_done_14:;
-							PICK(u32, u64, f32, f64) result_9 = result_8;
-							PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_10 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_10 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_15;
-								}
-								result_10 = b_3;
-							} turn_done_15:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_11 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_16;
-								}
-								result_11 = x_1;
-							} turn_done_16:;
-							result_7 = result_11;
-							goto combine_done_5;
-						}
-						result_7 = a_2.Open_ + b_3;
-					} combine_done_5:;
-					b_2.Open_ = result_7;
-				}
-				i32 result_Runs_1 = ADD(i32, a_2.Runs_, b_2.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_1 = b_2.Open_;
-				i64 part_1 = ADD(i64, i_1, each_1);
-				CHECK_LT(part_1, args.tallies_.len, 1);
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = args.tallies_.data[part_1];
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_3 = b_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_3 = result_7;
-				if (b_3.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_4 = b_3.Open_;
-					PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_9 = (a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_9 = UNFUSED(a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_17;
-								}
-								result_9 = a_3.Open_;
-							} turn_done_17:;
-							PICK(u32, u64, f32, f64) result_10 = result_9;
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_11 = (b_4 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_11 = UNFUSED(b_4 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_18;
-								}
-								result_11 = b_4;
-							} turn_done_18:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
-							PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_19;
-								}
-								result_12 = x_1;
-							} turn_done_19:;
-							result_8 = result_12;
-							goto combine_done_6;
-						}
-						result_8 = a_3.Open_ + b_4;
-					} combine_done_6:;
-					b_3.Open_ = result_8;
-				}
-				i32 result_Runs_2 = ADD(i32, a_3.Runs_, b_3.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_2 = b_3.Open_;
-				i64 part_2 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				CHECK_LT(part_2, args.tallies_.len, 1);
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_8 = args.tallies_.data[part_2];
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = c_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_4 = result_8;
-				if (b_4.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_5 = b_4.Open_;
-					PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_10 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_10 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_20;
-								}
-								result_10 = a_4.Open_;
-							} turn_done_20:;
-							PICK(u32, u64, f32, f64) result_11 = result_10;
-							PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_12 = (b_5 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_12 = UNFUSED(b_5 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_21;
-								}
-								result_12 = b_5;
-							} turn_done_21:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
-							PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_13 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_22;
-								}
-								result_13 = x_1;
-							} turn_done_22:;
-							result_9 = result_13;
-							goto combine_done_7;
-						}
-						result_9 = a_4.Open_ + b_5;
-					} combine_done_7:;
-					b_4.Open_ = result_9;
-				}
-				i32 result_Runs_3 = ADD(i32, a_4.Runs_, b_4.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_3 = b_4.Open_;
-				i64 part_3 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				CHECK_LT(part_3, args.tallies_.len, 1);
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = args.tallies_.data[part_3];
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_5 = d_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_9;
-				if (b_5.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-					PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_11 = (a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_11 = UNFUSED(a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_23;
-								}
-								result_11 = a_5.Open_;
-							} turn_done_23:;
-							PICK(u32, u64, f32, f64) result_12 = result_11;
-							PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_13 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_13 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_24;
-								}
-								result_13 = b_6;
-							} turn_done_24:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
-							PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_14 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_25;
-								}
-								result_14 = x_1;
-							} turn_done_25:;
-							result_10 = result_14;
-							goto combine_done_8;
-						}
-						result_10 = a_5.Open_ + b_6;
-					} combine_done_8:;
-					b_5.Open_ = result_10;
-				}
-				i32 result_Runs_4 = ADD(i32, a_5.Runs_, b_5.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-				a_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
-				b_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
-				c_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_3, result_Open_3);
-				d_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
-			}
-		}
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = a_1;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = b_1;
-		if (b_2.Runs_ == 0) {
-			PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
-			PICK(u32, u64, f32, f64) result_6 = PICK(0u, 0ull, 0.0f, 0.0);
-			{
-				if (args.op_.Least_) {
-					PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_7 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_7 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_26;
-						}
-						result_7 = a_2.Open_;
-					} turn_done_26:;
-					PICK(u32, u64, f32, f64) result_8 = result_7;
-					PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_9 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_9 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_27;
-						}
-						result_9 = b_3;
-					} turn_done_27:;
-					PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_8, result_9);
-					PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_10 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_10 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_28;
-						}
-						result_10 = x_1;
-					} turn_done_28:;
-					result_6 = result_10;
-					goto combine_done_9;
-				}
-				result_6 = a_2.Open_ + b_3;
-			} combine_done_9:;
-			b_2.Open_ = result_6;
-		}
-		i32 result_Runs_1 = ADD(i32, a_2.Runs_, b_2.Runs_);
-		PICK(u32, u64, f32, f64) result_Open_1 = b_2.Open_;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_3 = c_1;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_3 = d_1;
-		if (b_3.Runs_ == 0) {
-			PICK(u32, u64, f32, f64) b_4 = b_3.Open_;
-			PICK(u32, u64, f32, f64) result_6 = PICK(0u, 0ull, 0.0f, 0.0);
-			{
-				if (args.op_.Least_) {
-					PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_7 = (a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_7 = UNFUSED(a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_29;
-						}
-						result_7 = a_3.Open_;
-					} turn_done_29:;
-					PICK(u32, u64, f32, f64) result_8 = result_7;
-					PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_9 = (b_4 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_9 = UNFUSED(b_4 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_30;
-						}
-						result_9 = b_4;
-					} turn_done_30:;
-					PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_8, result_9);
-					PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_10 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_10 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_31;
-						}
-						result_10 = x_1;
-					} turn_done_31:;
-					result_6 = result_10;
-					goto combine_done_10;
-				}
-				result_6 = a_3.Open_ + b_4;
-			} combine_done_10:;
-			b_3.Open_ = result_6;
-		}
-		i32 result_Runs_2 = ADD(i32, a_3.Runs_, b_3.Runs_);
-		PICK(u32, u64, f32, f64) result_Open_2 = b_3.Open_;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_4 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
-		if (b_4.Runs_ == 0) {
-			PICK(u32, u64, f32, f64) b_5 = b_4.Open_;
-			PICK(u32, u64, f32, f64) result_6 = PICK(0u, 0ull, 0.0f, 0.0);
-			{
-				if (args.op_.Least_) {
-					PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_7 = (result_Open_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_7 = UNFUSED(result_Open_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_32;
-						}
-						result_7 = result_Open_1;
-					} turn_done_32:;
-					PICK(u32, u64, f32, f64) result_8 = result_7;
-					PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_9 = (b_5 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_9 = UNFUSED(b_5 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_33;
-						}
-						result_9 = b_5;
-					} turn_done_33:;
-					PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_8, result_9);
-					PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_10 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_10 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_34;
-						}
-						result_10 = x_1;
-					} turn_done_34:;
-					result_6 = result_10;
-					goto combine_done_11;
-				}
-				result_6 = result_Open_1 + b_5;
-			} combine_done_11:;
-			b_4.Open_ = result_6;
-		}
-		i32 result_Runs_3 = ADD(i32, result_Runs_1, b_4.Runs_);
-		PICK(u32, u64, f32, f64) result_Open_3 = b_4.Open_;
-		i64 result_6 = MUL(i64, 4ll, each_1);
-		total_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_3, result_Open_3);
-		done_1 = result_6;
-		i64 first_2 = ADD(i64, result_4, done_1);
-		i64 first_3 = first_2;
-		if (((((u64)SUB(i64, SUB(i64, result_5, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < ((u64)args.tallies_.len))) && (((u64)first_3) < ((u64)args.tallies_.len))) {
-			for (i64 first_4 = first_3; first_4 < result_5; first_4++) {
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-				if (first_4 < result_5) {
-					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = args.tallies_.data[first_4];
-					v_1 = result_7;
-				}
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_1 = v_2;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_1 = v_2;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_1 = x_1;
-						sent_1 = y_1;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = sent_1;
-						y_1 = result_7;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = x_1;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = y_1;
-						if (b_5.Runs_ == 0) {
-							PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-							PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-									PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-									{
-										if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-											result_9 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-											result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-											goto turn_done_35;
-										}
-										result_9 = a_4.Open_;
-									} turn_done_35:;
-									PICK(u32, u64, f32, f64) result_10 = result_9;
-									PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-									{
-										if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-											result_11 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-											result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-											goto turn_done_36;
-										}
-										result_11 = b_6;
-									} turn_done_36:;
-									PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
-									PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
-									{
-										if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-											result_12 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-											result_12 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-											goto turn_done_37;
-										}
-										result_12 = x_2;
-									} turn_done_37:;
-									result_8 = result_12;
-									goto combine_done_12;
-								}
-								result_8 = a_4.Open_ + b_6;
-							} combine_done_12:;
-							b_5.Open_ = result_8;
-						}
-						i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-						PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-						v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
 					}
 				}
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = v_2;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = total_2;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_7;
-				if (b_5.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-					PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
+				if (changed_1 == 0u) {
+					i64 value_1 = ADD(i64, first_2, 64ll);
+					next_1 = value_1;
+					run_2 = 64ll;
+				} else {
+					i64 value_1 = suri_min_i64(ADD(i64, first_2, run_2), result_5);
+					i64 value_2 = MUL(i64, 4ll, run_2);
+					next_1 = value_1;
+					run_2 = value_2;
+					i64 hi_1 = next_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) total_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+					i64 done_1 = 0ll;
+					i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_2), 0ll) >> 2ull;
+					if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) c_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) d_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+					i64 each_1 = n_1;
+					i64 end_2 = ADD(i64, first_2, each_1);
+					if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.tallies_.len))) && (((u64)first_2) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, each_1), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, first_2, each_1)) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, MUL(i64, 2ll, each_1)), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, first_2, MUL(i64, 2ll, each_1))) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, MUL(i64, 3ll, each_1)), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.tallies_.len))) && (((u64)ADD(i64, first_2, MUL(i64, 3ll, each_1))) < ((u64)args.tallies_.len))) {
+						for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = args.tallies_.data[i_1];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = a_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = result_6;
+							if (b_2.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+								PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_9 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												result_8 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												result_8 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_38;
-								}
-								result_9 = a_4.Open_;
-							} turn_done_38:;
-							PICK(u32, u64, f32, f64) result_10 = result_9;
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
+												goto turn_done_8;
+											}
+											result_8 = a_2.Open_;
+										} turn_done_8:;
+										PICK(u32, u64, f32, f64) result_9 = result_8;
+										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_11 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+												result_10 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+												result_10 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_39;
-								}
-								result_11 = b_6;
-							} turn_done_39:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
-							PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
+												goto turn_done_9;
+											}
+											result_10 = b_3;
+										} turn_done_9:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+												result_11 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+												result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_40;
-								}
-								result_12 = x_1;
-							} turn_done_40:;
-							result_8 = result_12;
-							goto combine_done_13;
+												goto turn_done_10;
+											}
+											result_11 = x_1;
+										} turn_done_10:;
+										result_7 = result_11;
+										goto combine_done_3;
+									}
+									result_7 = a_2.Open_ + b_3;
+								} combine_done_3:;
+								b_2.Open_ = result_7;
+							}
+							i32 result_Runs_1 = ADD(i32, a_2.Runs_, b_2.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_1 = b_2.Open_;
+							i64 part_1 = ADD(i64, i_1, each_1);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = args.tallies_.data[part_1];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_3 = b_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_3 = result_7;
+							if (b_3.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_4 = b_3.Open_;
+								PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_9 = (a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_9 = UNFUSED(a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_11;
+											}
+											result_9 = a_3.Open_;
+										} turn_done_11:;
+										PICK(u32, u64, f32, f64) result_10 = result_9;
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_11 = (b_4 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_11 = UNFUSED(b_4 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_12;
+											}
+											result_11 = b_4;
+										} turn_done_12:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
+										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_13;
+											}
+											result_12 = x_1;
+										} turn_done_13:;
+										result_8 = result_12;
+										goto combine_done_4;
+									}
+									result_8 = a_3.Open_ + b_4;
+								} combine_done_4:;
+								b_3.Open_ = result_8;
+							}
+							i32 result_Runs_2 = ADD(i32, a_3.Runs_, b_3.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_2 = b_3.Open_;
+							i64 part_2 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_8 = args.tallies_.data[part_2];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = c_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_4 = result_8;
+							if (b_4.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_5 = b_4.Open_;
+								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_10 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_10 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_14;
+											}
+											result_10 = a_4.Open_;
+										} turn_done_14:;
+										PICK(u32, u64, f32, f64) result_11 = result_10;
+										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_12 = (b_5 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_12 = UNFUSED(b_5 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_15;
+											}
+											result_12 = b_5;
+										} turn_done_15:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
+										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_13 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_16;
+											}
+											result_13 = x_1;
+										} turn_done_16:;
+										result_9 = result_13;
+										goto combine_done_5;
+									}
+									result_9 = a_4.Open_ + b_5;
+								} combine_done_5:;
+								b_4.Open_ = result_9;
+							}
+							i32 result_Runs_3 = ADD(i32, a_4.Runs_, b_4.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_3 = b_4.Open_;
+							i64 part_3 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = args.tallies_.data[part_3];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_5 = d_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_9;
+							if (b_5.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
+								PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_11 = (a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_11 = UNFUSED(a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_17;
+											}
+											result_11 = a_5.Open_;
+										} turn_done_17:;
+										PICK(u32, u64, f32, f64) result_12 = result_11;
+										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_13 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_13 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_18;
+											}
+											result_13 = b_6;
+										} turn_done_18:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
+										PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_14 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_19;
+											}
+											result_14 = x_1;
+										} turn_done_19:;
+										result_10 = result_14;
+										goto combine_done_6;
+									}
+									result_10 = a_5.Open_ + b_6;
+								} combine_done_6:;
+								b_5.Open_ = result_10;
+							}
+							i32 result_Runs_4 = ADD(i32, a_5.Runs_, b_5.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
+							a_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+							b_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+							c_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_3, result_Open_3);
+							d_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
 						}
-						result_8 = a_4.Open_ + b_6;
-					} combine_done_13:;
-					b_5.Open_ = result_8;
-				}
-				i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-				total_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
-			}
-		} else {
-			ROLLED for (i64 first_4 = first_3; first_4 < result_5; first_4++) {
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-				if (first_4 < result_5) {
-					CHECK_LT(first_4, args.tallies_.len, 1);
-					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = args.tallies_.data[first_4];
-					v_1 = result_7;
-				}
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_1 = v_2;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_1 = v_2;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_1 = x_1;
-						sent_1 = y_1;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = sent_1;
-						y_1 = result_7;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = x_1;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = y_1;
-						if (b_5.Runs_ == 0) {
-							PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-							PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-									PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-									{
-										if (args.op_.Least_) {
+					} else {
+						ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+							CHECK_LT(i_1, args.tallies_.len, 1);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = args.tallies_.data[i_1];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = a_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = result_6;
+							if (b_2.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+								PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-											result_9 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												result_8 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-											result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+												result_8 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_41;
-										}
-										result_9 = a_4.Open_;
-									} turn_done_41:;
-									PICK(u32, u64, f32, f64) result_10 = result_9;
-									PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-									{
-										if (args.op_.Least_) {
+												goto turn_done_20;
+											}
+											result_8 = a_2.Open_;
+										} turn_done_20:;
+										PICK(u32, u64, f32, f64) result_9 = result_8;
+										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-											result_11 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+												result_10 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-											result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+												result_10 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_42;
-										}
-										result_11 = b_6;
-									} turn_done_42:;
-									PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
-									PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
-									{
-										if (args.op_.Least_) {
+												goto turn_done_21;
+											}
+											result_10 = b_3;
+										} turn_done_21:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-											result_12 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+												result_11 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-											result_12 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
+												result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_43;
-										}
-										result_12 = x_2;
-									} turn_done_43:;
-									result_8 = result_12;
-									goto combine_done_14;
-								}
-								result_8 = a_4.Open_ + b_6;
-							} combine_done_14:;
-							b_5.Open_ = result_8;
+												goto turn_done_22;
+											}
+											result_11 = x_1;
+										} turn_done_22:;
+										result_7 = result_11;
+										goto combine_done_7;
+									}
+									result_7 = a_2.Open_ + b_3;
+								} combine_done_7:;
+								b_2.Open_ = result_7;
+							}
+							i32 result_Runs_1 = ADD(i32, a_2.Runs_, b_2.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_1 = b_2.Open_;
+							i64 part_1 = ADD(i64, i_1, each_1);
+							CHECK_LT(part_1, args.tallies_.len, 1);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = args.tallies_.data[part_1];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_3 = b_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_3 = result_7;
+							if (b_3.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_4 = b_3.Open_;
+								PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_9 = (a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_9 = UNFUSED(a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_23;
+											}
+											result_9 = a_3.Open_;
+										} turn_done_23:;
+										PICK(u32, u64, f32, f64) result_10 = result_9;
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_11 = (b_4 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_11 = UNFUSED(b_4 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_24;
+											}
+											result_11 = b_4;
+										} turn_done_24:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
+										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_25;
+											}
+											result_12 = x_1;
+										} turn_done_25:;
+										result_8 = result_12;
+										goto combine_done_8;
+									}
+									result_8 = a_3.Open_ + b_4;
+								} combine_done_8:;
+								b_3.Open_ = result_8;
+							}
+							i32 result_Runs_2 = ADD(i32, a_3.Runs_, b_3.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_2 = b_3.Open_;
+							i64 part_2 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+							CHECK_LT(part_2, args.tallies_.len, 1);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_8 = args.tallies_.data[part_2];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = c_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_4 = result_8;
+							if (b_4.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_5 = b_4.Open_;
+								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_10 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_10 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_26;
+											}
+											result_10 = a_4.Open_;
+										} turn_done_26:;
+										PICK(u32, u64, f32, f64) result_11 = result_10;
+										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_12 = (b_5 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_12 = UNFUSED(b_5 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_27;
+											}
+											result_12 = b_5;
+										} turn_done_27:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
+										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_13 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_28;
+											}
+											result_13 = x_1;
+										} turn_done_28:;
+										result_9 = result_13;
+										goto combine_done_9;
+									}
+									result_9 = a_4.Open_ + b_5;
+								} combine_done_9:;
+								b_4.Open_ = result_9;
+							}
+							i32 result_Runs_3 = ADD(i32, a_4.Runs_, b_4.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_3 = b_4.Open_;
+							i64 part_3 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+							CHECK_LT(part_3, args.tallies_.len, 1);
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = args.tallies_.data[part_3];
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_5 = d_1;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_9;
+							if (b_5.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
+								PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_11 = (a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_11 = UNFUSED(a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_29;
+											}
+											result_11 = a_5.Open_;
+										} turn_done_29:;
+										PICK(u32, u64, f32, f64) result_12 = result_11;
+										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_13 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_13 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_30;
+											}
+											result_13 = b_6;
+										} turn_done_30:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
+										PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_14 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_31;
+											}
+											result_14 = x_1;
+										} turn_done_31:;
+										result_10 = result_14;
+										goto combine_done_10;
+									}
+									result_10 = a_5.Open_ + b_6;
+								} combine_done_10:;
+								b_5.Open_ = result_10;
+							}
+							i32 result_Runs_4 = ADD(i32, a_5.Runs_, b_5.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
+							a_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+							b_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+							c_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_3, result_Open_3);
+							d_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
 						}
-						i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-						PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-						v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
 					}
-				}
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = v_2;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = total_2;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_7;
-				if (b_5.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-					PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_9 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_44;
-								}
-								result_9 = a_4.Open_;
-							} turn_done_44:;
-							PICK(u32, u64, f32, f64) result_10 = result_9;
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_11 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_45;
-								}
-								result_11 = b_6;
-							} turn_done_45:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
-							PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_46;
-								}
-								result_12 = x_1;
-							} turn_done_46:;
-							result_8 = result_12;
-							goto combine_done_15;
-						}
-						result_8 = a_4.Open_ + b_6;
-					} combine_done_15:;
-					b_5.Open_ = result_8;
-				}
-				i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-				total_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
-			}
-		}
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = total_2;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_1 = ZERO(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00));
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = result_7;
-		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-			if (d_2 < 1ll) {
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_8 = v_1;
-				if (d_2 <= 0ll) {
-					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = v_1;
-					if (b_5.Runs_ == 0) {
-						PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-						PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = a_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = b_1;
+					if (b_2.Runs_ == 0) {
+						PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+						PICK(u32, u64, f32, f64) result_6 = PICK(0u, 0ull, 0.0f, 0.0);
 						{
 							if (args.op_.Least_) {
+								PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_7 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_7 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_32;
+									}
+									result_7 = a_2.Open_;
+								} turn_done_32:;
+								PICK(u32, u64, f32, f64) result_8 = result_7;
+								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_9 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_9 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_33;
+									}
+									result_9 = b_3;
+								} turn_done_33:;
+								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_8, result_9);
 								PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
 									if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-										result_10 = (result_8.Open_ * args.op_.Scale_) + args.op_.Shift_;
+										result_10 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-										result_10 = UNFUSED(result_8.Open_ * args.op_.Scale_) + args.op_.Shift_;
+										result_10 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_47;
+										goto turn_done_34;
 									}
-									result_10 = result_8.Open_;
-								} turn_done_47:;
-								PICK(u32, u64, f32, f64) result_11 = result_10;
+									result_10 = x_1;
+								} turn_done_34:;
+								result_6 = result_10;
+								goto combine_done_11;
+							}
+							result_6 = a_2.Open_ + b_3;
+						} combine_done_11:;
+						b_2.Open_ = result_6;
+					}
+					i32 result_Runs_1 = ADD(i32, a_2.Runs_, b_2.Runs_);
+					PICK(u32, u64, f32, f64) result_Open_1 = b_2.Open_;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_3 = c_1;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_3 = d_1;
+					if (b_3.Runs_ == 0) {
+						PICK(u32, u64, f32, f64) b_4 = b_3.Open_;
+						PICK(u32, u64, f32, f64) result_6 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_7 = (a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_7 = UNFUSED(a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_35;
+									}
+									result_7 = a_3.Open_;
+								} turn_done_35:;
+								PICK(u32, u64, f32, f64) result_8 = result_7;
+								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_9 = (b_4 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_9 = UNFUSED(b_4 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_36;
+									}
+									result_9 = b_4;
+								} turn_done_36:;
+								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_8, result_9);
+								PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_10 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_10 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_37;
+									}
+									result_10 = x_1;
+								} turn_done_37:;
+								result_6 = result_10;
+								goto combine_done_12;
+							}
+							result_6 = a_3.Open_ + b_4;
+						} combine_done_12:;
+						b_3.Open_ = result_6;
+					}
+					i32 result_Runs_2 = ADD(i32, a_3.Runs_, b_3.Runs_);
+					PICK(u32, u64, f32, f64) result_Open_2 = b_3.Open_;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_4 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+					if (b_4.Runs_ == 0) {
+						PICK(u32, u64, f32, f64) b_5 = b_4.Open_;
+						PICK(u32, u64, f32, f64) result_6 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_7 = (result_Open_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_7 = UNFUSED(result_Open_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_38;
+									}
+									result_7 = result_Open_1;
+								} turn_done_38:;
+								PICK(u32, u64, f32, f64) result_8 = result_7;
+								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_9 = (b_5 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_9 = UNFUSED(b_5 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_39;
+									}
+									result_9 = b_5;
+								} turn_done_39:;
+								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_8, result_9);
+								PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_10 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_10 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_40;
+									}
+									result_10 = x_1;
+								} turn_done_40:;
+								result_6 = result_10;
+								goto combine_done_13;
+							}
+							result_6 = result_Open_1 + b_5;
+						} combine_done_13:;
+						b_4.Open_ = result_6;
+					}
+					i32 result_Runs_3 = ADD(i32, result_Runs_1, b_4.Runs_);
+					PICK(u32, u64, f32, f64) result_Open_3 = b_4.Open_;
+					i64 result_6 = MUL(i64, 4ll, each_1);
+					total_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_3, result_Open_3);
+					done_1 = result_6;
+					i64 first_3 = ADD(i64, first_2, done_1);
+					i64 first_4 = first_3;
+					if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.tallies_.len))) && (((u64)first_4) < ((u64)args.tallies_.len))) {
+						for (i64 first_5 = first_4; first_5 < hi_1; first_5++) {
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+							if (first_5 < hi_1) {
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = args.tallies_.data[first_5];
+								v_1 = result_7;
+							}
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = v_1;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_1 = v_2;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_1 = v_2;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_1 = x_1;
+									sent_1 = y_1;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = sent_1;
+									y_1 = result_7;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = x_1;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = y_1;
+									if (b_5.Runs_ == 0) {
+										PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
+										PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+												PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+												{
+													if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+														result_9 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+														result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+														goto turn_done_41;
+													}
+													result_9 = a_4.Open_;
+												} turn_done_41:;
+												PICK(u32, u64, f32, f64) result_10 = result_9;
+												PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+												{
+													if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+														result_11 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+														result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+														goto turn_done_42;
+													}
+													result_11 = b_6;
+												} turn_done_42:;
+												PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
+												PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+												{
+													if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+														result_12 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+														result_12 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+														goto turn_done_43;
+													}
+													result_12 = x_2;
+												} turn_done_43:;
+												result_8 = result_12;
+												goto combine_done_14;
+											}
+											result_8 = a_4.Open_ + b_6;
+										} combine_done_14:;
+										b_5.Open_ = result_8;
+									}
+									i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
+									PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
+									v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+								}
+							}
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = v_2;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = total_3;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_7;
+							if (b_5.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
+								PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_9 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_44;
+											}
+											result_9 = a_4.Open_;
+										} turn_done_44:;
+										PICK(u32, u64, f32, f64) result_10 = result_9;
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_11 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_45;
+											}
+											result_11 = b_6;
+										} turn_done_45:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
+										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_46;
+											}
+											result_12 = x_1;
+										} turn_done_46:;
+										result_8 = result_12;
+										goto combine_done_15;
+									}
+									result_8 = a_4.Open_ + b_6;
+								} combine_done_15:;
+								b_5.Open_ = result_8;
+							}
+							i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
+							total_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+						}
+					} else {
+						ROLLED for (i64 first_5 = first_4; first_5 < hi_1; first_5++) {
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+							if (first_5 < hi_1) {
+								CHECK_LT(first_5, args.tallies_.len, 1);
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = args.tallies_.data[first_5];
+								v_1 = result_7;
+							}
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = v_1;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) x_1 = v_2;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_1 = v_2;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_1 = x_1;
+									sent_1 = y_1;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = sent_1;
+									y_1 = result_7;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = x_1;
+									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = y_1;
+									if (b_5.Runs_ == 0) {
+										PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
+										PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+												PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+												{
+													if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+														result_9 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+														result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+														goto turn_done_47;
+													}
+													result_9 = a_4.Open_;
+												} turn_done_47:;
+												PICK(u32, u64, f32, f64) result_10 = result_9;
+												PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+												{
+													if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+														result_11 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+														result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+														goto turn_done_48;
+													}
+													result_11 = b_6;
+												} turn_done_48:;
+												PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
+												PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+												{
+													if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+														result_12 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+														result_12 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+														goto turn_done_49;
+													}
+													result_12 = x_2;
+												} turn_done_49:;
+												result_8 = result_12;
+												goto combine_done_16;
+											}
+											result_8 = a_4.Open_ + b_6;
+										} combine_done_16:;
+										b_5.Open_ = result_8;
+									}
+									i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
+									PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
+									v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+								}
+							}
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = v_2;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = total_3;
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_7;
+							if (b_5.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
+								PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_9 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_50;
+											}
+											result_9 = a_4.Open_;
+										} turn_done_50:;
+										PICK(u32, u64, f32, f64) result_10 = result_9;
+										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_11 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_51;
+											}
+											result_11 = b_6;
+										} turn_done_51:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
+										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_52;
+											}
+											result_12 = x_1;
+										} turn_done_52:;
+										result_8 = result_12;
+										goto combine_done_17;
+									}
+									result_8 = a_4.Open_ + b_6;
+								} combine_done_17:;
+								b_5.Open_ = result_8;
+							}
+							i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
+							total_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+						}
+					}
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = total_3;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = total_2;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_7;
+					if (b_5.Runs_ == 0) {
+						PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
+						PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_9 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_53;
+									}
+									result_9 = a_4.Open_;
+								} turn_done_53:;
+								PICK(u32, u64, f32, f64) result_10 = result_9;
+								PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_11 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_54;
+									}
+									result_11 = b_6;
+								} turn_done_54:;
+								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
 								PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
 									if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-										result_12 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+										result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-										result_12 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+										result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_48;
+										goto turn_done_55;
 									}
-									result_12 = b_6;
-								} turn_done_48:;
-								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
-								PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+									result_12 = x_1;
+								} turn_done_55:;
+								result_8 = result_12;
+								goto combine_done_18;
+							}
+							result_8 = a_4.Open_ + b_6;
+						} combine_done_18:;
+						b_5.Open_ = result_8;
+					}
+					i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
+					PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
+					total_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+				}
+			}
+		} scanTallies_done_1:;
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = total_2;
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_1 = ZERO(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00));
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_1 = result_6;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < 1ll) {
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = v_1;
+				if (d_1 <= 0ll) {
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = v_1;
+					if (b_1.Runs_ == 0) {
+						PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+						PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_.Least_) {
+								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
 									if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-										result_13 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+										result_9 = (result_7.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-										result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+										result_9 = UNFUSED(result_7.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_49;
+										goto turn_done_56;
 									}
-									result_13 = x_1;
-								} turn_done_49:;
-								result_9 = result_13;
-								goto combine_done_16;
+									result_9 = result_7.Open_;
+								} turn_done_56:;
+								PICK(u32, u64, f32, f64) result_10 = result_9;
+								PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_11 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_11 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_57;
+									}
+									result_11 = b_2;
+								} turn_done_57:;
+								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
+								PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_12 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_58;
+									}
+									result_12 = x_1;
+								} turn_done_58:;
+								result_8 = result_12;
+								goto combine_done_19;
 							}
-							result_9 = result_8.Open_ + b_6;
-						} combine_done_16:;
-						b_5.Open_ = result_9;
+							result_8 = result_7.Open_ + b_2;
+						} combine_done_19:;
+						b_1.Open_ = result_8;
 					}
-					i32 result_Runs_4 = ADD(i32, result_8.Runs_, b_5.Runs_);
-					PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-					v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+					i32 result_Runs_1 = ADD(i32, result_7.Runs_, b_1.Runs_);
+					PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+					v_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 				}
 			}
 		}
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_8 = v_1;
-		before_1 = result_8;
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_7 = v_1;
+		before_1 = result_7;
 		before_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = before_1;
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_8 = before_1;
 		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) earlier_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
 		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) earlier_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
 		b8 published_1 = (b8)0;
@@ -1063,69 +1296,69 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 				i64 place_1 = suri_shr_i64(result_3, (u64)count_2) & 31ll;
 				if ((!published_1) && (place_1 < 31ll)) {
 					published_1 = (b8)1;
-					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = earlier_2;
-					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_8;
-					if (b_5.Runs_ == 0) {
-						PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-						PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = earlier_2;
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_7;
+					if (b_1.Runs_ == 0) {
+						PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+						PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
 						{
 							if (args.op_.Least_) {
-								PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+								PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
 									if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-										result_11 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+										result_10 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-										result_11 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+										result_10 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_50;
+										goto turn_done_59;
 									}
-									result_11 = a_4.Open_;
-								} turn_done_50:;
-								PICK(u32, u64, f32, f64) result_12 = result_11;
+									result_10 = a_1.Open_;
+								} turn_done_59:;
+								PICK(u32, u64, f32, f64) result_11 = result_10;
+								PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+										result_12 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+										result_12 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+										goto turn_done_60;
+									}
+									result_12 = b_2;
+								} turn_done_60:;
+								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
 								PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
 									if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-										result_13 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+										result_13 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-										result_13 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+										result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_51;
+										goto turn_done_61;
 									}
-									result_13 = b_6;
-								} turn_done_51:;
-								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
-								PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
-								{
-									if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-										result_14 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-										result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-										goto turn_done_52;
-									}
-									result_14 = x_1;
-								} turn_done_52:;
-								result_10 = result_14;
-								goto combine_done_17;
+									result_13 = x_1;
+								} turn_done_61:;
+								result_9 = result_13;
+								goto combine_done_20;
 							}
-							result_10 = a_4.Open_ + b_6;
-						} combine_done_17:;
-						b_5.Open_ = result_10;
+							result_9 = a_1.Open_ + b_2;
+						} combine_done_20:;
+						b_1.Open_ = result_9;
 					}
-					i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-					PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
+					i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+					PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
 					CHECK_LT(result_3, args.suriWorkspace_.len, 3);
-					args.suriWorkspace_.data[result_3].value_ = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+					args.suriWorkspace_.data[result_3].value_ = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 					ptr_u32 p_1 = &args.suriWorkspace_.data[result_3].ready_;
 					suri_atomic_publish_u32(p_1, 1u);
 				}
-				if (place_1 == 0ll) { goto scanTallies_done_1; }
+				if (place_1 == 0ll) { goto scanTallies_done_2; }
 				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sum_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
 				if (((((u64)ADD(i64, size_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_3 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_max_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_3 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_min_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) {
 					for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
@@ -1134,8 +1367,8 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 							i64 i_1 = SUB(i64, ADD(i64, result_3 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, ADD(i64, j_1, 1ll), size_1)), 1ll);
 							PICK(ptr_struct12_d6907918, ptr_struct24_3fb2b46c, ptr_struct12_f6314601, ptr_struct24_241c6e47) s_1 = args.suriWorkspace_.data + i_1;
 							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_10;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
+							u32 result_9;
+							if (!suri_await_u32(suri_state, p_1, 0u, &result_9)) return;
 							v_2 = (*s_1).value_;
 						}
 						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_3 = v_2;
@@ -1145,127 +1378,127 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_1 = v_3;
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_1 = x_1;
 								sent_1 = y_1;
-								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_10 = sent_1;
-								y_1 = result_10;
-								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = x_1;
-								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = y_1;
-								if (b_5.Runs_ == 0) {
-									PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-									PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = sent_1;
+								y_1 = result_9;
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = x_1;
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = y_1;
+								if (b_1.Runs_ == 0) {
+									PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+									PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
 										if (args.op_.Least_) {
-											PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+											PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 											{
 												if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-													result_12 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+													result_11 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-													result_12 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+													result_11 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_53;
+													goto turn_done_62;
 												}
-												result_12 = a_4.Open_;
-											} turn_done_53:;
-											PICK(u32, u64, f32, f64) result_13 = result_12;
+												result_11 = a_1.Open_;
+											} turn_done_62:;
+											PICK(u32, u64, f32, f64) result_12 = result_11;
+											PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+											{
+												if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+													result_13 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+													result_13 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+													goto turn_done_63;
+												}
+												result_13 = b_2;
+											} turn_done_63:;
+											PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 											PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 											{
 												if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-													result_14 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+													result_14 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-													result_14 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+													result_14 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_54;
+													goto turn_done_64;
 												}
-												result_14 = b_6;
-											} turn_done_54:;
-											PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, result_14);
-											PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
-											{
-												if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-													result_15 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-													result_15 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-													goto turn_done_55;
-												}
-												result_15 = x_2;
-											} turn_done_55:;
-											result_11 = result_15;
-											goto combine_done_18;
+												result_14 = x_2;
+											} turn_done_64:;
+											result_10 = result_14;
+											goto combine_done_21;
 										}
-										result_11 = a_4.Open_ + b_6;
-									} combine_done_18:;
-									b_5.Open_ = result_11;
+										result_10 = a_1.Open_ + b_2;
+									} combine_done_21:;
+									b_1.Open_ = result_10;
 								}
-								i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-								PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-								v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+								i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+								PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+								v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 							}
 						}
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_10 = v_3;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = sum_1;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_10;
-						if (b_5.Runs_ == 0) {
-							PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = v_3;
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = sum_1;
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_9;
+						if (b_1.Runs_ == 0) {
+							PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+							PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
 								if (args.op_.Least_) {
-									PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+									PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
 										if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-											result_12 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+											result_11 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-											result_12 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+											result_11 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_56;
+											goto turn_done_65;
 										}
-										result_12 = a_4.Open_;
-									} turn_done_56:;
-									PICK(u32, u64, f32, f64) result_13 = result_12;
+										result_11 = a_1.Open_;
+									} turn_done_65:;
+									PICK(u32, u64, f32, f64) result_12 = result_11;
+									PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+											result_13 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+											result_13 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+											goto turn_done_66;
+										}
+										result_13 = b_2;
+									} turn_done_66:;
+									PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 									PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
 										if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-											result_14 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+											result_14 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-											result_14 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+											result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_57;
+											goto turn_done_67;
 										}
-										result_14 = b_6;
-									} turn_done_57:;
-									PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, result_14);
-									PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
-									{
-										if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-											result_15 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-											result_15 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-											goto turn_done_58;
-										}
-										result_15 = x_1;
-									} turn_done_58:;
-									result_11 = result_15;
-									goto combine_done_19;
+										result_14 = x_1;
+									} turn_done_67:;
+									result_10 = result_14;
+									goto combine_done_22;
 								}
-								result_11 = a_4.Open_ + b_6;
-							} combine_done_19:;
-							b_5.Open_ = result_11;
+								result_10 = a_1.Open_ + b_2;
+							} combine_done_22:;
+							b_1.Open_ = result_10;
 						}
-						i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-						PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-						sum_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+						i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+						PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+						sum_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 					}
 				} else {
 					ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
@@ -1275,8 +1508,8 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 							CHECK_LT(i_1, args.suriWorkspace_.len, 3);
 							PICK(ptr_struct12_d6907918, ptr_struct24_3fb2b46c, ptr_struct12_f6314601, ptr_struct24_241c6e47) s_1 = args.suriWorkspace_.data + i_1;
 							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_10;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
+							u32 result_9;
+							if (!suri_await_u32(suri_state, p_1, 0u, &result_9)) return;
 							v_2 = (*s_1).value_;
 						}
 						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_3 = v_2;
@@ -1286,594 +1519,594 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) y_1 = v_3;
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sent_1 = x_1;
 								sent_1 = y_1;
-								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_10 = sent_1;
-								y_1 = result_10;
-								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = x_1;
-								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = y_1;
-								if (b_5.Runs_ == 0) {
-									PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-									PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = sent_1;
+								y_1 = result_9;
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = x_1;
+								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = y_1;
+								if (b_1.Runs_ == 0) {
+									PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+									PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
 										if (args.op_.Least_) {
-											PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+											PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 											{
 												if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-													result_12 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+													result_11 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-													result_12 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+													result_11 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_59;
+													goto turn_done_68;
 												}
-												result_12 = a_4.Open_;
-											} turn_done_59:;
-											PICK(u32, u64, f32, f64) result_13 = result_12;
+												result_11 = a_1.Open_;
+											} turn_done_68:;
+											PICK(u32, u64, f32, f64) result_12 = result_11;
+											PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+											{
+												if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+													result_13 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+													result_13 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+													goto turn_done_69;
+												}
+												result_13 = b_2;
+											} turn_done_69:;
+											PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 											PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 											{
 												if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-													result_14 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+													result_14 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-													result_14 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+													result_14 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_60;
+													goto turn_done_70;
 												}
-												result_14 = b_6;
-											} turn_done_60:;
-											PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, result_14);
-											PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
-											{
-												if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-													result_15 = (x_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-													result_15 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-													goto turn_done_61;
-												}
-												result_15 = x_2;
-											} turn_done_61:;
-											result_11 = result_15;
-											goto combine_done_20;
+												result_14 = x_2;
+											} turn_done_70:;
+											result_10 = result_14;
+											goto combine_done_23;
 										}
-										result_11 = a_4.Open_ + b_6;
-									} combine_done_20:;
-									b_5.Open_ = result_11;
+										result_10 = a_1.Open_ + b_2;
+									} combine_done_23:;
+									b_1.Open_ = result_10;
 								}
-								i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-								PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-								v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+								i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+								PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+								v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 							}
 						}
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_10 = v_3;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = sum_1;
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_10;
-						if (b_5.Runs_ == 0) {
-							PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = v_3;
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = sum_1;
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_9;
+						if (b_1.Runs_ == 0) {
+							PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+							PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
 								if (args.op_.Least_) {
-									PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+									PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
 										if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-											result_12 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+											result_11 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-											result_12 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+											result_11 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_62;
+											goto turn_done_71;
 										}
-										result_12 = a_4.Open_;
-									} turn_done_62:;
-									PICK(u32, u64, f32, f64) result_13 = result_12;
+										result_11 = a_1.Open_;
+									} turn_done_71:;
+									PICK(u32, u64, f32, f64) result_12 = result_11;
+									PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+									{
+										if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+											result_13 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+											result_13 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+											goto turn_done_72;
+										}
+										result_13 = b_2;
+									} turn_done_72:;
+									PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 									PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
 										if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-											result_14 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+											result_14 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-											result_14 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
+											result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_63;
+											goto turn_done_73;
 										}
-										result_14 = b_6;
-									} turn_done_63:;
-									PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, result_14);
-									PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
-									{
-										if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-											result_15 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-											result_15 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-											goto turn_done_64;
-										}
-										result_15 = x_1;
-									} turn_done_64:;
-									result_11 = result_15;
-									goto combine_done_21;
+										result_14 = x_1;
+									} turn_done_73:;
+									result_10 = result_14;
+									goto combine_done_24;
 								}
-								result_11 = a_4.Open_ + b_6;
-							} combine_done_21:;
-							b_5.Open_ = result_11;
+								result_10 = a_1.Open_ + b_2;
+							} combine_done_24:;
+							b_1.Open_ = result_10;
 						}
-						i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-						PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-						sum_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
+						i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+						PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+						sum_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
 					}
 				}
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = sum_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = earlier_2;
-				if (b_5.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-					PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = sum_1;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = earlier_2;
+				if (b_1.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+					PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
 					{
 						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+							PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
 								if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_11 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									result_10 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_11 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
+									result_10 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_65;
+									goto turn_done_74;
 								}
-								result_11 = a_4.Open_;
-							} turn_done_65:;
-							PICK(u32, u64, f32, f64) result_12 = result_11;
+								result_10 = a_1.Open_;
+							} turn_done_74:;
+							PICK(u32, u64, f32, f64) result_11 = result_10;
+							PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+									result_12 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+									result_12 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+									goto turn_done_75;
+								}
+								result_12 = b_2;
+							} turn_done_75:;
+							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
 							PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
 								if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-									result_13 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
+									result_13 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-									result_13 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_66;
-								}
-								result_13 = b_6;
-							} turn_done_66:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
-							PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_14 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_67;
-								}
-								result_14 = x_1;
-							} turn_done_67:;
-							result_10 = result_14;
-							goto combine_done_22;
-						}
-						result_10 = a_4.Open_ + b_6;
-					} combine_done_22:;
-					b_5.Open_ = result_10;
-				}
-				i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-				earlier_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
-			} scanTallies_done_1:;
-		}
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_10 = earlier_2;
-		earlier_1 = result_10;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = earlier_1;
-		earlier_1 = result_11;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_4 = earlier_1;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_5 = result_9;
-		if (b_5.Runs_ == 0) {
-			PICK(u32, u64, f32, f64) b_6 = b_5.Open_;
-			PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
-			{
-				if (args.op_.Least_) {
-					PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_13 = (a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_13 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_68;
-						}
-						result_13 = a_4.Open_;
-					} turn_done_68:;
-					PICK(u32, u64, f32, f64) result_14 = result_13;
-					PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_15 = (b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_15 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_69;
-						}
-						result_15 = b_6;
-					} turn_done_69:;
-					PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
-					PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-							result_16 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-							result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-							goto turn_done_70;
-						}
-						result_16 = x_1;
-					} turn_done_70:;
-					result_12 = result_16;
-					goto combine_done_23;
-				}
-				result_12 = a_4.Open_ + b_6;
-			} combine_done_23:;
-			b_5.Open_ = result_12;
-		}
-		i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
-		PICK(u32, u64, f32, f64) result_Open_4 = b_5.Open_;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) start_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_4, result_Open_4);
-		if (((((u64)SUB(i64, SUB(i64, result_5, 1ll), result_4)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < ((u64)args.tallies_.len))) && (((u64)result_4) < ((u64)args.tallies_.len))) {
-			for (i64 first_4 = result_4; first_4 < result_5; first_4++) {
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-				if (first_4 < result_5) {
-					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_12 = args.tallies_.data[first_4];
-					v_2 = result_12;
-				}
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_3 = v_2;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_12 = v_3;
-						if (d_2 <= 0ll) {
-							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_6 = v_3;
-							if (b_6.Runs_ == 0) {
-								PICK(u32, u64, f32, f64) b_7 = b_6.Open_;
-								PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
-								{
-									if (args.op_.Least_) {
-										PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
-										{
-											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-												result_14 = (result_12.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_14 = UNFUSED(result_12.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-												goto turn_done_71;
-											}
-											result_14 = result_12.Open_;
-										} turn_done_71:;
-										PICK(u32, u64, f32, f64) result_15 = result_14;
-										PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
-										{
-											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-												result_16 = (b_7 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_16 = UNFUSED(b_7 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-												goto turn_done_72;
-											}
-											result_16 = b_7;
-										} turn_done_72:;
-										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_15, result_16);
-										PICK(u32, u64, f32, f64) result_17 = PICK(0u, 0ull, 0.0f, 0.0);
-										{
-											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-												result_17 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_17 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-												goto turn_done_73;
-											}
-											result_17 = x_1;
-										} turn_done_73:;
-										result_13 = result_17;
-										goto combine_done_24;
-									}
-									result_13 = result_12.Open_ + b_7;
-								} combine_done_24:;
-								b_6.Open_ = result_13;
-							}
-							i32 result_Runs_5 = ADD(i32, result_12.Runs_, b_6.Runs_);
-							PICK(u32, u64, f32, f64) result_Open_5 = b_6.Open_;
-							v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_5, result_Open_5);
-						}
-					}
-				}
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_12 = v_3;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_5 = start_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_6 = result_12;
-				if (b_6.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_7 = b_6.Open_;
-					PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_14 = (a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_14 = UNFUSED(a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_74;
-								}
-								result_14 = a_5.Open_;
-							} turn_done_74:;
-							PICK(u32, u64, f32, f64) result_15 = result_14;
-							PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_16 = (b_7 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_16 = UNFUSED(b_7 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_75;
-								}
-								result_16 = b_7;
-							} turn_done_75:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_15, result_16);
-							PICK(u32, u64, f32, f64) result_17 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_17 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_17 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+									result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 									goto turn_done_76;
 								}
-								result_17 = x_1;
+								result_13 = x_1;
 							} turn_done_76:;
-							result_13 = result_17;
+							result_9 = result_13;
 							goto combine_done_25;
 						}
-						result_13 = a_5.Open_ + b_7;
+						result_9 = a_1.Open_ + b_2;
 					} combine_done_25:;
-					b_6.Open_ = result_13;
+					b_1.Open_ = result_9;
 				}
-				i32 result_Runs_5 = ADD(i32, a_5.Runs_, b_6.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_5 = b_6.Open_;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_5, result_Open_5);
-				before_2 = start_1;
-				if (first_4 < result_5) {
-					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_3 = before_2;
-					args.tallies_.data[first_4] = before_3;
-				}
-				start_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_5, result_Open_5);
-			}
-		} else {
-			ROLLED for (i64 first_4 = result_4; first_4 < result_5; first_4++) {
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
-				if (first_4 < result_5) {
-					CHECK_LT(first_4, args.tallies_.len, 1);
-					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_12 = args.tallies_.data[first_4];
-					v_2 = result_12;
-				}
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_3 = v_2;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_12 = v_3;
-						if (d_2 <= 0ll) {
-							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_6 = v_3;
-							if (b_6.Runs_ == 0) {
-								PICK(u32, u64, f32, f64) b_7 = b_6.Open_;
-								PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
-								{
-									if (args.op_.Least_) {
-										PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
-										{
-											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-												result_14 = (result_12.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_14 = UNFUSED(result_12.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-												goto turn_done_77;
-											}
-											result_14 = result_12.Open_;
-										} turn_done_77:;
-										PICK(u32, u64, f32, f64) result_15 = result_14;
-										PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
-										{
-											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-												result_16 = (b_7 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_16 = UNFUSED(b_7 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-												goto turn_done_78;
-											}
-											result_16 = b_7;
-										} turn_done_78:;
-										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_15, result_16);
-										PICK(u32, u64, f32, f64) result_17 = PICK(0u, 0ull, 0.0f, 0.0);
-										{
-											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-												result_17 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_17 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-												goto turn_done_79;
-											}
-											result_17 = x_1;
-										} turn_done_79:;
-										result_13 = result_17;
-										goto combine_done_26;
-									}
-									result_13 = result_12.Open_ + b_7;
-								} combine_done_26:;
-								b_6.Open_ = result_13;
-							}
-							i32 result_Runs_5 = ADD(i32, result_12.Runs_, b_6.Runs_);
-							PICK(u32, u64, f32, f64) result_Open_5 = b_6.Open_;
-							v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_5, result_Open_5);
-						}
-					}
-				}
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_12 = v_3;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_5 = start_1;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_6 = result_12;
-				if (b_6.Runs_ == 0) {
-					PICK(u32, u64, f32, f64) b_7 = b_6.Open_;
-					PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
-					{
-						if (args.op_.Least_) {
-							PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_14 = (a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_14 = UNFUSED(a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_80;
-								}
-								result_14 = a_5.Open_;
-							} turn_done_80:;
-							PICK(u32, u64, f32, f64) result_15 = result_14;
-							PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_16 = (b_7 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_16 = UNFUSED(b_7 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_81;
-								}
-								result_16 = b_7;
-							} turn_done_81:;
-							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_15, result_16);
-							PICK(u32, u64, f32, f64) result_17 = PICK(0u, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
-									result_17 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-									result_17 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-									goto turn_done_82;
-								}
-								result_17 = x_1;
-							} turn_done_82:;
-							result_13 = result_17;
-							goto combine_done_27;
-						}
-						result_13 = a_5.Open_ + b_7;
-					} combine_done_27:;
-					b_6.Open_ = result_13;
-				}
-				i32 result_Runs_5 = ADD(i32, a_5.Runs_, b_6.Runs_);
-				PICK(u32, u64, f32, f64) result_Open_5 = b_6.Open_;
-				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_5, result_Open_5);
-				before_2 = start_1;
-				if (first_4 < result_5) {
-					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_3 = before_2;
-					CHECK_LT(first_4, args.tallies_.len, 4);
-					args.tallies_.data[first_4] = before_3;
-				}
-				start_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_5, result_Open_5);
-			}
+				i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+				earlier_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+			} scanTallies_done_2:;
 		}
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_5 = earlier_1;
-		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_6 = result_8;
-		if (b_6.Runs_ == 0) {
-			PICK(u32, u64, f32, f64) b_7 = b_6.Open_;
-			PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_9 = earlier_2;
+		earlier_1 = result_9;
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_10 = earlier_1;
+		earlier_1 = result_10;
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_1 = earlier_1;
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_8;
+		if (b_1.Runs_ == 0) {
+			PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
+			PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 			{
 				if (args.op_.Least_) {
-					PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+					PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 					{
 						if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-							result_13 = (a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
+							result_12 = (a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-							result_13 = UNFUSED(a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
+							result_12 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-							goto turn_done_83;
+							goto turn_done_77;
 						}
-						result_13 = a_5.Open_;
-					} turn_done_83:;
-					PICK(u32, u64, f32, f64) result_14 = result_13;
+						result_12 = a_1.Open_;
+					} turn_done_77:;
+					PICK(u32, u64, f32, f64) result_13 = result_12;
+					PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+							result_14 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+							result_14 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+							goto turn_done_78;
+						}
+						result_14 = b_2;
+					} turn_done_78:;
+					PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, result_14);
 					PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
 					{
 						if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-							result_15 = (b_7 * args.op_.Scale_) + args.op_.Shift_;
+							result_15 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-							result_15 = UNFUSED(b_7 * args.op_.Scale_) + args.op_.Shift_;
+							result_15 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-							goto turn_done_84;
+							goto turn_done_79;
 						}
-						result_15 = b_7;
-					} turn_done_84:;
-					PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
-					PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
+						result_15 = x_1;
+					} turn_done_79:;
+					result_11 = result_15;
+					goto combine_done_26;
+				}
+				result_11 = a_1.Open_ + b_2;
+			} combine_done_26:;
+			b_1.Open_ = result_11;
+		}
+		i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
+		PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) start_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_1, result_Open_1);
+		if (((((u64)SUB(i64, SUB(i64, result_5, 1ll), result_4)) < 72057594037927936ull) && (((u64)ADD(i64, result_5, -1ll)) < ((u64)args.tallies_.len))) && (((u64)result_4) < ((u64)args.tallies_.len))) {
+			for (i64 first_2 = result_4; first_2 < result_5; first_2++) {
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+				if (first_2 < result_5) {
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = args.tallies_.data[first_2];
+					v_2 = result_11;
+				}
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_3 = v_2;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					if (d_1 < 1ll) {
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = v_3;
+						if (d_1 <= 0ll) {
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = v_3;
+							if (b_2.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+								PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_13 = (result_11.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_13 = UNFUSED(result_11.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_80;
+											}
+											result_13 = result_11.Open_;
+										} turn_done_80:;
+										PICK(u32, u64, f32, f64) result_14 = result_13;
+										PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_15 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_15 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_81;
+											}
+											result_15 = b_3;
+										} turn_done_81:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
+										PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_16 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_82;
+											}
+											result_16 = x_1;
+										} turn_done_82:;
+										result_12 = result_16;
+										goto combine_done_27;
+									}
+									result_12 = result_11.Open_ + b_3;
+								} combine_done_27:;
+								b_2.Open_ = result_12;
+							}
+							i32 result_Runs_2 = ADD(i32, result_11.Runs_, b_2.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_2 = b_2.Open_;
+							v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+						}
+					}
+				}
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = v_3;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = start_1;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = result_11;
+				if (b_2.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+					PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+									result_13 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+									result_13 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+									goto turn_done_83;
+								}
+								result_13 = a_2.Open_;
+							} turn_done_83:;
+							PICK(u32, u64, f32, f64) result_14 = result_13;
+							PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+									result_15 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+									result_15 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+									goto turn_done_84;
+								}
+								result_15 = b_3;
+							} turn_done_84:;
+							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
+							PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+									result_16 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+									result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+									goto turn_done_85;
+								}
+								result_16 = x_1;
+							} turn_done_85:;
+							result_12 = result_16;
+							goto combine_done_28;
+						}
+						result_12 = a_2.Open_ + b_3;
+					} combine_done_28:;
+					b_2.Open_ = result_12;
+				}
+				i32 result_Runs_2 = ADD(i32, a_2.Runs_, b_2.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_2 = b_2.Open_;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+				before_2 = start_1;
+				if (first_2 < result_5) {
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_3 = before_2;
+					args.tallies_.data[first_2] = before_3;
+				}
+				start_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+			}
+		} else {
+			ROLLED for (i64 first_2 = result_4; first_2 < result_5; first_2++) {
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_2);
+				if (first_2 < result_5) {
+					CHECK_LT(first_2, args.tallies_.len, 1);
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = args.tallies_.data[first_2];
+					v_2 = result_11;
+				}
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) v_3 = v_2;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					if (d_1 < 1ll) {
+						PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = v_3;
+						if (d_1 <= 0ll) {
+							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = v_3;
+							if (b_2.Runs_ == 0) {
+								PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+								PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+								{
+									if (args.op_.Least_) {
+										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_13 = (result_11.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_13 = UNFUSED(result_11.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_86;
+											}
+											result_13 = result_11.Open_;
+										} turn_done_86:;
+										PICK(u32, u64, f32, f64) result_14 = result_13;
+										PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_15 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_15 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_87;
+											}
+											result_15 = b_3;
+										} turn_done_87:;
+										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
+										PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
+										{
+											if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+												result_16 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+												result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+												goto turn_done_88;
+											}
+											result_16 = x_1;
+										} turn_done_88:;
+										result_12 = result_16;
+										goto combine_done_29;
+									}
+									result_12 = result_11.Open_ + b_3;
+								} combine_done_29:;
+								b_2.Open_ = result_12;
+							}
+							i32 result_Runs_2 = ADD(i32, result_11.Runs_, b_2.Runs_);
+							PICK(u32, u64, f32, f64) result_Open_2 = b_2.Open_;
+							v_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+						}
+					}
+				}
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_11 = v_3;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = start_1;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = result_11;
+				if (b_2.Runs_ == 0) {
+					PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+					PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+							PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+									result_13 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+									result_13 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
+#endif
+									goto turn_done_89;
+								}
+								result_13 = a_2.Open_;
+							} turn_done_89:;
+							PICK(u32, u64, f32, f64) result_14 = result_13;
+							PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+									result_15 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+									result_15 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+									goto turn_done_90;
+								}
+								result_15 = b_3;
+							} turn_done_90:;
+							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
+							PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
+							{
+								if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+									result_16 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+									result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+									goto turn_done_91;
+								}
+								result_16 = x_1;
+							} turn_done_91:;
+							result_12 = result_16;
+							goto combine_done_30;
+						}
+						result_12 = a_2.Open_ + b_3;
+					} combine_done_30:;
+					b_2.Open_ = result_12;
+				}
+				i32 result_Runs_2 = ADD(i32, a_2.Runs_, b_2.Runs_);
+				PICK(u32, u64, f32, f64) result_Open_2 = b_2.Open_;
+				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+				before_2 = start_1;
+				if (first_2 < result_5) {
+					PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_3 = before_2;
+					CHECK_LT(first_2, args.tallies_.len, 4);
+					args.tallies_.data[first_2] = before_3;
+				}
+				start_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+			}
+		}
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) a_2 = earlier_1;
+		PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_2 = result_7;
+		if (b_2.Runs_ == 0) {
+			PICK(u32, u64, f32, f64) b_3 = b_2.Open_;
+			PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+			{
+				if (args.op_.Least_) {
+					PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 					{
 						if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0)
-							result_16 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+							result_12 = (a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
 #if PICK(0, 0, 1, 1)
-							result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+							result_12 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-							goto turn_done_85;
+							goto turn_done_92;
 						}
-						result_16 = x_1;
-					} turn_done_85:;
-					result_12 = result_16;
-					goto combine_done_28;
+						result_12 = a_2.Open_;
+					} turn_done_92:;
+					PICK(u32, u64, f32, f64) result_13 = result_12;
+					PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+							result_14 = (b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+							result_14 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+							goto turn_done_93;
+						}
+						result_14 = b_3;
+					} turn_done_93:;
+					PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, result_14);
+					PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_.Least_) {
+#if PICK(1, 1, 0, 0)
+							result_15 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+#if PICK(0, 0, 1, 1)
+							result_15 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
+#endif
+							goto turn_done_94;
+						}
+						result_15 = x_1;
+					} turn_done_94:;
+					result_11 = result_15;
+					goto combine_done_31;
 				}
-				result_12 = a_5.Open_ + b_7;
-			} combine_done_28:;
-			b_6.Open_ = result_12;
+				result_11 = a_2.Open_ + b_3;
+			} combine_done_31:;
+			b_2.Open_ = result_11;
 		}
-		i32 result_Runs_5 = ADD(i32, a_5.Runs_, b_6.Runs_);
-		PICK(u32, u64, f32, f64) result_Open_5 = b_6.Open_;
+		i32 result_Runs_2 = ADD(i32, a_2.Runs_, b_2.Runs_);
+		PICK(u32, u64, f32, f64) result_Open_2 = b_2.Open_;
 		b8 truth_1 = result_3 == SUB(i64, suri_blocks, 1ll);
 		if (truth_1) { truth_1 = (b8)1; }
-		b8 result_12 = truth_1;
-		total_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_5, result_Open_5);
-		ok_1 = result_12;
+		b8 result_11 = truth_1;
+		total_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_Runs_2, result_Open_2);
+		ok_1 = result_11;
 	}
 	PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_3 = total_1;
 	if (ok_1) {

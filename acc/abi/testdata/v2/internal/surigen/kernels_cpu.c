@@ -263,142 +263,187 @@ SURI_KERNEL(v2__Accumulate, struct48_87ad5ca9) {
 		i64 result_2 = lo_1;
 		i64 result_3 = suri_min_i64(ADD(i64, lo_1, run_1), args.x_.len);
 		i64 total_1 = 0ll;
-		i64 done_1 = 0ll;
-		i64 n_1 = suri_max_i64(SUB(i64, result_3, result_2), 0ll) >> 2ull;
-		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
-		i64 a_1 = 0ll;
-		i64 b_1 = 0ll;
-		i64 c_1 = 0ll;
-		i64 d_1 = 0ll;
-		i64 each_1 = n_1;
-		i64 end_2 = ADD(i64, result_2, each_1);
-		if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), result_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.x_.len))) && (((u64)result_2) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, each_1), SUB(i64, end_2, result_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_2, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, MUL(i64, 2ll, each_1)), SUB(i64, end_2, result_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_2, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_2, MUL(i64, 3ll, each_1)), SUB(i64, end_2, result_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, result_2, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
-			for (i64 i_1 = result_2; i_1 < end_2; i_1++) {
-				i64 result_4 = args.x_.data[i_1];
-				i64 a_2 = a_1;
-				i64 result_5 = ADD(i64, a_2, result_4);
-				i64 i_2 = ADD(i64, i_1, each_1);
-				i64 result_6 = args.x_.data[i_2];
-				i64 a_3 = b_1;
-				i64 result_7 = ADD(i64, a_3, result_6);
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				i64 result_8 = args.x_.data[i_3];
-				i64 a_4 = c_1;
-				i64 result_9 = ADD(i64, a_4, result_8);
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				i64 result_10 = args.x_.data[i_4];
-				i64 a_5 = d_1;
-				i64 result_11 = ADD(i64, a_5, result_10);
-				a_1 = result_5;
-				b_1 = result_7;
-				c_1 = result_9;
-				d_1 = result_11;
-			}
-		} else {
-			ROLLED for (i64 i_1 = result_2; i_1 < end_2; i_1++) {
-				CHECK_LT(i_1, args.x_.len, 1);
-				i64 result_4 = args.x_.data[i_1];
-				i64 a_2 = a_1;
-				i64 result_5 = ADD(i64, a_2, result_4);
-				i64 i_2 = ADD(i64, i_1, each_1);
-				CHECK_LT(i_2, args.x_.len, 1);
-				i64 result_6 = args.x_.data[i_2];
-				i64 a_3 = b_1;
-				i64 result_7 = ADD(i64, a_3, result_6);
-				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
-				CHECK_LT(i_3, args.x_.len, 1);
-				i64 result_8 = args.x_.data[i_3];
-				i64 a_4 = c_1;
-				i64 result_9 = ADD(i64, a_4, result_8);
-				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
-				CHECK_LT(i_4, args.x_.len, 1);
-				i64 result_10 = args.x_.data[i_4];
-				i64 a_5 = d_1;
-				i64 result_11 = ADD(i64, a_5, result_10);
-				a_1 = result_5;
-				b_1 = result_7;
-				c_1 = result_9;
-				d_1 = result_11;
-			}
-		}
-		i64 a_2 = a_1;
-		i64 b_2 = b_1;
-		i64 result_4 = ADD(i64, a_2, b_2);
-		i64 a_3 = c_1;
-		i64 b_3 = d_1;
-		i64 result_5 = ADD(i64, result_4, ADD(i64, a_3, b_3));
-		i64 result_6 = MUL(i64, 4ll, each_1);
-		total_1 = result_5;
-		done_1 = result_6;
-		i64 first_2 = ADD(i64, result_2, done_1);
-		i64 first_3 = first_2;
-		if (((((u64)SUB(i64, SUB(i64, result_3, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < ((u64)args.x_.len))) && (((u64)first_3) < ((u64)args.x_.len))) {
-			for (i64 first_4 = first_3; first_4 < result_3; first_4++) {
-				i64 v_1 = 0ll;
-				if (first_4 < result_3) {
-					i64 result_7 = args.x_.data[first_4];
-					v_1 = result_7;
-				}
-				i64 v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						i64 x_1 = v_2;
-						i64 y_1 = v_2;
-						i64 sent_1 = x_1;
-						sent_1 = y_1;
-						y_1 = sent_1;
-						i64 a_4 = x_1;
-						i64 b_4 = y_1;
-						v_2 = ADD(i64, a_4, b_4);
+		i64 next_1 = result_2;
+		i64 run_2 = 64ll;
+		{
+			for (;;) {
+				if (!(next_1 < result_3)) { goto Accumulate_done_1; }
+				i64 first_2 = next_1;
+				u32 changed_1 = 1u;
+				if (64ll <= SUB(i64, result_3, first_2)) {
+					changed_1 = 0u;
+					if ((((u64)first_2) < ((u64)args.x_.len)) && (((u64)ADD(i64, first_2, 63ll)) < ((u64)args.x_.len))) {
+						for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
+							i64 before_1 = total_1;
+							i64 i_1 = ADD(i64, first_2, k_2);
+							i64 result_4 = args.x_.data[i_1];
+							i64 result_5 = ADD(i64, before_1, result_4);
+							changed_1 = changed_1 | ((u32)((((u64)before_1) ^ ((u64)result_5)) | ((((u64)before_1) ^ ((u64)result_5)) >> 32ull)));
+						}
+					} else {
+						ROLLED for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
+							i64 before_1 = total_1;
+							i64 i_1 = ADD(i64, first_2, k_2);
+							CHECK_LT(i_1, args.x_.len, 1);
+							i64 result_4 = args.x_.data[i_1];
+							i64 result_5 = ADD(i64, before_1, result_4);
+							changed_1 = changed_1 | ((u32)((((u64)before_1) ^ ((u64)result_5)) | ((((u64)before_1) ^ ((u64)result_5)) >> 32ull)));
+						}
 					}
 				}
-				i64 result_7 = v_2;
-				i64 a_4 = total_1;
-				total_1 = ADD(i64, a_4, result_7);
-			}
-		} else {
-			ROLLED for (i64 first_4 = first_3; first_4 < result_3; first_4++) {
-				i64 v_1 = 0ll;
-				if (first_4 < result_3) {
-					CHECK_LT(first_4, args.x_.len, 1);
-					i64 result_7 = args.x_.data[first_4];
-					v_1 = result_7;
-				}
-				i64 v_2 = v_1;
-				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
-						i64 x_1 = v_2;
-						i64 y_1 = v_2;
-						i64 sent_1 = x_1;
-						sent_1 = y_1;
-						y_1 = sent_1;
-						i64 a_4 = x_1;
-						i64 b_4 = y_1;
-						v_2 = ADD(i64, a_4, b_4);
+				if (changed_1 == 0u) {
+					i64 value_1 = ADD(i64, first_2, 64ll);
+					next_1 = value_1;
+					run_2 = 64ll;
+				} else {
+					i64 value_1 = suri_min_i64(ADD(i64, first_2, run_2), result_3);
+					i64 value_2 = MUL(i64, 4ll, run_2);
+					next_1 = value_1;
+					run_2 = value_2;
+					i64 hi_1 = next_1;
+					i64 total_2 = 0ll;
+					i64 done_1 = 0ll;
+					i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_2), 0ll) >> 2ull;
+					if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+					i64 a_1 = 0ll;
+					i64 b_1 = 0ll;
+					i64 c_1 = 0ll;
+					i64 d_1 = 0ll;
+					i64 each_1 = n_1;
+					i64 end_2 = ADD(i64, first_2, each_1);
+					if (((((((((((u64)SUB(i64, SUB(i64, end_2, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.x_.len))) && (((u64)first_2) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, each_1), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_2, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, MUL(i64, 2ll, each_1)), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_2, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_2, MUL(i64, 3ll, each_1)), SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_2, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
+						for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+							i64 result_4 = args.x_.data[i_1];
+							i64 a_2 = a_1;
+							i64 result_5 = ADD(i64, a_2, result_4);
+							i64 i_2 = ADD(i64, i_1, each_1);
+							i64 result_6 = args.x_.data[i_2];
+							i64 a_3 = b_1;
+							i64 result_7 = ADD(i64, a_3, result_6);
+							i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+							i64 result_8 = args.x_.data[i_3];
+							i64 a_4 = c_1;
+							i64 result_9 = ADD(i64, a_4, result_8);
+							i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+							i64 result_10 = args.x_.data[i_4];
+							i64 a_5 = d_1;
+							i64 result_11 = ADD(i64, a_5, result_10);
+							a_1 = result_5;
+							b_1 = result_7;
+							c_1 = result_9;
+							d_1 = result_11;
+						}
+					} else {
+						ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+							CHECK_LT(i_1, args.x_.len, 1);
+							i64 result_4 = args.x_.data[i_1];
+							i64 a_2 = a_1;
+							i64 result_5 = ADD(i64, a_2, result_4);
+							i64 i_2 = ADD(i64, i_1, each_1);
+							CHECK_LT(i_2, args.x_.len, 1);
+							i64 result_6 = args.x_.data[i_2];
+							i64 a_3 = b_1;
+							i64 result_7 = ADD(i64, a_3, result_6);
+							i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+							CHECK_LT(i_3, args.x_.len, 1);
+							i64 result_8 = args.x_.data[i_3];
+							i64 a_4 = c_1;
+							i64 result_9 = ADD(i64, a_4, result_8);
+							i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+							CHECK_LT(i_4, args.x_.len, 1);
+							i64 result_10 = args.x_.data[i_4];
+							i64 a_5 = d_1;
+							i64 result_11 = ADD(i64, a_5, result_10);
+							a_1 = result_5;
+							b_1 = result_7;
+							c_1 = result_9;
+							d_1 = result_11;
+						}
 					}
+					i64 a_2 = a_1;
+					i64 b_2 = b_1;
+					i64 result_4 = ADD(i64, a_2, b_2);
+					i64 a_3 = c_1;
+					i64 b_3 = d_1;
+					i64 result_5 = ADD(i64, result_4, ADD(i64, a_3, b_3));
+					i64 result_6 = MUL(i64, 4ll, each_1);
+					total_2 = result_5;
+					done_1 = result_6;
+					i64 first_3 = ADD(i64, first_2, done_1);
+					i64 first_4 = first_3;
+					if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_4) < ((u64)args.x_.len))) {
+						for (i64 first_5 = first_4; first_5 < hi_1; first_5++) {
+							i64 v_1 = 0ll;
+							if (first_5 < hi_1) {
+								i64 result_7 = args.x_.data[first_5];
+								v_1 = result_7;
+							}
+							i64 v_2 = v_1;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+									i64 x_1 = v_2;
+									i64 y_1 = v_2;
+									i64 sent_1 = x_1;
+									sent_1 = y_1;
+									y_1 = sent_1;
+									i64 a_4 = x_1;
+									i64 b_4 = y_1;
+									v_2 = ADD(i64, a_4, b_4);
+								}
+							}
+							i64 result_7 = v_2;
+							i64 a_4 = total_2;
+							total_2 = ADD(i64, a_4, result_7);
+						}
+					} else {
+						ROLLED for (i64 first_5 = first_4; first_5 < hi_1; first_5++) {
+							i64 v_1 = 0ll;
+							if (first_5 < hi_1) {
+								CHECK_LT(first_5, args.x_.len, 1);
+								i64 result_7 = args.x_.data[first_5];
+								v_1 = result_7;
+							}
+							i64 v_2 = v_1;
+							for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+								if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+									i64 x_1 = v_2;
+									i64 y_1 = v_2;
+									i64 sent_1 = x_1;
+									sent_1 = y_1;
+									y_1 = sent_1;
+									i64 a_4 = x_1;
+									i64 b_4 = y_1;
+									v_2 = ADD(i64, a_4, b_4);
+								}
+							}
+							i64 result_7 = v_2;
+							i64 a_4 = total_2;
+							total_2 = ADD(i64, a_4, result_7);
+						}
+					}
+					i64 result_7 = total_2;
+					i64 a_4 = total_1;
+					total_1 = ADD(i64, a_4, result_7);
 				}
-				i64 result_7 = v_2;
-				i64 a_4 = total_1;
-				total_1 = ADD(i64, a_4, result_7);
 			}
-		}
-		i64 result_7 = total_1;
+		} Accumulate_done_1:;
+		i64 result_4 = total_1;
 		i64 before_1 = 0ll;
-		i64 v_1 = result_7;
+		i64 v_1 = result_4;
 		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-			if (d_2 < 1ll) {
-				i64 result_8 = v_1;
-				if (d_2 <= 0ll) {
-					i64 b_4 = v_1;
-					v_1 = ADD(i64, result_8, b_4);
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < 1ll) {
+				i64 result_5 = v_1;
+				if (d_1 <= 0ll) {
+					i64 b_1 = v_1;
+					v_1 = ADD(i64, result_5, b_1);
 				}
 			}
 		}
-		i64 result_8 = v_1;
-		before_1 = result_8;
+		i64 result_5 = v_1;
+		before_1 = result_5;
 		before_1 = 0ll;
-		i64 result_9 = before_1;
+		i64 result_6 = before_1;
 		i64 earlier_1 = 0ll;
 		i64 earlier_2 = 0ll;
 		b8 published_1 = (b8)0;
@@ -410,14 +455,14 @@ SURI_KERNEL(v2__Accumulate, struct48_87ad5ca9) {
 				i64 place_1 = suri_shr_i64(result_1, (u64)count_2) & 31ll;
 				if ((!published_1) && (place_1 < 31ll)) {
 					published_1 = (b8)1;
-					i64 a_4 = earlier_2;
-					i64 result_10 = ADD(i64, a_4, result_8);
+					i64 a_1 = earlier_2;
+					i64 result_7 = ADD(i64, a_1, result_5);
 					CHECK_LT(result_1, args.suriWorkspace_.len, 3);
-					args.suriWorkspace_.data[result_1].value_ = result_10;
+					args.suriWorkspace_.data[result_1].value_ = result_7;
 					ptr_u32 p_1 = &args.suriWorkspace_.data[result_1].ready_;
 					suri_atomic_publish_u32(p_1, 1u);
 				}
-				if (place_1 == 0ll) { goto Accumulate_done_1; }
+				if (place_1 == 0ll) { goto Accumulate_done_2; }
 				i64 sum_1 = 0ll;
 				if (((((u64)ADD(i64, size_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_max_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), size_1), suri_min_i64(MUL(i64, size_1, 31ll), 0ll)), -1ll)) < ((u64)args.suriWorkspace_.len))) {
 					for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
@@ -426,8 +471,8 @@ SURI_KERNEL(v2__Accumulate, struct48_87ad5ca9) {
 							i64 i_1 = SUB(i64, ADD(i64, result_1 & (SUB(i64, MUL(i64, size_1, 32ll), 1ll) ^ (-1ll)), MUL(i64, ADD(i64, j_1, 1ll), size_1)), 1ll);
 							ptr_struct16_3e2520af s_1 = args.suriWorkspace_.data + i_1;
 							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_10;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
+							u32 result_7;
+							if (!suri_await_u32(suri_state, p_1, 0u, &result_7)) return;
 							v_2 = (*s_1).value_;
 						}
 						i64 v_3 = v_2;
@@ -438,14 +483,14 @@ SURI_KERNEL(v2__Accumulate, struct48_87ad5ca9) {
 								i64 sent_1 = x_1;
 								sent_1 = y_1;
 								y_1 = sent_1;
-								i64 a_4 = x_1;
-								i64 b_4 = y_1;
-								v_3 = ADD(i64, a_4, b_4);
+								i64 a_1 = x_1;
+								i64 b_1 = y_1;
+								v_3 = ADD(i64, a_1, b_1);
 							}
 						}
-						i64 result_10 = v_3;
-						i64 a_4 = sum_1;
-						sum_1 = ADD(i64, a_4, result_10);
+						i64 result_7 = v_3;
+						i64 a_1 = sum_1;
+						sum_1 = ADD(i64, a_1, result_7);
 					}
 				} else {
 					ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
@@ -455,8 +500,8 @@ SURI_KERNEL(v2__Accumulate, struct48_87ad5ca9) {
 							CHECK_LT(i_1, args.suriWorkspace_.len, 3);
 							ptr_struct16_3e2520af s_1 = args.suriWorkspace_.data + i_1;
 							ptr_u32 p_1 = &(*s_1).ready_;
-							u32 result_10;
-							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
+							u32 result_7;
+							if (!suri_await_u32(suri_state, p_1, 0u, &result_7)) return;
 							v_2 = (*s_1).value_;
 						}
 						i64 v_3 = v_2;
@@ -467,76 +512,76 @@ SURI_KERNEL(v2__Accumulate, struct48_87ad5ca9) {
 								i64 sent_1 = x_1;
 								sent_1 = y_1;
 								y_1 = sent_1;
-								i64 a_4 = x_1;
-								i64 b_4 = y_1;
-								v_3 = ADD(i64, a_4, b_4);
+								i64 a_1 = x_1;
+								i64 b_1 = y_1;
+								v_3 = ADD(i64, a_1, b_1);
 							}
 						}
-						i64 result_10 = v_3;
-						i64 a_4 = sum_1;
-						sum_1 = ADD(i64, a_4, result_10);
+						i64 result_7 = v_3;
+						i64 a_1 = sum_1;
+						sum_1 = ADD(i64, a_1, result_7);
 					}
 				}
-				i64 a_4 = sum_1;
-				i64 b_4 = earlier_2;
-				earlier_2 = ADD(i64, a_4, b_4);
-			} Accumulate_done_1:;
+				i64 a_1 = sum_1;
+				i64 b_1 = earlier_2;
+				earlier_2 = ADD(i64, a_1, b_1);
+			} Accumulate_done_2:;
 		}
 		earlier_1 = earlier_2;
 		earlier_1 = earlier_1;
-		i64 a_4 = earlier_1;
-		i64 start_1 = ADD(i64, a_4, result_9);
+		i64 a_1 = earlier_1;
+		i64 start_1 = ADD(i64, a_1, result_6);
 		if (((((u64)SUB(i64, SUB(i64, result_3, 1ll), result_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_3, -1ll)) < ((u64)args.x_.len))) && (((u64)result_2) < ((u64)args.x_.len))) {
-			for (i64 first_4 = result_2; first_4 < result_3; first_4++) {
+			for (i64 first_2 = result_2; first_2 < result_3; first_2++) {
 				i64 v_2 = 0ll;
-				if (first_4 < result_3) {
-					i64 result_10 = args.x_.data[first_4];
-					v_2 = result_10;
+				if (first_2 < result_3) {
+					i64 result_7 = args.x_.data[first_2];
+					v_2 = result_7;
 				}
 				i64 v_3 = v_2;
 				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						i64 result_10 = v_3;
-						if (d_2 <= 0ll) {
-							i64 b_4 = v_3;
-							v_3 = ADD(i64, result_10, b_4);
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					if (d_1 < 1ll) {
+						i64 result_7 = v_3;
+						if (d_1 <= 0ll) {
+							i64 b_1 = v_3;
+							v_3 = ADD(i64, result_7, b_1);
 						}
 					}
 				}
-				i64 result_10 = v_3;
-				i64 a_5 = start_1;
-				i64 result_11 = ADD(i64, a_5, result_10);
-				if (first_4 < result_3) { args.x_.data[first_4] = result_11; }
-				start_1 = result_11;
+				i64 result_7 = v_3;
+				i64 a_2 = start_1;
+				i64 result_8 = ADD(i64, a_2, result_7);
+				if (first_2 < result_3) { args.x_.data[first_2] = result_8; }
+				start_1 = result_8;
 			}
 		} else {
-			ROLLED for (i64 first_4 = result_2; first_4 < result_3; first_4++) {
+			ROLLED for (i64 first_2 = result_2; first_2 < result_3; first_2++) {
 				i64 v_2 = 0ll;
-				if (first_4 < result_3) {
-					CHECK_LT(first_4, args.x_.len, 1);
-					i64 result_10 = args.x_.data[first_4];
-					v_2 = result_10;
+				if (first_2 < result_3) {
+					CHECK_LT(first_2, args.x_.len, 1);
+					i64 result_7 = args.x_.data[first_2];
+					v_2 = result_7;
 				}
 				i64 v_3 = v_2;
 				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
-					i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
-					if (d_2 < 1ll) {
-						i64 result_10 = v_3;
-						if (d_2 <= 0ll) {
-							i64 b_4 = v_3;
-							v_3 = ADD(i64, result_10, b_4);
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					if (d_1 < 1ll) {
+						i64 result_7 = v_3;
+						if (d_1 <= 0ll) {
+							i64 b_1 = v_3;
+							v_3 = ADD(i64, result_7, b_1);
 						}
 					}
 				}
-				i64 result_10 = v_3;
-				i64 a_5 = start_1;
-				i64 result_11 = ADD(i64, a_5, result_10);
-				if (first_4 < result_3) {
-					CHECK_LT(first_4, args.x_.len, 4);
-					args.x_.data[first_4] = result_11;
+				i64 result_7 = v_3;
+				i64 a_2 = start_1;
+				i64 result_8 = ADD(i64, a_2, result_7);
+				if (first_2 < result_3) {
+					CHECK_LT(first_2, args.x_.len, 4);
+					args.x_.data[first_2] = result_8;
 				}
-				start_1 = result_11;
+				start_1 = result_8;
 			}
 		}
 		b8 truth_1 = result_1 == SUB(i64, suri_blocks, 1ll);

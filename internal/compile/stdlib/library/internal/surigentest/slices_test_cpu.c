@@ -41,15 +41,6 @@ SURI_ASSERT(sizeof(struct48_16c5dbba) == 48);
 typedef struct { slice_i64 x_; i64 which_; } struct32_ce06a07d;
 SURI_ASSERT(sizeof(struct32_ce06a07d) == 32);
 
-#define BY_LEVEL(baseline, avx2, avx512) baseline
-#include "slices_test_lanes.h"
-#if defined(__x86_64__)
-#define BY_LEVEL(baseline, avx2, avx512) avx2
-#include "slices_test_lanes.h"
-#define BY_LEVEL(baseline, avx2, avx512) avx512
-#include "slices_test_lanes.h"
-#endif
-
 // Kernel library.askAll
 SURI_KERNEL(library__askAll, struct48_d4e7a01d) {
 	i64 first_1 = suri_share(args.in_.len, suri_block, suri_blocks);
@@ -2258,14 +2249,7 @@ suri_scalar_entries(library__changeAll, struct48_29951361)
 SURI_KERNEL(library__summariseAll, struct48_16c5dbba) {
 	i64 first_1 = suri_share(args.in_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.in_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 5ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((MUL(i64, args.in_.cap, 40ll) <= 17163091968ll) && (MUL(i64, args.out_.cap, 72ll) <= 17163091968ll)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 72ll), suri_address(args.in_.data), MUL(i64, args.in_.cap, 40ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.out_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(summariseAll_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.in_.data), suri_address(args.out_.data));
-		if (reached_1 < 0) return;
-		next_1 = reached_1;
-	}
-	i64 first_2 = next_1;
-	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		array5_f64 window_1 = args.in_.data[i_1];
 		struct72_3fb21c5f s_1 = ZERO(struct72_3fb21c5f);
 		f64 m_1 = window_1.at[0ll];
@@ -2325,8 +2309,8 @@ SURI_KERNEL(library__summariseAll, struct48_16c5dbba) {
 		s_1.most_ = result_2;
 		s_1.wasSorted_ = result_4;
 		{
-			i64 first_3 = -2ll;
-			for (i64 i_2 = first_3; i_2 < (-1ll); i_2++) {
+			i64 first_2 = -2ll;
+			for (i64 i_2 = first_2; i_2 < (-1ll); i_2++) {
 				i64 i_3 = SUB(i64, -1ll, i_2);
 				i64 j_1 = SUB(i64, SUB(i64, -1ll, i_2), 1ll);
 				f64 x_1 = (&window_1.at[0ll])[i_3];
@@ -2345,8 +2329,8 @@ SURI_KERNEL(library__summariseAll, struct48_16c5dbba) {
 			}
 		} summarise_done_2:;
 		{
-			i64 first_3 = -3ll;
-			for (i64 i_2 = first_3; i_2 < (-1ll); i_2++) {
+			i64 first_2 = -3ll;
+			for (i64 i_2 = first_2; i_2 < (-1ll); i_2++) {
 				i64 i_3 = SUB(i64, -1ll, i_2);
 				i64 j_1 = SUB(i64, SUB(i64, -1ll, i_2), 1ll);
 				f64 x_1 = (&window_1.at[0ll])[i_3];
@@ -2365,8 +2349,8 @@ SURI_KERNEL(library__summariseAll, struct48_16c5dbba) {
 			}
 		} summarise_done_3:;
 		{
-			i64 first_3 = -4ll;
-			for (i64 i_2 = first_3; i_2 < (-1ll); i_2++) {
+			i64 first_2 = -4ll;
+			for (i64 i_2 = first_2; i_2 < (-1ll); i_2++) {
 				i64 i_3 = SUB(i64, -1ll, i_2);
 				i64 j_1 = SUB(i64, SUB(i64, -1ll, i_2), 1ll);
 				f64 x_1 = (&window_1.at[0ll])[i_3];
@@ -2385,8 +2369,8 @@ SURI_KERNEL(library__summariseAll, struct48_16c5dbba) {
 			}
 		} summarise_done_4:;
 		{
-			i64 first_3 = -5ll;
-			for (i64 i_2 = first_3; i_2 < (-1ll); i_2++) {
+			i64 first_2 = -5ll;
+			for (i64 i_2 = first_2; i_2 < (-1ll); i_2++) {
 				i64 i_3 = SUB(i64, -1ll, i_2);
 				i64 j_1 = SUB(i64, SUB(i64, -1ll, i_2), 1ll);
 				f64 x_1 = (&window_1.at[0ll])[i_3];
