@@ -4,6 +4,9 @@ ARGS ?=
 
 go := scripts/go-with-tags '$(TAGS)'
 
+# These have little concurrency of their own, and are slow to build twice. test-long has them under the race detector too.
+sequential := /(internal/compile|cmd/surigen|bench|ratings)(/|$$)
+
 .PHONY: run build test test-long bench generate lint dist clean help
 
 run: build ## Train a recommender, on generated ratings unless ARGS names a file
@@ -13,11 +16,11 @@ build: ## Build bin/suri
 	@scripts/build-suri '$(TAGS)'
 
 test: ## Run the tests with and without the race detector, then the code in the docs
-	$(go) test ./...
-	$(go) test -race -vet=off ./...
+	$(go) test -vet=off ./...
+	$(go) test -vet=off -race $$(go list ./... | grep -Ev '$(sequential)')
 	scripts/check-docs '$(TAGS)'
 
-test-long: ## Run the exhaustive tests, many more random programs, and the fuzzers
+test-long: ## Run the exhaustive tests, many more random programs, the fuzzers, and all under the race detector
 	scripts/test-long
 
 bench: ## Run the benchmarks beside their baselines, and draw bin/bench.svg

@@ -23,7 +23,7 @@ import (
 
 var (
 	seed     = flag.Uint64("seed", 1, "the seed of the first package of programs; each further one takes the next")
-	programs = flag.Int("programs", defaultPrograms, "how many programs to try")
+	programs = flag.Int("programs", perPackage, "how many programs to try")
 	nests    = flag.Int("nests", defaultNests, "how many nests of loops to try besides")
 	dir      = flag.String("dir", "", "keep the programs, and the command that compares them, in this `folder`")
 	eager    = flag.Bool("lanes", false, "run every loop in vector lanes that can be, whatever it costs")
@@ -31,9 +31,9 @@ var (
 )
 
 const (
-	defaultPrograms = 200
-	perKernel       = 5
-	perPackage      = 50
+	everyConstruct = 200 // is in so many programs, which CI tries
+	perKernel      = 5
+	perPackage     = 50
 
 	defaultNests    = 48
 	nestsPerPackage = 6
@@ -129,8 +129,8 @@ func generateFrom(t *testing.T, groups []group, imports, targets string) (*testm
 
 func TestEveryConstructIsGenerated(t *testing.T) {
 	counts := make(randgo.Counts)
-	first := sources(1, defaultPrograms, counts)
-	require.Equal(t, first, sources(1, defaultPrograms, make(randgo.Counts)), "a seed must give the same programs")
+	first := sources(1, everyConstruct, counts)
+	require.Equal(t, first, sources(1, everyConstruct, make(randgo.Counts)), "a seed must give the same programs")
 	require.Equal(t, nestSources(1, defaultNests, counts), nestSources(1, defaultNests, make(randgo.Counts)))
 	for name, count := range counts {
 		assert.Positive(t, count, name)

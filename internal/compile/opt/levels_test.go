@@ -13,6 +13,7 @@ import (
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/internal/runtime/executor"
 	"github.com/suri/suri/internal/runtime/kernel"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // registered returns what the runtime knows of a generated kernel.
@@ -133,7 +134,7 @@ func TestOnlyFastMathFusesMultiplyAndAdd(t *testing.T) {
 	atEachLevel(t, suriKernel_exact, suriArgs_exact{out, x}, func(level executor.Level) { require.Equal(t, want, out, level) })
 	atEachLevel(t, suriKernel_fast, suriArgs_fast{out, x}, func(level executor.Level) {
 		require.InDeltaSlice(t, want, out, 1e-3)
-		if level > executor.Baseline {
+		if level > executor.Baseline && !race.Enabled { // under which the C is hardly optimised
 			require.NotEqual(t, want, out, level)
 		}
 	})
