@@ -27,7 +27,7 @@ func GridSum[T Number | ~complex64 | ~complex128](t *Thread, n int, item func(i 
 //
 // It is fastest if op only adds each number in a to its counterpart in b, or takes their min, max, &, | or ^.
 func GridReduce[T any](t *Thread, n int, identity T, op func(a, b T) T, item func(i int) T) (total T, ok bool) {
-	own, done := reduceFields(t, n, identity, op, item)
+	own, done := reduceFields(t, n, identity, func(a, b T) T { return op(a, b) }, func(i int) T { return item(i) })
 	if done {
 		total = WarpReduce(t, own, op)
 	} else {
@@ -38,7 +38,7 @@ func GridReduce[T any](t *Thread, n int, identity T, op func(a, b T) T, item fun
 }
 
 // reduceFields reduces t's share of a loop over t.Grid, if the compiler sees that the order does not matter
-// to op. Go itself cannot see that.
+// to op. Go itself cannot see that. Like changes, it is an intrinsic that takes only function literals.
 func reduceFields[T any](_ *Thread, _ int, identity T, _ func(a, b T) T, _ func(i int) T) (own T, done bool) {
 	return identity, false
 }
@@ -157,7 +157,7 @@ func reduceItems[T any](t *Thread, lo, hi int, identity T, op func(a, b T) T, it
 		if hi-first >= cpuChunk {
 			changed = 0
 			for k := range cpuChunk {
-				changed |= changes(total, first+k, op, item)
+				changed |= changes(total, first+k, func(a, b T) T { return op(a, b) }, func(i int) T { return item(i) })
 			}
 		}
 		if changed == 0 {
@@ -170,8 +170,8 @@ func reduceItems[T any](t *Thread, lo, hi int, identity T, op func(a, b T) T, it
 	return total
 }
 
-// changes returns 0 if op(total, item(i)) has the bits of total, and item has no side effects. Go itself
-// cannot see the second.
+// changes returns 0 if op(total, item(i)) has the bits of total, op rounds nothing, and item has no side
+// effects. Go itself cannot see the last two.
 func changes[T any](_ T, _ int, _ func(a, b T) T, _ func(i int) T) uint32 { return 1 }
 
 // reduceRun returns to a warp the items from lo to hi-1, combined in order.

@@ -205,6 +205,45 @@ func TestTheOneItemThatMattersIsNeverSkipped(t *testing.T) {
 	})
 }
 
+type sumAndMax struct{ Sum, Max float32 }
+
+//suri:kernel
+func sumWithMax(t *device.Thread, out []sumAndMax, x []float32) {
+	then := func(a, b sumAndMax) sumAndMax {
+		if a.Sum += b.Sum; b.Max > a.Max {
+			a.Max = b.Max
+		}
+		return a
+	}
+	if total, ok := device.GridReduce(t, len(x), sumAndMax{}, then, func(i int) sumAndMax { return sumAndMax{x[i], x[i]} }); ok {
+		out[0] = total
+	}
+}
+
+func TestTermsTooSmallToCountAloneAreNotSkipped(t *testing.T) {
+	const large, ones = 1 << 24, 7000
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s, out := acctest.Stream(t, a), acctest.Alloc[sumAndMax](t, a, 1)
+		launchSumWithMax(s, acc.Blocks(1).Threads(32), out, acctest.Upload(t, s, append([]float32{large}, slices.Repeat([]float32{1}, ones)...)))
+		require.InDelta(t, large+ones, acctest.Download(t, s, out)[0].Sum, ones/50)
+	})
+}
+
+//suri:kernel
+func greatestOf(t *device.Thread, out, x []float64) {
+	if total, ok := device.GridReduce(t, len(x), math.Inf(-1), math.Max, func(i int) float64 { return x[i] }); ok {
+		out[0] = total
+	}
+}
+
+func TestAnOperatorMayComeFromTheLibrary(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s, out := acctest.Stream(t, a), acctest.Alloc[float64](t, a, 1)
+		launchGreatestOf(s, acc.Over(300), out, acctest.Upload(t, s, generate(300, func(i int) float64 { return float64(i * (400 - i)) })))
+		require.Equal(t, []float64{200 * 200}, acctest.Download(t, s, out))
+	})
+}
+
 func TestItemsThatWriteAreNotSkippedOrRepeated(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		same := affine{Scale: 1}

@@ -296,6 +296,22 @@ func launchFindLowestZero(s stream.Stream, g acc.Grid, out acc.Buffer[float64], 
 	l.Enqueue(a)
 }
 
+// launchSumWithMax enqueues the kernel [sumWithMax] on s, with the size g.
+func launchSumWithMax(s stream.Stream, g acc.Grid, out acc.Buffer[sumAndMax], x acc.Buffer[float32]) {
+	l, a := abi.Begin[suriArgs_sumWithMax](s, g, suriKernel_sumWithMax)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
+// launchGreatestOf enqueues the kernel [greatestOf] on s, with the size g.
+func launchGreatestOf(s stream.Stream, g acc.Grid, out acc.Buffer[float64], x acc.Buffer[float64]) {
+	l, a := abi.Begin[suriArgs_greatestOf](s, g, suriKernel_greatestOf)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // launchSumAll enqueues the kernel [sumAll] on s, with the size g.
 func launchSumAll(s stream.Stream, g acc.Grid, out acc.Buffer[float32], in acc.Buffer[float32]) {
 	l, a := abi.Begin[suriArgs_sumAll](s, g, suriKernel_sumAll)
@@ -988,6 +1004,40 @@ var suriKernel_findLowestZero = suriPackageTest.Add(&abi.Kernel{
 	Sites:       []abi.Site{{63, 2, 2}, {63, 2, 0}, {63, 2, 0}, {63, 3, 0}},
 })
 
+type suriArgs_sumWithMax struct {
+	out []sumAndMax
+	x   []float32
+}
+
+func (a *suriArgs_sumWithMax) Run(thread *device.Thread) {
+	sumWithMax(thread, a.out, a.x)
+}
+
+var suriKernel_sumWithMax = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.sumWithMax", Index: 44, Cost: 7,
+	Workspace:   abi.Workspace{Offset: 48, Slot: 8, Scans: false},
+	Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,add 0 8,span 5 11,mul 12 3,add 1 8,span 5 14,shr 15 2,add 13 16,int 32 8,const 1 1,max 18 19,sub 20 19,except 4 5,meet 4 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 17 30,max 31 5,add 32 30,min 33 18,sub 34 32,max 35 5,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 8,span 5 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 18 49,add 50 8,need 3 49,need 3 51,int 56 8,sub 54 12,add 55 8,need 4 56,sub 5 3,max 3 58,add 59 8,need 5 60,max 0 19,sub 62 19,except 3 5,meet 3 64,div 63 65,add 66 19,add 67 26,sub 68 19,and 69 29,mul 16 70,max 71 5,add 72 70,min 73 0,sub 74 72,max 75 5,shr 76 37,except 77 39,add 78 8,span 5 79,mul 80 43,add 72 81,add 82 46,add 83 48,sub 54 84,add 85 8,need 6 86,int 8 8,add 88 8,need 7 89,fits 0 5,fits 0 20,fits 0 18,fits 0 3,fits 0 4,fits 0 0,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 16,fits 0 15,fits 0 32,fits 0 31,fits 0 17,fits 0 13,fits 0 12,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 115,add 32 48,mul 43 115,add 117 118,const 224 224,add 119 120,fits 0 121,fits 0 119,fits 0 117,fits 0 118,add 38 19,sub 126 19,fits 0 127,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 133,add 32 133,fits 0 135,sub 3 19,fits 0 137,fits 0 54,fits 0 62,fits 0 67,fits 0 66,fits 0 63,fits 0 70,fits 0 69,fits 0 68,fits 0 72,fits 0 71,fits 0 74,fits 0 73,fits 0 77,fits 0 76,fits 0 75,sub 77 19,fits 0 154,add 72 48,mul 43 154,add 156 157,add 158 120,fits 0 159,fits 0 158,fits 0 156,fits 0 157,add 77 19,sub 164 19,fits 0 165,fits 0 82,fits 0 81,fits 0 84,fits 0 83,mul 77 43,fits 0 171,add 72 171,fits 0 173,fits 0 65,sub 65 19,fits 0 176,fits 0 88,writes 0 8,reads 24 4,writes 48 8",
+	Decls:       []int{64, 65},
+	Sites:       []abi.Site{{64, 7, 2}, {64, 7, 0}, {64, 7, 0}, {64, 7, 0}, {64, 8, 0}},
+})
+
+type suriArgs_greatestOf struct {
+	out []float64
+	x   []float64
+}
+
+func (a *suriArgs_greatestOf) Run(thread *device.Thread) {
+	greatestOf(thread, a.out, a.x)
+}
+
+var suriKernel_greatestOf = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.greatestOf", Index: 45, Cost: 22,
+	Workspace:   abi.Workspace{Offset: 48, Slot: 8, Scans: false},
+	Assumptions: "size 0 0,size 1 0,const 5 5,shr 1 2,mul 0 3,const 0 0,sub 5 4,max 4 6,const -1 -1,add 7 8,need 2 9,add 0 8,span 5 11,mul 12 3,add 1 8,span 5 14,shr 15 2,add 13 16,int 32 8,const 1 1,max 18 19,sub 20 19,except 4 5,meet 4 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 17 30,max 31 5,add 32 30,min 33 18,sub 34 32,max 35 5,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 8,span 5 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 18 49,add 50 8,need 3 49,need 3 51,int 56 8,sub 54 12,add 55 8,need 4 56,sub 5 3,max 3 58,add 59 8,need 5 60,max 0 19,sub 62 19,except 3 5,meet 3 64,div 63 65,add 66 19,add 67 26,sub 68 19,and 69 29,mul 16 70,max 71 5,add 72 70,min 73 0,sub 74 72,max 75 5,shr 76 37,except 77 39,add 78 8,span 5 79,mul 80 43,add 72 81,add 82 46,add 83 48,sub 54 84,add 85 8,need 6 86,int 8 8,add 88 8,need 7 89,fits 0 5,fits 0 20,fits 0 18,fits 0 3,fits 0 4,fits 0 0,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 16,fits 0 15,fits 0 32,fits 0 31,fits 0 17,fits 0 13,fits 0 12,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 115,add 32 48,mul 43 115,add 117 118,const 224 224,add 119 120,fits 0 121,fits 0 119,fits 0 117,fits 0 118,add 38 19,sub 126 19,fits 0 127,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 133,add 32 133,fits 0 135,sub 3 19,fits 0 137,fits 0 54,fits 0 62,fits 0 67,fits 0 66,fits 0 63,fits 0 70,fits 0 69,fits 0 68,fits 0 72,fits 0 71,fits 0 74,fits 0 73,fits 0 77,fits 0 76,fits 0 75,sub 77 19,fits 0 154,add 72 48,mul 43 154,add 156 157,add 158 120,fits 0 159,fits 0 158,fits 0 156,fits 0 157,add 77 19,sub 164 19,fits 0 165,fits 0 82,fits 0 81,fits 0 84,fits 0 83,mul 77 43,fits 0 171,add 72 171,fits 0 173,fits 0 65,sub 65 19,fits 0 176,fits 0 88,writes 0 8,reads 24 8,writes 48 8",
+	Decls:       []int{66, 62},
+	Sites:       []abi.Site{{66, 1, 2}, {66, 1, 0}, {66, 1, 0}, {66, 2, 0}},
+})
+
 type suriArgs_sumAll struct {
 	out []float32
 	in  []float32
@@ -998,11 +1048,11 @@ func (a *suriArgs_sumAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.sumAll", Index: 44, Cost: 5, Unroll: 16,
+	Name: "device_test.sumAll", Index: 46, Cost: 5, Unroll: 16,
 	Workspace:   abi.Workspace{Offset: 48, Slot: 4, Scans: false},
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,sub 0 5,add 6 3,need 2 7,size 1 0,const 5 5,shr 9 10,sub 1 11,max 11 12,add 13 3,need 3 14,add 9 3,span 1 16,shr 17 10,const 1 1,max 2 19,sub 20 19,except 11 1,meet 11 22,div 21 23,add 24 19,const 32 256,add 25 26,sub 27 19,const -256 255,and 28 29,mul 18 30,max 31 1,add 32 30,min 33 2,sub 34 32,max 35 1,const 8 8,shr 36 37,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 3,span 1 41,const 256 256,mul 42 43,add 32 44,const 0 224,add 45 46,const 0 31,add 47 48,sub 0 49,add 50 3,need 4 51,int 8 8,add 53 3,need 5 54,mul 2 9,size 2 0,mul 56 57,int 32 8,sub 58 59,need 6 60,add 59 58,sub 62 19,fits 0 63,mul 5 9,mul 65 57,add 66 17,fits 0 67,fits 0 66,fits 0 65,fits 0 5,fits 0 9,fits 0 57,fits 0 17,fits 0 59,fits 0 58,fits 0 56,fits 0 2,except 59 39,add 79 3,span 67 80,sub 57 19,mul 9 82,add 81 83,fits 0 84,fits 0 83,fits 0 82,add 57 19,sub 88 19,fits 0 89,const 0 3,mul 91 9,add 81 92,fits 0 93,fits 0 92,mul 9 57,add 81 96,min 59 97,add 98 9,sub 99 19,fits 0 100,fits 0 98,fits 0 97,fits 0 96,fits 0 11,sub 11 19,fits 0 106,fits 0 0,fits 0 20,fits 0 25,fits 0 24,fits 0 21,fits 0 30,fits 0 28,fits 0 27,fits 0 18,fits 0 32,fits 0 31,fits 0 34,fits 0 33,fits 0 38,fits 0 36,fits 0 35,sub 38 19,fits 0 124,add 32 48,mul 43 124,add 126 127,const 224 224,add 128 129,fits 0 130,fits 0 128,fits 0 126,fits 0 127,add 38 19,sub 135 19,fits 0 136,fits 0 45,fits 0 44,fits 0 49,fits 0 47,mul 38 43,fits 0 142,add 32 142,fits 0 144,fits 0 23,sub 23 19,fits 0 147,fits 0 53,writes 0 4,reads 24 4,writes 48 4",
-	Decls:       []int{64},
-	Sites:       []abi.Site{{64, 1, 0}, {64, 2, 0}, {64, 1, 2}},
+	Decls:       []int{67},
+	Sites:       []abi.Site{{67, 1, 0}, {67, 2, 0}, {67, 1, 2}},
 })
 
 type suriArgs_dealAll struct {
@@ -1016,10 +1066,10 @@ func (a *suriArgs_dealAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_dealAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.dealAll", Index: 45, Cost: 4096,
+	Name: "device_test.dealAll", Index: 47, Cost: 4096,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,sub 23 11,need 4 24,add 11 23,const 1 1,sub 26 27,fits 0 28,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 23,fits 0 2,fits 0 0,fits 0 19,writes 0 96,writes 24 64,reads 48 8",
-	Decls:       []int{65, 66, 67, 68},
-	Sites:       []abi.Site{{65, 2, 0}, {65, 3, 0}, {68, 2, 0}, {68, 5, 5, 0}, {68, 5, 2}, {65, 4, 0}},
+	Decls:       []int{68, 69, 70, 71},
+	Sites:       []abi.Site{{68, 2, 0}, {68, 3, 0}, {71, 2, 0}, {71, 5, 5, 0}, {71, 5, 2}, {68, 4, 0}},
 	Facts: []abi.Fact{
 		{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_dealAll]() == 0x293d5308de6c6683},
 	},
@@ -1035,9 +1085,9 @@ func (a *suriArgs_diverge) Run(thread *device.Thread) {
 }
 
 var suriKernel_diverge = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.diverge", Index: 46, Cost: 1, Indexing: 1,
+	Name: "device_test.diverge", Index: 48, Cost: 1, Indexing: 1,
 	Assumptions: "int 0 8,fits 0 0,const 0 0,size 1 0,const -1 -1,add 3 4,span 2 5,fits 0 6,const 5 5,shr 6 8,fits 0 9",
-	Decls:       []int{69, 70},
+	Decls:       []int{72, 73},
 })
 
 type suriArgs_racy struct {
@@ -1052,9 +1102,9 @@ func (a *suriArgs_racy) Run(thread *device.Thread) {
 }
 
 var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.racy", Index: 47, Cost: 1130,
-	Decls: []int{71, 72, 73},
-	Sites: []abi.Site{{71, 5, 1}, {72, 2, 0}, {72, 3, 0}, {72, 3, 0}, {72, 5, 0}, {72, 7, 0}, {72, 9, 0}, {71, 10, 0}, {71, 16, 0}, {71, 24, 0}, {71, 24, 0}, {71, 31, 0}},
+	Name: "device_test.racy", Index: 49, Cost: 1130,
+	Decls: []int{74, 75, 76},
+	Sites: []abi.Site{{74, 5, 1}, {75, 2, 0}, {75, 3, 0}, {75, 3, 0}, {75, 5, 0}, {75, 7, 0}, {75, 9, 0}, {74, 10, 0}, {74, 16, 0}, {74, 24, 0}, {74, 24, 0}, {74, 31, 0}},
 })
 
 type suriArgs_scanTile struct {
@@ -1066,9 +1116,9 @@ func (a *suriArgs_scanTile) Run(thread *device.Thread) {
 }
 
 var suriKernel_scanTile = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.scanTile", Index: 48, Cost: 1, Indexing: 1,
-	Decls: []int{74},
-	Sites: []abi.Site{{74, 4, 1}, {74, 5, 0}, {74, 10, 1}, {74, 11, 0}},
+	Name: "device_test.scanTile", Index: 50, Cost: 1, Indexing: 1,
+	Decls: []int{77},
+	Sites: []abi.Site{{77, 4, 1}, {77, 5, 0}, {77, 10, 1}, {77, 11, 0}},
 })
 
 type suriArgs_countTile struct {
@@ -1081,9 +1131,9 @@ func (a *suriArgs_countTile) Run(thread *device.Thread) {
 }
 
 var suriKernel_countTile = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countTile", Index: 49, Cost: 1, Indexing: 1,
-	Decls: []int{75},
-	Sites: []abi.Site{{75, 2, 1}, {75, 3, 0}, {75, 3, 0}, {75, 5, 1}, {75, 5, 0}, {75, 7, 0}, {75, 8, 0}},
+	Name: "device_test.countTile", Index: 51, Cost: 1, Indexing: 1,
+	Decls: []int{78},
+	Sites: []abi.Site{{78, 2, 1}, {78, 3, 0}, {78, 3, 0}, {78, 5, 1}, {78, 5, 0}, {78, 7, 0}, {78, 8, 0}},
 })
 
 type suriArgs_countWanted struct {
@@ -1095,10 +1145,10 @@ func (a *suriArgs_countWanted) Run(thread *device.Thread) {
 }
 
 var suriKernel_countWanted = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.countWanted", Index: 50, Cost: 61793,
+	Name: "device_test.countWanted", Index: 52, Cost: 61793,
 	Assumptions: "const 32 32,size 0 0,size 1 0,mul 1 2,div 3 0,mul 0 4,const 0 0,sub 6 5,max 5 7,const -1 -1,add 8 9,need 2 10,sub 6 4,max 4 12,add 13 9,need 3 14,const 5 5,shr 2 16,mul 1 17,int 8 8,except 5 6,meet 5 20,add 19 21,const 1 1,sub 22 23,div 24 21,mul 25 4,sub 18 26,need 4 27,fits 0 4,fits 0 3,fits 0 1,fits 0 2,fits 0 5,fits 0 26,fits 0 25,fits 0 24,fits 0 22,fits 0 19,fits 0 21,need 5 24,add 26 18,sub 41 23,fits 0 42,add 1 9,span 6 44,mul 45 17,add 2 9,span 6 47,shr 48 16,add 46 49,fits 0 50,fits 0 46,fits 0 45,fits 0 17,fits 0 49,fits 0 48,fits 0 18,const -9223372036854775808 -9223372036854775808,except 26 58,add 59 9,span 50 60,except 4 6,meet 4 62,mul 63 0,const 0 31,add 64 65,meet 3 66,div 67 0,meet 68 62,div 61 69,mul 70 69,mul 71 0,rem 61 69,add 72 73,fits 0 74,fits 0 72,fits 0 71,fits 0 70,fits 0 73,const 3 3,mul 69 80,sub 81 61,add 82 9,need 6 83,const 0 62,mul 85 69,add 74 86,fits 0 87,fits 0 86,mul 65 69,add 74 90,except 19 58,add 92 9,span 58 93,meet 91 94,const 7 7,rem 95 96,fits 0 97,need 7 95,writes 0 4",
-	Decls:       []int{76},
-	Sites:       []abi.Site{{76, 3, 0}, {76, 1, 2}},
+	Decls:       []int{79},
+	Sites:       []abi.Site{{79, 3, 0}, {79, 1, 2}},
 })
 
 const _ = abi.Version2
@@ -1167,15 +1217,18 @@ var suriPackageTest = &abi.Package{
 		{Name: "monoid", File: "operator_test.go", Line: 41, Hash: 0x30785653da9e2495},
 		{Name: "mixed", File: "operator_test.go", Line: 24, Hash: 0xb894d8a124618e9a},
 		{Name: "mixed.then", File: "operator_test.go", Line: 32, Hash: 0x03a1c0f1e8966c82},
-		{Name: "totals", File: "operator_test.go", Line: 216, Hash: 0xb685ba80c9ca6620},
-		{Name: "totals.then", File: "operator_test.go", Line: 223, Hash: 0x266a93f5072ae553},
+		{Name: "totals", File: "operator_test.go", Line: 255, Hash: 0xb685ba80c9ca6620},
+		{Name: "totals.then", File: "operator_test.go", Line: 262, Hash: 0x266a93f5072ae553},
 		{Name: "scanAll", File: "operator_test.go", Line: 121, Hash: 0x5487dcc26bf4c1a1},
 		{Name: "findLow", File: "operator_test.go", Line: 176, Hash: 0x7510df5189855d66},
 		{Name: "low", File: "operator_test.go", Line: 162, Hash: 0x9544fa46a0cb5473},
 		{Name: "low.then", File: "operator_test.go", Line: 168, Hash: 0xa010223309c23549},
 		{Name: "the import of math", File: "operator_test.go", Line: 4, Hash: 0x432a8b04c9ec329f},
 		{Name: "findLowestZero", File: "operator_test.go", Line: 185, Hash: 0x10bad23614562e89},
-		{Name: "sumAll", File: "operator_test.go", Line: 246, Hash: 0x38d719422b25a086},
+		{Name: "sumWithMax", File: "operator_test.go", Line: 211, Hash: 0x3966573969f1700e},
+		{Name: "sumAndMax", File: "operator_test.go", Line: 208, Hash: 0x8841ae4b782beeba},
+		{Name: "greatestOf", File: "operator_test.go", Line: 233, Hash: 0x1f1fc9a9aec3402c},
+		{Name: "sumAll", File: "operator_test.go", Line: 285, Hash: 0x38d719422b25a086},
 		{Name: "dealAll", File: "random_test.go", Line: 65, Hash: 0x439d40fe4d4e5371},
 		{Name: "hand", File: "random_test.go", Line: 33, Hash: 0xd36229de142b79a4},
 		{Name: "exactDraws", File: "random_test.go", Line: 38, Hash: 0x763468312971ebb5},

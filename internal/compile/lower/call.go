@@ -53,11 +53,7 @@ func (l *lowerer) call(call *ast.CallExpr) []*ir.Expr {
 	if fn.unboxed {
 		return l.apply(call, fn, l.values(call.Args, func(int) types.Type { return nil }))
 	}
-	return l.invoke(call, fn, l.arguments(call)...)
-}
-
-// invoke is apply for a function that may be a method value or a method expression.
-func (l *lowerer) invoke(call ast.Node, fn *function, args ...value) []*ir.Expr {
+	args := l.arguments(call)
 	switch {
 	case fn.receiver != nil:
 		args = append([]value{{data: fn.receiver}}, args...)

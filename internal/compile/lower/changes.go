@@ -2,6 +2,7 @@ package lower
 
 import (
 	"go/ast"
+	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
 )
@@ -9,20 +10,27 @@ import (
 // changes lowers the function of that name in package device. It compares bits, so that it tells the
 // two zeros apart, and without a branch, so that a loop around it can be vectorised.
 func (l *lowerer) changes(call ast.Node, total, i *ir.Expr, op, item *function) *ir.Expr {
-	differs := ir.Int(ir.U32, 0)
-	body := l.nested(func() {
-		before := l.keep("before", total)
-		next := l.invoke(call, item, value{data: i})[0]
-		after := numbersIn(l.keep("after", l.invoke(call, op, value{data: before}, value{data: next})[0]))
-		for k, number := range numbersIn(before) {
-			differs = ir.Binary(ir.Or, differs, mismatch(number, after[k]))
-		}
+	var before, next, after *ir.Expr
+	loading := l.nested(func() {
+		before, next = l.keep("before", total), l.keep("next", l.apply(call, item, []value{{data: i}})[0])
 	})
-	if !repeatable(body) {
+	combining := l.nested(func() {
+		after = l.keep("after", l.apply(call, op, []value{{data: before}, {data: next}})[0])
+	})
+	if !repeatable(loading) || !repeatable(combining) || ir.Any(combining, rounds) || after.Any(rounds) {
 		return ir.Int(ir.U32, 1)
 	}
-	l.emit(body...)
+	l.emit(slices.Concat(loading, combining)...)
+	differs, numbers := ir.Int(ir.U32, 0), numbersIn(after)
+	for k, number := range numbersIn(before) {
+		differs = ir.Binary(ir.Or, differs, mismatch(number, numbers[k]))
+	}
 	return differs
+}
+
+// rounds reports whether e may round a float. Terms that are each too small to change a sum may do so together.
+func rounds(e *ir.Expr) bool {
+	return e.Type.Kind == ir.Float && slices.Contains([]ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Div, ir.Call}, e.Op)
 }
 
 // mismatch returns a uint32 that is 0 if two numbers have the same bits.

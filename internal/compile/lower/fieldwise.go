@@ -22,7 +22,7 @@ func (l *lowerer) reduceFields(call ast.Node, n, identity *ir.Expr, op, item *fu
 	}
 	total := l.variable("total", call.Pos(), identity)
 	loop := spreader{l, &ast.RangeStmt{For: call.Pos()}, func(i, _ *ir.Expr) {
-		terms := numbersIn(l.keep("item", l.invoke(call, item, value{data: i})[0]))
+		terms := numbersIn(l.keep("item", l.apply(call, item, []value{{data: i}})[0]))
 		for k, place := range numbersIn(total) {
 			l.assign(call.Pos(), place, ir.Binary(operators[k], place, terms[k]))
 		}
@@ -41,7 +41,7 @@ func (l *lowerer) fieldOperators(call ast.Node, t *ir.Type, op *function) (opera
 	}
 	a, b := (&ir.Var{Name: "a", Type: t}).Expr(), (&ir.Var{Name: "b", Type: t}).Expr()
 	var result *ir.Expr
-	body := l.nested(func() { result = l.invoke(call, op, value{data: a}, value{data: b})[0] })
+	body := l.nested(func() { result = l.apply(call, op, []value{{data: a}, {data: b}})[0] })
 	known := make(formulas)
 	if !known.follow(body) {
 		return nil

@@ -1116,6 +1116,13 @@ typedef struct { slice_struct16_02d5bf0a out_; slice_f64 x_; slice_struct16_02d5
 SURI_ASSERT(sizeof(struct72_370504d5) == 72);
 typedef struct { slice_f64 out_; slice_f64 x_; slice_f64 suriWorkspace_; } struct72_49a8f5d1;
 SURI_ASSERT(sizeof(struct72_49a8f5d1) == 72);
+typedef struct { f32 Sum_; f32 Max_; } struct8_b34ba5b1;
+SURI_ASSERT(sizeof(struct8_b34ba5b1) == 8);
+typedef struct { struct8_b34ba5b1 at[8]; } array8_struct8_b34ba5b1;
+typedef struct8_b34ba5b1 *ptr_struct8_b34ba5b1;
+typedef struct { ptr_struct8_b34ba5b1 data; i64 len; i64 cap; } slice_struct8_b34ba5b1;
+typedef struct { slice_struct8_b34ba5b1 out_; slice_f32 x_; slice_struct8_b34ba5b1 suriWorkspace_; } struct72_3f09fea3;
+SURI_ASSERT(sizeof(struct72_3f09fea3) == 72);
 typedef struct { f32 at[8]; } array8_f32;
 typedef struct { slice_f32 out_; slice_f32 in_; slice_f32 suriWorkspace_; } struct72_19c551ac;
 SURI_ASSERT(sizeof(struct72_19c551ac) == 72);
@@ -9644,6 +9651,1428 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 // Lines: findLowestZero 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 reduceBatch 227 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 reduceBatch 231 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 reduceRun 187 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 reduceRun 196 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 reduceBatch 227 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 reduceBatch 231 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 reduceRun 187 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 joinLanes 61 61 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 reduceRun 196 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 scanLanes 69 low.then 0 0 1 1 1 1 1 1 1 1 1 2 2 2 4 4 findLowestZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 0
+
+// Kernel device_test.sumWithMax
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_3f09fea3> suri_launch) {
+	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.x_.data;
+	struct8_b34ba5b1 total_1 = ZERO(struct8_b34ba5b1);
+	ix lo_1 = 0;
+	ix result_1 = suri_max_ix((ix)args.x_.len, 1);
+	ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+	if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+	ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_1, 1), divisor_1), 1);
+	ix unit_1 = 32;
+	if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+	run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+	ix result_2 = (ix)(suri_threads >> 5ull);
+	lo_1 = suri_max_ix(MUL(ix, ADD(ix, MUL(ix, (ix)suri_block, result_2), ((ix)suri_thread) >> 5ull), run_1), 0);
+	ix result_3 = lo_1;
+	ix result_4 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)args.x_.len);
+	struct8_b34ba5b1 total_2 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+	ix done_1 = 0;
+	ix batches_1 = suri_max_ix(SUB(ix, result_4, result_3), 0) >> 8ull;
+	if (!(((suri_assumed(3) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_3, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, result_3, ((ix)suri_thread) & 31)) < ((u64)((ix)args.x_.len)))))) {
+		ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_3, MUL(ix, k_1, 256));
+			ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 1);
+			}
+		}
+	}
+	for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+		ix first_1 = ADD(ix, result_3, MUL(ix, k_1, 256));
+		array8_struct8_b34ba5b1 v_1 = ZERO(array8_struct8_b34ba5b1);
+		UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+			ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+			f32 result_Sum_1 = buffer_1[i_1];
+			f32 result_Max_1 = buffer_1[i_1];
+			v_1.at[round_1] = MAKE(struct8_b34ba5b1, result_Sum_1, result_Max_1);
+		}
+		struct8_b34ba5b1 x_1 = v_1.at[0ll];
+		struct8_b34ba5b1 y_1 = v_1.at[1ll];
+		b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct8_b34ba5b1 sent_1 = x_1;
+		if (lower_1) { sent_1 = y_1; }
+		ix lane_1 = (((ix)suri_thread) & 31) ^ 1;
+		struct8_b34ba5b1 exchanged_1 = sent_1;
+		f32 result_5 = suri_shuffle_f32(exchanged_1.Sum_, (i64)lane_1);
+		exchanged_1.Sum_ = result_5;
+		f32 result_6 = suri_shuffle_f32(exchanged_1.Max_, (i64)lane_1);
+		exchanged_1.Max_ = result_6;
+		struct8_b34ba5b1 result_7 = exchanged_1;
+		if (lower_1) {
+			y_1 = result_7;
+		} else {
+			x_1 = result_7;
+		}
+		struct8_b34ba5b1 a_1 = x_1;
+		struct8_b34ba5b1 b_1 = y_1;
+		a_1.Sum_ = a_1.Sum_ + b_1.Sum_;
+		if (a_1.Max_ < b_1.Max_) { a_1.Max_ = b_1.Max_; }
+		struct8_b34ba5b1 result_8 = a_1;
+		struct8_b34ba5b1 x_2 = v_1.at[2ll];
+		struct8_b34ba5b1 y_2 = v_1.at[3ll];
+		b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct8_b34ba5b1 sent_2 = x_2;
+		if (lower_2) { sent_2 = y_2; }
+		ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+		struct8_b34ba5b1 exchanged_2 = sent_2;
+		f32 result_9 = suri_shuffle_f32(exchanged_2.Sum_, (i64)lane_2);
+		exchanged_2.Sum_ = result_9;
+		f32 result_10 = suri_shuffle_f32(exchanged_2.Max_, (i64)lane_2);
+		exchanged_2.Max_ = result_10;
+		struct8_b34ba5b1 result_11 = exchanged_2;
+		if (lower_2) {
+			y_2 = result_11;
+		} else {
+			x_2 = result_11;
+		}
+		struct8_b34ba5b1 a_2 = x_2;
+		struct8_b34ba5b1 b_2 = y_2;
+		a_2.Sum_ = a_2.Sum_ + b_2.Sum_;
+		if (a_2.Max_ < b_2.Max_) { a_2.Max_ = b_2.Max_; }
+		struct8_b34ba5b1 result_12 = a_2;
+		struct8_b34ba5b1 x_3 = result_8;
+		struct8_b34ba5b1 y_3 = result_12;
+		b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+		struct8_b34ba5b1 sent_3 = x_3;
+		if (lower_3) { sent_3 = y_3; }
+		ix lane_3 = (((ix)suri_thread) & 31) ^ 2;
+		struct8_b34ba5b1 exchanged_3 = sent_3;
+		f32 result_13 = suri_shuffle_f32(exchanged_3.Sum_, (i64)lane_3);
+		exchanged_3.Sum_ = result_13;
+		f32 result_14 = suri_shuffle_f32(exchanged_3.Max_, (i64)lane_3);
+		exchanged_3.Max_ = result_14;
+		struct8_b34ba5b1 result_15 = exchanged_3;
+		if (lower_3) {
+			y_3 = result_15;
+		} else {
+			x_3 = result_15;
+		}
+		struct8_b34ba5b1 a_3 = x_3;
+		struct8_b34ba5b1 b_3 = y_3;
+		a_3.Sum_ = a_3.Sum_ + b_3.Sum_;
+		if (a_3.Max_ < b_3.Max_) { a_3.Max_ = b_3.Max_; }
+		struct8_b34ba5b1 result_16 = a_3;
+		struct8_b34ba5b1 x_4 = v_1.at[4ll];
+		struct8_b34ba5b1 y_4 = v_1.at[5ll];
+		b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct8_b34ba5b1 sent_4 = x_4;
+		if (lower_4) { sent_4 = y_4; }
+		ix lane_4 = (((ix)suri_thread) & 31) ^ 1;
+		struct8_b34ba5b1 exchanged_4 = sent_4;
+		f32 result_17 = suri_shuffle_f32(exchanged_4.Sum_, (i64)lane_4);
+		exchanged_4.Sum_ = result_17;
+		f32 result_18 = suri_shuffle_f32(exchanged_4.Max_, (i64)lane_4);
+		exchanged_4.Max_ = result_18;
+		struct8_b34ba5b1 result_19 = exchanged_4;
+		if (lower_4) {
+			y_4 = result_19;
+		} else {
+			x_4 = result_19;
+		}
+		struct8_b34ba5b1 a_4 = x_4;
+		struct8_b34ba5b1 b_4 = y_4;
+		a_4.Sum_ = a_4.Sum_ + b_4.Sum_;
+		if (a_4.Max_ < b_4.Max_) { a_4.Max_ = b_4.Max_; }
+		struct8_b34ba5b1 result_20 = a_4;
+		struct8_b34ba5b1 x_5 = v_1.at[6ll];
+		struct8_b34ba5b1 y_5 = v_1.at[7ll];
+		b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+		struct8_b34ba5b1 sent_5 = x_5;
+		if (lower_5) { sent_5 = y_5; }
+		ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+		struct8_b34ba5b1 exchanged_5 = sent_5;
+		f32 result_21 = suri_shuffle_f32(exchanged_5.Sum_, (i64)lane_5);
+		exchanged_5.Sum_ = result_21;
+		f32 result_22 = suri_shuffle_f32(exchanged_5.Max_, (i64)lane_5);
+		exchanged_5.Max_ = result_22;
+		struct8_b34ba5b1 result_23 = exchanged_5;
+		if (lower_5) {
+			y_5 = result_23;
+		} else {
+			x_5 = result_23;
+		}
+		struct8_b34ba5b1 a_5 = x_5;
+		struct8_b34ba5b1 b_5 = y_5;
+		a_5.Sum_ = a_5.Sum_ + b_5.Sum_;
+		if (a_5.Max_ < b_5.Max_) { a_5.Max_ = b_5.Max_; }
+		struct8_b34ba5b1 result_24 = a_5;
+		struct8_b34ba5b1 x_6 = result_20;
+		struct8_b34ba5b1 y_6 = result_24;
+		b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+		struct8_b34ba5b1 sent_6 = x_6;
+		if (lower_6) { sent_6 = y_6; }
+		ix lane_6 = (((ix)suri_thread) & 31) ^ 2;
+		struct8_b34ba5b1 exchanged_6 = sent_6;
+		f32 result_25 = suri_shuffle_f32(exchanged_6.Sum_, (i64)lane_6);
+		exchanged_6.Sum_ = result_25;
+		f32 result_26 = suri_shuffle_f32(exchanged_6.Max_, (i64)lane_6);
+		exchanged_6.Max_ = result_26;
+		struct8_b34ba5b1 result_27 = exchanged_6;
+		if (lower_6) {
+			y_6 = result_27;
+		} else {
+			x_6 = result_27;
+		}
+		struct8_b34ba5b1 a_6 = x_6;
+		struct8_b34ba5b1 b_6 = y_6;
+		a_6.Sum_ = a_6.Sum_ + b_6.Sum_;
+		if (a_6.Max_ < b_6.Max_) { a_6.Max_ = b_6.Max_; }
+		struct8_b34ba5b1 result_28 = a_6;
+		struct8_b34ba5b1 x_7 = result_16;
+		struct8_b34ba5b1 y_7 = result_28;
+		b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+		struct8_b34ba5b1 sent_7 = x_7;
+		if (lower_7) { sent_7 = y_7; }
+		ix lane_7 = (((ix)suri_thread) & 31) ^ 4;
+		struct8_b34ba5b1 exchanged_7 = sent_7;
+		f32 result_29 = suri_shuffle_f32(exchanged_7.Sum_, (i64)lane_7);
+		exchanged_7.Sum_ = result_29;
+		f32 result_30 = suri_shuffle_f32(exchanged_7.Max_, (i64)lane_7);
+		exchanged_7.Max_ = result_30;
+		struct8_b34ba5b1 result_31 = exchanged_7;
+		if (lower_7) {
+			y_7 = result_31;
+		} else {
+			x_7 = result_31;
+		}
+		struct8_b34ba5b1 a_7 = x_7;
+		struct8_b34ba5b1 b_7 = y_7;
+		a_7.Sum_ = a_7.Sum_ + b_7.Sum_;
+		if (a_7.Max_ < b_7.Max_) { a_7.Max_ = b_7.Max_; }
+		struct8_b34ba5b1 result_32 = a_7;
+		struct8_b34ba5b1 part_1 = result_32;
+		for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+			if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+				i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				struct8_b34ba5b1 exchanged_8 = part_1;
+				f32 result_33 = suri_shuffle_f32(exchanged_8.Sum_, lane_8);
+				exchanged_8.Sum_ = result_33;
+				f32 result_34 = suri_shuffle_f32(exchanged_8.Max_, lane_8);
+				exchanged_8.Max_ = result_34;
+				struct8_b34ba5b1 result_35 = exchanged_8;
+				struct8_b34ba5b1 a_8 = part_1;
+				a_8.Sum_ = a_8.Sum_ + result_35.Sum_;
+				if (a_8.Max_ < result_35.Max_) { a_8.Max_ = result_35.Max_; }
+				struct8_b34ba5b1 result_36 = a_8;
+				part_1 = result_36;
+			}
+		}
+		for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+			i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+			struct8_b34ba5b1 exchanged_8 = part_1;
+			f32 result_33 = suri_shuffle_f32(exchanged_8.Sum_, lane_8);
+			exchanged_8.Sum_ = result_33;
+			f32 result_34 = suri_shuffle_f32(exchanged_8.Max_, lane_8);
+			exchanged_8.Max_ = result_34;
+			struct8_b34ba5b1 result_35 = exchanged_8;
+			struct8_b34ba5b1 a_8 = part_1;
+			a_8.Sum_ = a_8.Sum_ + result_35.Sum_;
+			if (a_8.Max_ < result_35.Max_) { a_8.Max_ = result_35.Max_; }
+			struct8_b34ba5b1 result_36 = a_8;
+			part_1 = result_36;
+		}
+		struct8_b34ba5b1 result_33 = part_1;
+		struct8_b34ba5b1 a_8 = total_2;
+		a_8.Sum_ = a_8.Sum_ + result_33.Sum_;
+		if (a_8.Max_ < result_33.Max_) { a_8.Max_ = result_33.Max_; }
+		struct8_b34ba5b1 result_34 = a_8;
+		total_2 = result_34;
+	}
+	struct8_b34ba5b1 exchanged_1 = total_2;
+	f32 result_5 = suri_shuffle_f32(exchanged_1.Sum_, 0ll);
+	exchanged_1.Sum_ = result_5;
+	f32 result_6 = suri_shuffle_f32(exchanged_1.Max_, 0ll);
+	exchanged_1.Max_ = result_6;
+	struct8_b34ba5b1 result_7 = exchanged_1;
+	ix value_1 = MUL(ix, batches_1, 256);
+	total_2 = result_7;
+	done_1 = value_1;
+	i64 first_1 = (i64)ADD(ix, result_3, done_1);
+	{
+		for (;;) {
+			if (!(first_1 < ((i64)result_4))) { goto sumWithMax_done_1; }
+			struct8_b34ba5b1 v_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+			i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+			if (i_1 < ((i64)result_4)) {
+				CHECK_LT(i_1, args.x_.len, 1);
+				f32 result_Sum_1 = buffer_1[i_1];
+				f32 result_Max_1 = buffer_1[i_1];
+				v_1 = MAKE(struct8_b34ba5b1, result_Sum_1, result_Max_1);
+			}
+			struct8_b34ba5b1 v_2 = v_1;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					struct8_b34ba5b1 x_1 = v_2;
+					struct8_b34ba5b1 y_1 = v_2;
+					b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+					struct8_b34ba5b1 sent_1 = x_1;
+					if (lower_1) { sent_1 = y_1; }
+					i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+					struct8_b34ba5b1 exchanged_2 = sent_1;
+					f32 result_8 = suri_shuffle_f32(exchanged_2.Sum_, lane_1);
+					exchanged_2.Sum_ = result_8;
+					f32 result_9 = suri_shuffle_f32(exchanged_2.Max_, lane_1);
+					exchanged_2.Max_ = result_9;
+					struct8_b34ba5b1 result_10 = exchanged_2;
+					if (lower_1) {
+						y_1 = result_10;
+					} else {
+						x_1 = result_10;
+					}
+					struct8_b34ba5b1 a_1 = x_1;
+					struct8_b34ba5b1 b_1 = y_1;
+					a_1.Sum_ = a_1.Sum_ + b_1.Sum_;
+					if (a_1.Max_ < b_1.Max_) { a_1.Max_ = b_1.Max_; }
+					struct8_b34ba5b1 result_11 = a_1;
+					v_2 = result_11;
+				}
+			}
+			struct8_b34ba5b1 result_8 = v_2;
+			struct8_b34ba5b1 a_1 = total_2;
+			a_1.Sum_ = a_1.Sum_ + result_8.Sum_;
+			if (a_1.Max_ < result_8.Max_) { a_1.Max_ = result_8.Max_; }
+			struct8_b34ba5b1 result_9 = a_1;
+			total_2 = result_9;
+			first_1 = ADD(i64, first_1, 32ll);
+		}
+	} sumWithMax_done_1:;
+	struct8_b34ba5b1 result_8 = total_2;
+	total_1 = result_8;
+	struct8_b34ba5b1 v_1 = total_1;
+	ix result_9 = (ix)(suri_threads >> 5ull);
+	struct8_b34ba5b1 exchanged_2 = v_1;
+	f32 result_10 = suri_block_gather_f32(exchanged_2.Sum_, exchanged_2.Sum_);
+	exchanged_2.Sum_ = result_10;
+	f32 result_11 = suri_block_gather_f32(exchanged_2.Max_, exchanged_2.Max_);
+	exchanged_2.Max_ = result_11;
+	struct8_b34ba5b1 result_12 = exchanged_2;
+	struct8_b34ba5b1 v_2 = result_12;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_9)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			struct8_b34ba5b1 exchanged_3 = v_2;
+			f32 result_13 = suri_shuffle_f32(exchanged_3.Sum_, lane_1);
+			exchanged_3.Sum_ = result_13;
+			f32 result_14 = suri_shuffle_f32(exchanged_3.Max_, lane_1);
+			exchanged_3.Max_ = result_14;
+			struct8_b34ba5b1 result_15 = exchanged_3;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				struct8_b34ba5b1 a_1 = result_15;
+				struct8_b34ba5b1 b_1 = v_2;
+				a_1.Sum_ = a_1.Sum_ + b_1.Sum_;
+				if (a_1.Max_ < b_1.Max_) { a_1.Max_ = b_1.Max_; }
+				struct8_b34ba5b1 result_16 = a_1;
+				v_2 = result_16;
+			}
+		}
+	}
+	struct8_b34ba5b1 result_13 = v_2;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	struct8_b34ba5b1 exchanged_3 = result_13;
+	f32 result_14 = suri_shuffle_f32(exchanged_3.Sum_, (i64)lane_1);
+	exchanged_3.Sum_ = result_14;
+	f32 result_15 = suri_shuffle_f32(exchanged_3.Max_, (i64)lane_1);
+	exchanged_3.Max_ = result_15;
+	struct8_b34ba5b1 result_16 = exchanged_3;
+	struct8_b34ba5b1 result_17 = ZERO(struct8_b34ba5b1);
+	b8 result_18 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 3);
+			args.suriWorkspace_.data[suri_block] = result_16;
+		}
+		b8 result_19 = suri_sync_last(suri_blocks);
+		if (!result_19) {
+			result_17 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+			result_18 = (b8)0;
+			goto sumWithMax_done_2;
+		}
+		ix lo_2 = 0;
+		ix result_20 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_21 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(5)) CHECK_NE((i64)result_21, 0ll, 0);
+		ix run_2 = ADD(ix, suri_quotient(SUB(ix, result_20, 1), result_21), 1);
+		ix unit_2 = 32;
+		if (MUL(ix, 8, unit_2) < run_2) { unit_2 = MUL(ix, unit_2, 8); }
+		run_2 = SUB(ix, ADD(ix, run_2, unit_2), 1) & (SUB(ix, unit_2, 1) ^ (-1));
+		lo_2 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_2), 0);
+		ix result_22 = lo_2;
+		ix result_23 = suri_min_ix(ADD(ix, lo_2, run_2), (ix)suri_blocks);
+		struct8_b34ba5b1 total_3 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+		ix done_2 = 0;
+		ix batches_2 = suri_max_ix(SUB(ix, result_23, result_22), 0) >> 8ull;
+		if (!(((suri_assumed(6) || (((u64)((i64)SUB(ix, batches_2, 1))) < 281474976710656ull)) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_22, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_2, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, result_22, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+				ix first_2 = ADD(ix, result_22, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 3);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+			ix first_2 = ADD(ix, result_22, MUL(ix, k_1, 256));
+			array8_struct8_b34ba5b1 v_3 = ZERO(array8_struct8_b34ba5b1);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				struct8_b34ba5b1 result_24 = args.suriWorkspace_.data[i_1];
+				v_3.at[round_1] = result_24;
+			}
+			struct8_b34ba5b1 x_1 = v_3.at[0ll];
+			struct8_b34ba5b1 y_1 = v_3.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct8_b34ba5b1 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			struct8_b34ba5b1 exchanged_4 = sent_1;
+			f32 result_24 = suri_shuffle_f32(exchanged_4.Sum_, (i64)lane_2);
+			exchanged_4.Sum_ = result_24;
+			f32 result_25 = suri_shuffle_f32(exchanged_4.Max_, (i64)lane_2);
+			exchanged_4.Max_ = result_25;
+			struct8_b34ba5b1 result_26 = exchanged_4;
+			if (lower_1) {
+				y_1 = result_26;
+			} else {
+				x_1 = result_26;
+			}
+			struct8_b34ba5b1 a_1 = x_1;
+			struct8_b34ba5b1 b_1 = y_1;
+			a_1.Sum_ = a_1.Sum_ + b_1.Sum_;
+			if (a_1.Max_ < b_1.Max_) { a_1.Max_ = b_1.Max_; }
+			struct8_b34ba5b1 result_27 = a_1;
+			struct8_b34ba5b1 x_2 = v_3.at[2ll];
+			struct8_b34ba5b1 y_2 = v_3.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct8_b34ba5b1 sent_2 = x_2;
+			if (lower_2) { sent_2 = y_2; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			struct8_b34ba5b1 exchanged_5 = sent_2;
+			f32 result_28 = suri_shuffle_f32(exchanged_5.Sum_, (i64)lane_3);
+			exchanged_5.Sum_ = result_28;
+			f32 result_29 = suri_shuffle_f32(exchanged_5.Max_, (i64)lane_3);
+			exchanged_5.Max_ = result_29;
+			struct8_b34ba5b1 result_30 = exchanged_5;
+			if (lower_2) {
+				y_2 = result_30;
+			} else {
+				x_2 = result_30;
+			}
+			struct8_b34ba5b1 a_2 = x_2;
+			struct8_b34ba5b1 b_2 = y_2;
+			a_2.Sum_ = a_2.Sum_ + b_2.Sum_;
+			if (a_2.Max_ < b_2.Max_) { a_2.Max_ = b_2.Max_; }
+			struct8_b34ba5b1 result_31 = a_2;
+			struct8_b34ba5b1 x_3 = result_27;
+			struct8_b34ba5b1 y_3 = result_31;
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct8_b34ba5b1 sent_3 = x_3;
+			if (lower_3) { sent_3 = y_3; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			struct8_b34ba5b1 exchanged_6 = sent_3;
+			f32 result_32 = suri_shuffle_f32(exchanged_6.Sum_, (i64)lane_4);
+			exchanged_6.Sum_ = result_32;
+			f32 result_33 = suri_shuffle_f32(exchanged_6.Max_, (i64)lane_4);
+			exchanged_6.Max_ = result_33;
+			struct8_b34ba5b1 result_34 = exchanged_6;
+			if (lower_3) {
+				y_3 = result_34;
+			} else {
+				x_3 = result_34;
+			}
+			struct8_b34ba5b1 a_3 = x_3;
+			struct8_b34ba5b1 b_3 = y_3;
+			a_3.Sum_ = a_3.Sum_ + b_3.Sum_;
+			if (a_3.Max_ < b_3.Max_) { a_3.Max_ = b_3.Max_; }
+			struct8_b34ba5b1 result_35 = a_3;
+			struct8_b34ba5b1 x_4 = v_3.at[4ll];
+			struct8_b34ba5b1 y_4 = v_3.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct8_b34ba5b1 sent_4 = x_4;
+			if (lower_4) { sent_4 = y_4; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			struct8_b34ba5b1 exchanged_7 = sent_4;
+			f32 result_36 = suri_shuffle_f32(exchanged_7.Sum_, (i64)lane_5);
+			exchanged_7.Sum_ = result_36;
+			f32 result_37 = suri_shuffle_f32(exchanged_7.Max_, (i64)lane_5);
+			exchanged_7.Max_ = result_37;
+			struct8_b34ba5b1 result_38 = exchanged_7;
+			if (lower_4) {
+				y_4 = result_38;
+			} else {
+				x_4 = result_38;
+			}
+			struct8_b34ba5b1 a_4 = x_4;
+			struct8_b34ba5b1 b_4 = y_4;
+			a_4.Sum_ = a_4.Sum_ + b_4.Sum_;
+			if (a_4.Max_ < b_4.Max_) { a_4.Max_ = b_4.Max_; }
+			struct8_b34ba5b1 result_39 = a_4;
+			struct8_b34ba5b1 x_5 = v_3.at[6ll];
+			struct8_b34ba5b1 y_5 = v_3.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			struct8_b34ba5b1 sent_5 = x_5;
+			if (lower_5) { sent_5 = y_5; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			struct8_b34ba5b1 exchanged_8 = sent_5;
+			f32 result_40 = suri_shuffle_f32(exchanged_8.Sum_, (i64)lane_6);
+			exchanged_8.Sum_ = result_40;
+			f32 result_41 = suri_shuffle_f32(exchanged_8.Max_, (i64)lane_6);
+			exchanged_8.Max_ = result_41;
+			struct8_b34ba5b1 result_42 = exchanged_8;
+			if (lower_5) {
+				y_5 = result_42;
+			} else {
+				x_5 = result_42;
+			}
+			struct8_b34ba5b1 a_5 = x_5;
+			struct8_b34ba5b1 b_5 = y_5;
+			a_5.Sum_ = a_5.Sum_ + b_5.Sum_;
+			if (a_5.Max_ < b_5.Max_) { a_5.Max_ = b_5.Max_; }
+			struct8_b34ba5b1 result_43 = a_5;
+			struct8_b34ba5b1 x_6 = result_39;
+			struct8_b34ba5b1 y_6 = result_43;
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			struct8_b34ba5b1 sent_6 = x_6;
+			if (lower_6) { sent_6 = y_6; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			struct8_b34ba5b1 exchanged_9 = sent_6;
+			f32 result_44 = suri_shuffle_f32(exchanged_9.Sum_, (i64)lane_7);
+			exchanged_9.Sum_ = result_44;
+			f32 result_45 = suri_shuffle_f32(exchanged_9.Max_, (i64)lane_7);
+			exchanged_9.Max_ = result_45;
+			struct8_b34ba5b1 result_46 = exchanged_9;
+			if (lower_6) {
+				y_6 = result_46;
+			} else {
+				x_6 = result_46;
+			}
+			struct8_b34ba5b1 a_6 = x_6;
+			struct8_b34ba5b1 b_6 = y_6;
+			a_6.Sum_ = a_6.Sum_ + b_6.Sum_;
+			if (a_6.Max_ < b_6.Max_) { a_6.Max_ = b_6.Max_; }
+			struct8_b34ba5b1 result_47 = a_6;
+			struct8_b34ba5b1 x_7 = result_35;
+			struct8_b34ba5b1 y_7 = result_47;
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			struct8_b34ba5b1 sent_7 = x_7;
+			if (lower_7) { sent_7 = y_7; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			struct8_b34ba5b1 exchanged_10 = sent_7;
+			f32 result_48 = suri_shuffle_f32(exchanged_10.Sum_, (i64)lane_8);
+			exchanged_10.Sum_ = result_48;
+			f32 result_49 = suri_shuffle_f32(exchanged_10.Max_, (i64)lane_8);
+			exchanged_10.Max_ = result_49;
+			struct8_b34ba5b1 result_50 = exchanged_10;
+			if (lower_7) {
+				y_7 = result_50;
+			} else {
+				x_7 = result_50;
+			}
+			struct8_b34ba5b1 a_7 = x_7;
+			struct8_b34ba5b1 b_7 = y_7;
+			a_7.Sum_ = a_7.Sum_ + b_7.Sum_;
+			if (a_7.Max_ < b_7.Max_) { a_7.Max_ = b_7.Max_; }
+			struct8_b34ba5b1 result_51 = a_7;
+			struct8_b34ba5b1 part_1 = result_51;
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					struct8_b34ba5b1 exchanged_11 = part_1;
+					f32 result_52 = suri_shuffle_f32(exchanged_11.Sum_, lane_9);
+					exchanged_11.Sum_ = result_52;
+					f32 result_53 = suri_shuffle_f32(exchanged_11.Max_, lane_9);
+					exchanged_11.Max_ = result_53;
+					struct8_b34ba5b1 result_54 = exchanged_11;
+					struct8_b34ba5b1 a_8 = part_1;
+					a_8.Sum_ = a_8.Sum_ + result_54.Sum_;
+					if (a_8.Max_ < result_54.Max_) { a_8.Max_ = result_54.Max_; }
+					struct8_b34ba5b1 result_55 = a_8;
+					part_1 = result_55;
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				struct8_b34ba5b1 exchanged_11 = part_1;
+				f32 result_52 = suri_shuffle_f32(exchanged_11.Sum_, lane_9);
+				exchanged_11.Sum_ = result_52;
+				f32 result_53 = suri_shuffle_f32(exchanged_11.Max_, lane_9);
+				exchanged_11.Max_ = result_53;
+				struct8_b34ba5b1 result_54 = exchanged_11;
+				struct8_b34ba5b1 a_8 = part_1;
+				a_8.Sum_ = a_8.Sum_ + result_54.Sum_;
+				if (a_8.Max_ < result_54.Max_) { a_8.Max_ = result_54.Max_; }
+				struct8_b34ba5b1 result_55 = a_8;
+				part_1 = result_55;
+			}
+			struct8_b34ba5b1 result_52 = part_1;
+			struct8_b34ba5b1 a_8 = total_3;
+			a_8.Sum_ = a_8.Sum_ + result_52.Sum_;
+			if (a_8.Max_ < result_52.Max_) { a_8.Max_ = result_52.Max_; }
+			struct8_b34ba5b1 result_53 = a_8;
+			total_3 = result_53;
+		}
+		struct8_b34ba5b1 exchanged_4 = total_3;
+		f32 result_24 = suri_shuffle_f32(exchanged_4.Sum_, 0ll);
+		exchanged_4.Sum_ = result_24;
+		f32 result_25 = suri_shuffle_f32(exchanged_4.Max_, 0ll);
+		exchanged_4.Max_ = result_25;
+		struct8_b34ba5b1 result_26 = exchanged_4;
+		ix value_2 = MUL(ix, batches_2, 256);
+		total_3 = result_26;
+		done_2 = value_2;
+		i64 first_2 = (i64)ADD(ix, result_22, done_2);
+		{
+			for (;;) {
+				if (!(first_2 < ((i64)result_23))) { goto sumWithMax_done_3; }
+				struct8_b34ba5b1 v_3 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+				i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_23)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 3);
+					struct8_b34ba5b1 result_27 = args.suriWorkspace_.data[i_1];
+					v_3 = result_27;
+				}
+				struct8_b34ba5b1 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						struct8_b34ba5b1 x_1 = v_4;
+						struct8_b34ba5b1 y_1 = v_4;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						struct8_b34ba5b1 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						struct8_b34ba5b1 exchanged_5 = sent_1;
+						f32 result_27 = suri_shuffle_f32(exchanged_5.Sum_, lane_2);
+						exchanged_5.Sum_ = result_27;
+						f32 result_28 = suri_shuffle_f32(exchanged_5.Max_, lane_2);
+						exchanged_5.Max_ = result_28;
+						struct8_b34ba5b1 result_29 = exchanged_5;
+						if (lower_1) {
+							y_1 = result_29;
+						} else {
+							x_1 = result_29;
+						}
+						struct8_b34ba5b1 a_1 = x_1;
+						struct8_b34ba5b1 b_1 = y_1;
+						a_1.Sum_ = a_1.Sum_ + b_1.Sum_;
+						if (a_1.Max_ < b_1.Max_) { a_1.Max_ = b_1.Max_; }
+						struct8_b34ba5b1 result_30 = a_1;
+						v_4 = result_30;
+					}
+				}
+				struct8_b34ba5b1 result_27 = v_4;
+				struct8_b34ba5b1 a_1 = total_3;
+				a_1.Sum_ = a_1.Sum_ + result_27.Sum_;
+				if (a_1.Max_ < result_27.Max_) { a_1.Max_ = result_27.Max_; }
+				struct8_b34ba5b1 result_28 = a_1;
+				total_3 = result_28;
+				first_2 = ADD(i64, first_2, 32ll);
+			}
+		} sumWithMax_done_3:;
+		struct8_b34ba5b1 result_27 = total_3;
+		ix result_28 = (ix)(suri_threads >> 5ull);
+		struct8_b34ba5b1 exchanged_5 = result_27;
+		f32 result_29 = suri_block_gather_f32(exchanged_5.Sum_, exchanged_5.Sum_);
+		exchanged_5.Sum_ = result_29;
+		f32 result_30 = suri_block_gather_f32(exchanged_5.Max_, exchanged_5.Max_);
+		exchanged_5.Max_ = result_30;
+		struct8_b34ba5b1 result_31 = exchanged_5;
+		struct8_b34ba5b1 v_3 = result_31;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_28)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				struct8_b34ba5b1 exchanged_6 = v_3;
+				f32 result_32 = suri_shuffle_f32(exchanged_6.Sum_, lane_2);
+				exchanged_6.Sum_ = result_32;
+				f32 result_33 = suri_shuffle_f32(exchanged_6.Max_, lane_2);
+				exchanged_6.Max_ = result_33;
+				struct8_b34ba5b1 result_34 = exchanged_6;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					struct8_b34ba5b1 a_1 = result_34;
+					struct8_b34ba5b1 b_1 = v_3;
+					a_1.Sum_ = a_1.Sum_ + b_1.Sum_;
+					if (a_1.Max_ < b_1.Max_) { a_1.Max_ = b_1.Max_; }
+					struct8_b34ba5b1 result_35 = a_1;
+					v_3 = result_35;
+				}
+			}
+		}
+		struct8_b34ba5b1 result_32 = v_3;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		struct8_b34ba5b1 exchanged_6 = result_32;
+		f32 result_33 = suri_shuffle_f32(exchanged_6.Sum_, (i64)lane_2);
+		exchanged_6.Sum_ = result_33;
+		f32 result_34 = suri_shuffle_f32(exchanged_6.Max_, (i64)lane_2);
+		exchanged_6.Max_ = result_34;
+		struct8_b34ba5b1 result_35 = exchanged_6;
+		b8 result_36 = ((ix)suri_thread) == 0;
+		result_17 = result_35;
+		result_18 = result_36;
+	} sumWithMax_done_2:;
+	struct8_b34ba5b1 result_19 = result_17;
+	if (result_18) {
+		if (!suri_assumed(7)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 4);
+		*args.out_.data = result_19;
+	}
+}
+// Lines: sumWithMax 0 0 0 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 1 2 2 5 7 7 7 7 7 7 7 7 7 7 7 1 2 2 5 7 7 7 1 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 1 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 scanLanes 69 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 1 2 2 5 7 7 7 7 7 7 7 7 7 7 7 1 2 2 5 7 7 7 1 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 joinLanes 61 sumWithMax 2 2 5 7 7 7 7 1 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 1 scanLanes 69 sumWithMax 2 2 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 8 8 8 0
+
+// Kernel device_test.greatestOf
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_49a8f5d1> suri_launch) {
+	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.x_.data;
+	f64 result_1 = suri_from_bits_f64(18442240474082181120ull);
+	f64 total_1 = 0.0;
+	ix lo_1 = 0;
+	ix result_2 = suri_max_ix((ix)args.x_.len, 1);
+	ix divisor_1 = MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull));
+	if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 0);
+	ix run_1 = ADD(ix, suri_quotient(SUB(ix, result_2, 1), divisor_1), 1);
+	ix unit_1 = 32;
+	if (MUL(ix, 8, unit_1) < run_1) { unit_1 = MUL(ix, unit_1, 8); }
+	run_1 = SUB(ix, ADD(ix, run_1, unit_1), 1) & (SUB(ix, unit_1, 1) ^ (-1));
+	ix result_3 = (ix)(suri_threads >> 5ull);
+	lo_1 = suri_max_ix(MUL(ix, ADD(ix, MUL(ix, (ix)suri_block, result_3), ((ix)suri_thread) >> 5ull), run_1), 0);
+	ix result_4 = lo_1;
+	ix result_5 = suri_min_ix(ADD(ix, lo_1, run_1), (ix)args.x_.len);
+	f64 total_2 = result_1;
+	ix done_1 = 0;
+	ix batches_1 = suri_max_ix(SUB(ix, result_5, result_4), 0) >> 8ull;
+	if (!(((suri_assumed(3) || (((u64)((i64)SUB(ix, batches_1, 1))) < 281474976710656ull)) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_4, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_1, 1))), 224)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, result_4, ((ix)suri_thread) & 31)) < ((u64)((ix)args.x_.len)))))) {
+		ROLLED for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+			ix first_1 = ADD(ix, result_4, MUL(ix, k_1, 256));
+			ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 1);
+			}
+		}
+	}
+	for (ix k_1 = 0; k_1 < batches_1; k_1++) {
+		ix first_1 = ADD(ix, result_4, MUL(ix, k_1, 256));
+		array8_f64 v_1 = ZERO(array8_f64);
+		UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+			ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+			f64 result_6 = buffer_1[i_1];
+			v_1.at[round_1] = result_6;
+		}
+		f64 x_1 = v_1.at[0ll];
+		f64 y_1 = v_1.at[1ll];
+		b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+		f64 sent_1 = x_1;
+		if (lower_1) { sent_1 = y_1; }
+		ix lane_1 = (((ix)suri_thread) & 31) ^ 1;
+		f64 exchanged_1 = sent_1;
+		f64 result_6 = suri_shuffle_f64(exchanged_1, (i64)lane_1);
+		exchanged_1 = result_6;
+		f64 result_7 = exchanged_1;
+		if (lower_1) {
+			y_1 = result_7;
+		} else {
+			x_1 = result_7;
+		}
+		f64 x_2 = x_1;
+		f64 y_2 = y_1;
+		f64 result_8 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < y_2)) {
+				result_8 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_1;
+			}
+			result_8 = suri_max_f64(x_2, y_2);
+		} greatestOf_done_1:;
+		f64 result_9 = result_8;
+		f64 x_3 = v_1.at[2ll];
+		f64 y_3 = v_1.at[3ll];
+		b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+		f64 sent_2 = x_3;
+		if (lower_2) { sent_2 = y_3; }
+		ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+		f64 exchanged_2 = sent_2;
+		f64 result_10 = suri_shuffle_f64(exchanged_2, (i64)lane_2);
+		exchanged_2 = result_10;
+		f64 result_11 = exchanged_2;
+		if (lower_2) {
+			y_3 = result_11;
+		} else {
+			x_3 = result_11;
+		}
+		f64 x_4 = x_3;
+		f64 y_4 = y_3;
+		f64 result_12 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < y_4)) {
+				result_12 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_2;
+			}
+			result_12 = suri_max_f64(x_4, y_4);
+		} greatestOf_done_2:;
+		f64 result_13 = result_12;
+		f64 x_5 = result_9;
+		f64 y_5 = result_13;
+		b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+		f64 sent_3 = x_5;
+		if (lower_3) { sent_3 = y_5; }
+		ix lane_3 = (((ix)suri_thread) & 31) ^ 2;
+		f64 exchanged_3 = sent_3;
+		f64 result_14 = suri_shuffle_f64(exchanged_3, (i64)lane_3);
+		exchanged_3 = result_14;
+		f64 result_15 = exchanged_3;
+		if (lower_3) {
+			y_5 = result_15;
+		} else {
+			x_5 = result_15;
+		}
+		f64 x_6 = x_5;
+		f64 y_6 = y_5;
+		f64 result_16 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_6) || (0x1.fffffffffffffp+1023 < y_6)) {
+				result_16 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_3;
+			}
+			result_16 = suri_max_f64(x_6, y_6);
+		} greatestOf_done_3:;
+		f64 result_17 = result_16;
+		f64 x_7 = v_1.at[4ll];
+		f64 y_7 = v_1.at[5ll];
+		b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+		f64 sent_4 = x_7;
+		if (lower_4) { sent_4 = y_7; }
+		ix lane_4 = (((ix)suri_thread) & 31) ^ 1;
+		f64 exchanged_4 = sent_4;
+		f64 result_18 = suri_shuffle_f64(exchanged_4, (i64)lane_4);
+		exchanged_4 = result_18;
+		f64 result_19 = exchanged_4;
+		if (lower_4) {
+			y_7 = result_19;
+		} else {
+			x_7 = result_19;
+		}
+		f64 x_8 = x_7;
+		f64 y_8 = y_7;
+		f64 result_20 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_8) || (0x1.fffffffffffffp+1023 < y_8)) {
+				result_20 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_4;
+			}
+			result_20 = suri_max_f64(x_8, y_8);
+		} greatestOf_done_4:;
+		f64 result_21 = result_20;
+		f64 x_9 = v_1.at[6ll];
+		f64 y_9 = v_1.at[7ll];
+		b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+		f64 sent_5 = x_9;
+		if (lower_5) { sent_5 = y_9; }
+		ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+		f64 exchanged_5 = sent_5;
+		f64 result_22 = suri_shuffle_f64(exchanged_5, (i64)lane_5);
+		exchanged_5 = result_22;
+		f64 result_23 = exchanged_5;
+		if (lower_5) {
+			y_9 = result_23;
+		} else {
+			x_9 = result_23;
+		}
+		f64 x_10 = x_9;
+		f64 y_10 = y_9;
+		f64 result_24 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_10) || (0x1.fffffffffffffp+1023 < y_10)) {
+				result_24 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_5;
+			}
+			result_24 = suri_max_f64(x_10, y_10);
+		} greatestOf_done_5:;
+		f64 result_25 = result_24;
+		f64 x_11 = result_21;
+		f64 y_11 = result_25;
+		b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+		f64 sent_6 = x_11;
+		if (lower_6) { sent_6 = y_11; }
+		ix lane_6 = (((ix)suri_thread) & 31) ^ 2;
+		f64 exchanged_6 = sent_6;
+		f64 result_26 = suri_shuffle_f64(exchanged_6, (i64)lane_6);
+		exchanged_6 = result_26;
+		f64 result_27 = exchanged_6;
+		if (lower_6) {
+			y_11 = result_27;
+		} else {
+			x_11 = result_27;
+		}
+		f64 x_12 = x_11;
+		f64 y_12 = y_11;
+		f64 result_28 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_12) || (0x1.fffffffffffffp+1023 < y_12)) {
+				result_28 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_6;
+			}
+			result_28 = suri_max_f64(x_12, y_12);
+		} greatestOf_done_6:;
+		f64 result_29 = result_28;
+		f64 x_13 = result_17;
+		f64 y_13 = result_29;
+		b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+		f64 sent_7 = x_13;
+		if (lower_7) { sent_7 = y_13; }
+		ix lane_7 = (((ix)suri_thread) & 31) ^ 4;
+		f64 exchanged_7 = sent_7;
+		f64 result_30 = suri_shuffle_f64(exchanged_7, (i64)lane_7);
+		exchanged_7 = result_30;
+		f64 result_31 = exchanged_7;
+		if (lower_7) {
+			y_13 = result_31;
+		} else {
+			x_13 = result_31;
+		}
+		f64 x_14 = x_13;
+		f64 y_14 = y_13;
+		f64 result_32 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_14) || (0x1.fffffffffffffp+1023 < y_14)) {
+				result_32 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_7;
+			}
+			result_32 = suri_max_f64(x_14, y_14);
+		} greatestOf_done_7:;
+		f64 part_1 = result_32;
+		for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+			if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+				i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				f64 exchanged_8 = part_1;
+				f64 result_33 = suri_shuffle_f64(exchanged_8, lane_8);
+				exchanged_8 = result_33;
+				f64 result_34 = exchanged_8;
+				f64 x_15 = part_1;
+				f64 result_35 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_15) || (0x1.fffffffffffffp+1023 < result_34)) {
+						result_35 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_8;
+					}
+					result_35 = suri_max_f64(x_15, result_34);
+				} greatestOf_done_8:;
+				part_1 = result_35;
+			}
+		}
+		for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+			i64 lane_8 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+			f64 exchanged_8 = part_1;
+			f64 result_33 = suri_shuffle_f64(exchanged_8, lane_8);
+			exchanged_8 = result_33;
+			f64 result_34 = exchanged_8;
+			f64 x_15 = part_1;
+			f64 result_35 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_15) || (0x1.fffffffffffffp+1023 < result_34)) {
+					result_35 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_9;
+				}
+				result_35 = suri_max_f64(x_15, result_34);
+			} greatestOf_done_9:;
+			part_1 = result_35;
+		}
+		f64 result_33 = part_1;
+		f64 x_15 = total_2;
+		f64 result_34 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_15) || (0x1.fffffffffffffp+1023 < result_33)) {
+				result_34 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_10;
+			}
+			result_34 = suri_max_f64(x_15, result_33);
+		} greatestOf_done_10:;
+		total_2 = result_34;
+	}
+	f64 exchanged_1 = total_2;
+	f64 result_6 = suri_shuffle_f64(exchanged_1, 0ll);
+	exchanged_1 = result_6;
+	f64 result_7 = exchanged_1;
+	ix value_1 = MUL(ix, batches_1, 256);
+	total_2 = result_7;
+	done_1 = value_1;
+	i64 first_1 = (i64)ADD(ix, result_4, done_1);
+	{
+		for (;;) {
+			if (!(first_1 < ((i64)result_5))) { goto greatestOf_done_11; }
+			f64 v_1 = result_1;
+			i64 i_1 = ADD(i64, first_1, (i64)(((ix)suri_thread) & 31));
+			if (i_1 < ((i64)result_5)) {
+				CHECK_LT(i_1, args.x_.len, 1);
+				f64 result_8 = buffer_1[i_1];
+				v_1 = result_8;
+			}
+			f64 v_2 = v_1;
+			for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+					f64 x_1 = v_2;
+					f64 y_1 = v_2;
+					b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+					f64 sent_1 = x_1;
+					if (lower_1) { sent_1 = y_1; }
+					i64 lane_1 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+					f64 exchanged_2 = sent_1;
+					f64 result_8 = suri_shuffle_f64(exchanged_2, lane_1);
+					exchanged_2 = result_8;
+					f64 result_9 = exchanged_2;
+					if (lower_1) {
+						y_1 = result_9;
+					} else {
+						x_1 = result_9;
+					}
+					f64 x_2 = x_1;
+					f64 y_2 = y_1;
+					f64 result_10 = 0.0;
+					{
+						if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < y_2)) {
+							result_10 = suri_from_bits_f64(9218868437227405312ull);
+							goto greatestOf_done_12;
+						}
+						result_10 = suri_max_f64(x_2, y_2);
+					} greatestOf_done_12:;
+					v_2 = result_10;
+				}
+			}
+			f64 result_8 = v_2;
+			f64 x_1 = total_2;
+			f64 result_9 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_1) || (0x1.fffffffffffffp+1023 < result_8)) {
+					result_9 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_13;
+				}
+				result_9 = suri_max_f64(x_1, result_8);
+			} greatestOf_done_13:;
+			total_2 = result_9;
+			first_1 = ADD(i64, first_1, 32ll);
+		}
+	} greatestOf_done_11:;
+	total_1 = total_2;
+	f64 v_1 = total_1;
+	ix result_8 = (ix)(suri_threads >> 5ull);
+	f64 exchanged_2 = v_1;
+	f64 result_9 = suri_block_gather_f64(exchanged_2, exchanged_2);
+	exchanged_2 = result_9;
+	f64 v_2 = exchanged_2;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < ((i64)result_8)) {
+			i64 lane_1 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+			f64 exchanged_3 = v_2;
+			f64 result_10 = suri_shuffle_f64(exchanged_3, lane_1);
+			exchanged_3 = result_10;
+			f64 result_11 = exchanged_3;
+			if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+				f64 y_1 = v_2;
+				f64 result_12 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < result_11) || (0x1.fffffffffffffp+1023 < y_1)) {
+						result_12 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_14;
+					}
+					result_12 = suri_max_f64(result_11, y_1);
+				} greatestOf_done_14:;
+				v_2 = result_12;
+			}
+		}
+	}
+	f64 result_10 = v_2;
+	ix lane_1 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+	f64 exchanged_3 = result_10;
+	f64 result_11 = suri_shuffle_f64(exchanged_3, (i64)lane_1);
+	exchanged_3 = result_11;
+	f64 result_12 = exchanged_3;
+	f64 result_13 = 0.0;
+	b8 result_14 = (b8)0;
+	{
+		if (((ix)suri_thread) == 0) {
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.suriWorkspace_.len), 2);
+			args.suriWorkspace_.data[suri_block] = result_12;
+		}
+		b8 result_15 = suri_sync_last(suri_blocks);
+		if (!result_15) {
+			result_13 = result_1;
+			result_14 = (b8)0;
+			goto greatestOf_done_15;
+		}
+		ix lo_2 = 0;
+		ix result_16 = suri_max_ix((ix)suri_blocks, 1);
+		ix result_17 = (ix)(suri_threads >> 5ull);
+		if (!suri_assumed(5)) CHECK_NE((i64)result_17, 0ll, 0);
+		ix run_2 = ADD(ix, suri_quotient(SUB(ix, result_16, 1), result_17), 1);
+		ix unit_2 = 32;
+		if (MUL(ix, 8, unit_2) < run_2) { unit_2 = MUL(ix, unit_2, 8); }
+		run_2 = SUB(ix, ADD(ix, run_2, unit_2), 1) & (SUB(ix, unit_2, 1) ^ (-1));
+		lo_2 = suri_max_ix(MUL(ix, ((ix)suri_thread) >> 5ull, run_2), 0);
+		ix result_18 = lo_2;
+		ix result_19 = suri_min_ix(ADD(ix, lo_2, run_2), (ix)suri_blocks);
+		f64 total_3 = result_1;
+		ix done_2 = 0;
+		ix batches_2 = suri_max_ix(SUB(ix, result_19, result_18), 0) >> 8ull;
+		if (!(((suri_assumed(6) || (((u64)((i64)SUB(ix, batches_2, 1))) < 281474976710656ull)) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, result_18, ((ix)suri_thread) & 31), MUL(ix, 256, SUB(ix, batches_2, 1))), 224)) < ((u64)((ix)args.suriWorkspace_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, result_18, ((ix)suri_thread) & 31)) < ((u64)((ix)args.suriWorkspace_.len)))))) {
+			ROLLED for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+				ix first_2 = ADD(ix, result_18, MUL(ix, k_1, 256));
+				ROLLED for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.suriWorkspace_.len), 2);
+				}
+			}
+		}
+		for (ix k_1 = 0; k_1 < batches_2; k_1++) {
+			ix first_2 = ADD(ix, result_18, MUL(ix, k_1, 256));
+			array8_f64 v_3 = ZERO(array8_f64);
+			UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+				ix i_1 = ADD(ix, ADD(ix, first_2, MUL(ix, (ix)round_1, 32)), ((ix)suri_thread) & 31);
+				f64 result_20 = args.suriWorkspace_.data[i_1];
+				v_3.at[round_1] = result_20;
+			}
+			f64 x_1 = v_3.at[0ll];
+			f64 y_1 = v_3.at[1ll];
+			b8 lower_1 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_1 = x_1;
+			if (lower_1) { sent_1 = y_1; }
+			ix lane_2 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_4 = sent_1;
+			f64 result_20 = suri_shuffle_f64(exchanged_4, (i64)lane_2);
+			exchanged_4 = result_20;
+			f64 result_21 = exchanged_4;
+			if (lower_1) {
+				y_1 = result_21;
+			} else {
+				x_1 = result_21;
+			}
+			f64 x_2 = x_1;
+			f64 y_2 = y_1;
+			f64 result_22 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < y_2)) {
+					result_22 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_16;
+				}
+				result_22 = suri_max_f64(x_2, y_2);
+			} greatestOf_done_16:;
+			f64 result_23 = result_22;
+			f64 x_3 = v_3.at[2ll];
+			f64 y_3 = v_3.at[3ll];
+			b8 lower_2 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_2 = x_3;
+			if (lower_2) { sent_2 = y_3; }
+			ix lane_3 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_5 = sent_2;
+			f64 result_24 = suri_shuffle_f64(exchanged_5, (i64)lane_3);
+			exchanged_5 = result_24;
+			f64 result_25 = exchanged_5;
+			if (lower_2) {
+				y_3 = result_25;
+			} else {
+				x_3 = result_25;
+			}
+			f64 x_4 = x_3;
+			f64 y_4 = y_3;
+			f64 result_26 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < y_4)) {
+					result_26 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_17;
+				}
+				result_26 = suri_max_f64(x_4, y_4);
+			} greatestOf_done_17:;
+			f64 result_27 = result_26;
+			f64 x_5 = result_23;
+			f64 y_5 = result_27;
+			b8 lower_3 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_3 = x_5;
+			if (lower_3) { sent_3 = y_5; }
+			ix lane_4 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_6 = sent_3;
+			f64 result_28 = suri_shuffle_f64(exchanged_6, (i64)lane_4);
+			exchanged_6 = result_28;
+			f64 result_29 = exchanged_6;
+			if (lower_3) {
+				y_5 = result_29;
+			} else {
+				x_5 = result_29;
+			}
+			f64 x_6 = x_5;
+			f64 y_6 = y_5;
+			f64 result_30 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_6) || (0x1.fffffffffffffp+1023 < y_6)) {
+					result_30 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_18;
+				}
+				result_30 = suri_max_f64(x_6, y_6);
+			} greatestOf_done_18:;
+			f64 result_31 = result_30;
+			f64 x_7 = v_3.at[4ll];
+			f64 y_7 = v_3.at[5ll];
+			b8 lower_4 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_4 = x_7;
+			if (lower_4) { sent_4 = y_7; }
+			ix lane_5 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_7 = sent_4;
+			f64 result_32 = suri_shuffle_f64(exchanged_7, (i64)lane_5);
+			exchanged_7 = result_32;
+			f64 result_33 = exchanged_7;
+			if (lower_4) {
+				y_7 = result_33;
+			} else {
+				x_7 = result_33;
+			}
+			f64 x_8 = x_7;
+			f64 y_8 = y_7;
+			f64 result_34 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_8) || (0x1.fffffffffffffp+1023 < y_8)) {
+					result_34 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_19;
+				}
+				result_34 = suri_max_f64(x_8, y_8);
+			} greatestOf_done_19:;
+			f64 result_35 = result_34;
+			f64 x_9 = v_3.at[6ll];
+			f64 y_9 = v_3.at[7ll];
+			b8 lower_5 = ((((ix)suri_thread) & 31) & 1) == 0;
+			f64 sent_5 = x_9;
+			if (lower_5) { sent_5 = y_9; }
+			ix lane_6 = (((ix)suri_thread) & 31) ^ 1;
+			f64 exchanged_8 = sent_5;
+			f64 result_36 = suri_shuffle_f64(exchanged_8, (i64)lane_6);
+			exchanged_8 = result_36;
+			f64 result_37 = exchanged_8;
+			if (lower_5) {
+				y_9 = result_37;
+			} else {
+				x_9 = result_37;
+			}
+			f64 x_10 = x_9;
+			f64 y_10 = y_9;
+			f64 result_38 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_10) || (0x1.fffffffffffffp+1023 < y_10)) {
+					result_38 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_20;
+				}
+				result_38 = suri_max_f64(x_10, y_10);
+			} greatestOf_done_20:;
+			f64 result_39 = result_38;
+			f64 x_11 = result_35;
+			f64 y_11 = result_39;
+			b8 lower_6 = ((((ix)suri_thread) & 31) & 2) == 0;
+			f64 sent_6 = x_11;
+			if (lower_6) { sent_6 = y_11; }
+			ix lane_7 = (((ix)suri_thread) & 31) ^ 2;
+			f64 exchanged_9 = sent_6;
+			f64 result_40 = suri_shuffle_f64(exchanged_9, (i64)lane_7);
+			exchanged_9 = result_40;
+			f64 result_41 = exchanged_9;
+			if (lower_6) {
+				y_11 = result_41;
+			} else {
+				x_11 = result_41;
+			}
+			f64 x_12 = x_11;
+			f64 y_12 = y_11;
+			f64 result_42 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_12) || (0x1.fffffffffffffp+1023 < y_12)) {
+					result_42 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_21;
+				}
+				result_42 = suri_max_f64(x_12, y_12);
+			} greatestOf_done_21:;
+			f64 result_43 = result_42;
+			f64 x_13 = result_31;
+			f64 y_13 = result_43;
+			b8 lower_7 = ((((ix)suri_thread) & 31) & 4) == 0;
+			f64 sent_7 = x_13;
+			if (lower_7) { sent_7 = y_13; }
+			ix lane_8 = (((ix)suri_thread) & 31) ^ 4;
+			f64 exchanged_10 = sent_7;
+			f64 result_44 = suri_shuffle_f64(exchanged_10, (i64)lane_8);
+			exchanged_10 = result_44;
+			f64 result_45 = exchanged_10;
+			if (lower_7) {
+				y_13 = result_45;
+			} else {
+				x_13 = result_45;
+			}
+			f64 x_14 = x_13;
+			f64 y_14 = y_13;
+			f64 result_46 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_14) || (0x1.fffffffffffffp+1023 < y_14)) {
+					result_46 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_22;
+				}
+				result_46 = suri_max_f64(x_14, y_14);
+			} greatestOf_done_22:;
+			f64 part_1 = result_46;
+			for (i64 step_1 = 3ll; step_1 < 6ll; step_1++) {
+				if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+					i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+					f64 exchanged_11 = part_1;
+					f64 result_47 = suri_shuffle_f64(exchanged_11, lane_9);
+					exchanged_11 = result_47;
+					f64 result_48 = exchanged_11;
+					f64 x_15 = part_1;
+					f64 result_49 = 0.0;
+					{
+						if ((0x1.fffffffffffffp+1023 < x_15) || (0x1.fffffffffffffp+1023 < result_48)) {
+							result_49 = suri_from_bits_f64(9218868437227405312ull);
+							goto greatestOf_done_23;
+						}
+						result_49 = suri_max_f64(x_15, result_48);
+					} greatestOf_done_23:;
+					part_1 = result_49;
+				}
+			}
+			for (i64 step_1 = 0ll; step_1 < 3ll; step_1++) {
+				i64 lane_9 = ((i64)(((ix)suri_thread) & 31)) ^ suri_shl_i64(1ll, (u64)step_1);
+				f64 exchanged_11 = part_1;
+				f64 result_47 = suri_shuffle_f64(exchanged_11, lane_9);
+				exchanged_11 = result_47;
+				f64 result_48 = exchanged_11;
+				f64 x_15 = part_1;
+				f64 result_49 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_15) || (0x1.fffffffffffffp+1023 < result_48)) {
+						result_49 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_24;
+					}
+					result_49 = suri_max_f64(x_15, result_48);
+				} greatestOf_done_24:;
+				part_1 = result_49;
+			}
+			f64 result_47 = part_1;
+			f64 x_15 = total_3;
+			f64 result_48 = 0.0;
+			{
+				if ((0x1.fffffffffffffp+1023 < x_15) || (0x1.fffffffffffffp+1023 < result_47)) {
+					result_48 = suri_from_bits_f64(9218868437227405312ull);
+					goto greatestOf_done_25;
+				}
+				result_48 = suri_max_f64(x_15, result_47);
+			} greatestOf_done_25:;
+			total_3 = result_48;
+		}
+		f64 exchanged_4 = total_3;
+		f64 result_20 = suri_shuffle_f64(exchanged_4, 0ll);
+		exchanged_4 = result_20;
+		f64 result_21 = exchanged_4;
+		ix value_2 = MUL(ix, batches_2, 256);
+		total_3 = result_21;
+		done_2 = value_2;
+		i64 first_2 = (i64)ADD(ix, result_18, done_2);
+		{
+			for (;;) {
+				if (!(first_2 < ((i64)result_19))) { goto greatestOf_done_26; }
+				f64 v_3 = result_1;
+				i64 i_1 = ADD(i64, first_2, (i64)(((ix)suri_thread) & 31));
+				if (i_1 < ((i64)result_19)) {
+					CHECK_LT(i_1, args.suriWorkspace_.len, 2);
+					f64 result_22 = args.suriWorkspace_.data[i_1];
+					v_3 = result_22;
+				}
+				f64 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 32ll) {
+						i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+						f64 x_1 = v_4;
+						f64 y_1 = v_4;
+						b8 lower_1 = ((ix)(((i64)(((ix)suri_thread) & 31)) & d_1)) == 0;
+						f64 sent_1 = x_1;
+						if (lower_1) { sent_1 = y_1; }
+						i64 lane_2 = ((i64)(((ix)suri_thread) & 31)) ^ d_1;
+						f64 exchanged_5 = sent_1;
+						f64 result_22 = suri_shuffle_f64(exchanged_5, lane_2);
+						exchanged_5 = result_22;
+						f64 result_23 = exchanged_5;
+						if (lower_1) {
+							y_1 = result_23;
+						} else {
+							x_1 = result_23;
+						}
+						f64 x_2 = x_1;
+						f64 y_2 = y_1;
+						f64 result_24 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < y_2)) {
+								result_24 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_27;
+							}
+							result_24 = suri_max_f64(x_2, y_2);
+						} greatestOf_done_27:;
+						v_4 = result_24;
+					}
+				}
+				f64 result_22 = v_4;
+				f64 x_1 = total_3;
+				f64 result_23 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_1) || (0x1.fffffffffffffp+1023 < result_22)) {
+						result_23 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_28;
+					}
+					result_23 = suri_max_f64(x_1, result_22);
+				} greatestOf_done_28:;
+				total_3 = result_23;
+				first_2 = ADD(i64, first_2, 32ll);
+			}
+		} greatestOf_done_26:;
+		f64 result_22 = total_3;
+		ix result_23 = (ix)(suri_threads >> 5ull);
+		f64 exchanged_5 = result_22;
+		f64 result_24 = suri_block_gather_f64(exchanged_5, exchanged_5);
+		exchanged_5 = result_24;
+		f64 v_3 = exchanged_5;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_1 < ((i64)result_23)) {
+				i64 lane_2 = SUB(i64, (i64)(((ix)suri_thread) & 31), d_1);
+				f64 exchanged_6 = v_3;
+				f64 result_25 = suri_shuffle_f64(exchanged_6, lane_2);
+				exchanged_6 = result_25;
+				f64 result_26 = exchanged_6;
+				if (d_1 <= ((i64)(((ix)suri_thread) & 31))) {
+					f64 y_1 = v_3;
+					f64 result_27 = 0.0;
+					{
+						if ((0x1.fffffffffffffp+1023 < result_26) || (0x1.fffffffffffffp+1023 < y_1)) {
+							result_27 = suri_from_bits_f64(9218868437227405312ull);
+							goto greatestOf_done_29;
+						}
+						result_27 = suri_max_f64(result_26, y_1);
+					} greatestOf_done_29:;
+					v_3 = result_27;
+				}
+			}
+		}
+		f64 result_25 = v_3;
+		ix lane_2 = (ix)SUB(i64, (i64)((ix)(suri_threads >> 5ull)), 1ll);
+		f64 exchanged_6 = result_25;
+		f64 result_26 = suri_shuffle_f64(exchanged_6, (i64)lane_2);
+		exchanged_6 = result_26;
+		f64 result_27 = exchanged_6;
+		b8 result_28 = ((ix)suri_thread) == 0;
+		result_13 = result_27;
+		result_14 = result_28;
+	} greatestOf_done_15:;
+	f64 result_15 = result_13;
+	if (result_14) {
+		if (!suri_assumed(7)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 3);
+		*args.out_.data = result_15;
+	}
+}
+// Lines: greatestOf 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 0
 
 // Kernel device_test.sumAll
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_19c551ac> suri_launch) {

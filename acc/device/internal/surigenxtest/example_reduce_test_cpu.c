@@ -280,8 +280,8 @@ SURI_KERNEL(device_test__Nearest, struct80_baf5b30c) {
 							}
 							result_5 = before_1;
 						} lesser_done_1:;
-						struct16_65c3c13d after_1 = result_5;
-						changed_1 = changed_1 | (((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) >> 32ull))) | ((u32)((((u64)before_1.Place_) ^ ((u64)after_1.Place_)) | ((((u64)before_1.Place_) ^ ((u64)after_1.Place_)) >> 32ull))));
+						struct16_65c3c13d result_6 = result_5;
+						changed_1 = changed_1 | (((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(result_6.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(result_6.Value_)) >> 32ull))) | ((u32)((((u64)before_1.Place_) ^ ((u64)result_6.Place_)) | ((((u64)before_1.Place_) ^ ((u64)result_6.Place_)) >> 32ull))));
 					}
 				} else {
 					ROLLED for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
@@ -297,8 +297,8 @@ SURI_KERNEL(device_test__Nearest, struct80_baf5b30c) {
 							}
 							result_5 = before_1;
 						} lesser_done_2:;
-						struct16_65c3c13d after_1 = result_5;
-						changed_1 = changed_1 | (((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) >> 32ull))) | ((u32)((((u64)before_1.Place_) ^ ((u64)after_1.Place_)) | ((((u64)before_1.Place_) ^ ((u64)after_1.Place_)) >> 32ull))));
+						struct16_65c3c13d result_6 = result_5;
+						changed_1 = changed_1 | (((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(result_6.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(result_6.Value_)) >> 32ull))) | ((u32)((((u64)before_1.Place_) ^ ((u64)result_6.Place_)) | ((((u64)before_1.Place_) ^ ((u64)result_6.Place_)) >> 32ull))));
 					}
 				}
 			}

@@ -62,9 +62,15 @@ typedef struct { slice_struct16_02d5bf0a out_; slice_f64 x_; slice_struct16_02d5
 SURI_ASSERT(sizeof(struct72_370504d5) == 72);
 typedef struct { slice_f64 out_; slice_f64 x_; slice_f64 suriWorkspace_; } struct72_49a8f5d1;
 SURI_ASSERT(sizeof(struct72_49a8f5d1) == 72);
-typedef struct { f32 at[16]; } array16_f32;
+typedef struct { f32 Sum_; f32 Max_; } struct8_b34ba5b1;
+SURI_ASSERT(sizeof(struct8_b34ba5b1) == 8);
+typedef struct8_b34ba5b1 *ptr_struct8_b34ba5b1;
+typedef struct { ptr_struct8_b34ba5b1 data; i64 len; i64 cap; } slice_struct8_b34ba5b1;
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
+typedef struct { slice_struct8_b34ba5b1 out_; slice_f32 x_; slice_struct8_b34ba5b1 suriWorkspace_; } struct72_3f09fea3;
+SURI_ASSERT(sizeof(struct72_3f09fea3) == 72);
+typedef struct { f32 at[16]; } array16_f32;
 typedef struct { slice_f32 out_; slice_f32 in_; slice_f32 suriWorkspace_; } struct72_19c551ac;
 SURI_ASSERT(sizeof(struct72_19c551ac) == 72);
 
@@ -2503,8 +2509,8 @@ SURI_KERNEL(device_test__findLow, struct72_370504d5) {
 							}
 							result_3 = before_1;
 						} then_done_1:;
-						struct16_02d5bf0a after_1 = result_3;
-						changed_1 = changed_1 | ((((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) >> 32ull))) | (((u32)before_1.Place_) ^ ((u32)after_1.Place_))) | ((u32)(before_1.Found_ != after_1.Found_)));
+						struct16_02d5bf0a result_4 = result_3;
+						changed_1 = changed_1 | ((((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(result_4.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(result_4.Value_)) >> 32ull))) | (((u32)before_1.Place_) ^ ((u32)result_4.Place_))) | ((u32)(before_1.Found_ != result_4.Found_)));
 					}
 				} else {
 					ROLLED for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
@@ -2529,8 +2535,8 @@ SURI_KERNEL(device_test__findLow, struct72_370504d5) {
 							}
 							result_3 = before_1;
 						} then_done_2:;
-						struct16_02d5bf0a after_1 = result_3;
-						changed_1 = changed_1 | ((((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(after_1.Value_)) >> 32ull))) | (((u32)before_1.Place_) ^ ((u32)after_1.Place_))) | ((u32)(before_1.Found_ != after_1.Found_)));
+						struct16_02d5bf0a result_4 = result_3;
+						changed_1 = changed_1 | ((((u32)((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(result_4.Value_)) | ((suri_bits_f64(before_1.Value_) ^ suri_bits_f64(result_4.Value_)) >> 32ull))) | (((u32)before_1.Place_) ^ ((u32)result_4.Place_))) | ((u32)(before_1.Found_ != result_4.Found_)));
 					}
 				}
 			}
@@ -4428,6 +4434,1045 @@ SURI_KERNEL(device_test__findLowestZero, struct72_49a8f5d1) {
 }
 SURI_ENTRIES(device_test__findLowestZero, struct72_49a8f5d1)
 
+// Kernel device_test.sumWithMax
+SURI_KERNEL(device_test__sumWithMax, struct72_3f09fea3) {
+	struct8_b34ba5b1 total_1 = ZERO(struct8_b34ba5b1);
+	i64 lo_1 = 0ll;
+	i64 run_1 = ADD(i64, suri_div_i64(SUB(i64, suri_max_i64(args.x_.len, 1ll), 1ll), suri_blocks), 1ll);
+	i64 unit_1 = 1ll;
+	if (MUL(i64, 8ll, unit_1) < run_1) { unit_1 = MUL(i64, unit_1, 8ll); }
+	run_1 = SUB(i64, ADD(i64, run_1, unit_1), 1ll) & (SUB(i64, unit_1, 1ll) ^ (-1ll));
+	lo_1 = suri_max_i64(MUL(i64, suri_block, run_1), 0ll);
+	i64 result_1 = lo_1;
+	i64 result_2 = suri_min_i64(ADD(i64, lo_1, run_1), args.x_.len);
+	struct8_b34ba5b1 total_2 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+	i64 next_1 = result_1;
+	i64 run_2 = 64ll;
+	{
+		for (;;) {
+			if (!(next_1 < result_2)) { goto sumWithMax_done_1; }
+			i64 first_1 = next_1;
+			u32 changed_1 = 1u;
+			if (64ll <= SUB(i64, result_2, first_1)) {
+				changed_1 = 0u;
+				for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+					changed_1 = changed_1 | 1u;
+				}
+			}
+			if (changed_1 == 0u) {
+				i64 value_1 = ADD(i64, first_1, 64ll);
+				next_1 = value_1;
+				run_2 = 64ll;
+			} else {
+				i64 value_1 = suri_min_i64(ADD(i64, first_1, run_2), result_2);
+				i64 value_2 = MUL(i64, 4ll, run_2);
+				next_1 = value_1;
+				run_2 = value_2;
+				i64 hi_1 = next_1;
+				struct8_b34ba5b1 total_3 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+				i64 done_1 = 0ll;
+				i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_1), 0ll) >> 2ull;
+				if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+				struct8_b34ba5b1 a_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+				struct8_b34ba5b1 b_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+				struct8_b34ba5b1 c_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+				struct8_b34ba5b1 d_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+				i64 each_1 = n_1;
+				i64 end_1 = ADD(i64, first_1, each_1);
+				if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, each_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
+					for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						f32 result_Sum_1 = args.x_.data[i_1];
+						f32 result_Max_1 = args.x_.data[i_1];
+						struct8_b34ba5b1 a_2 = a_1;
+						a_2.Sum_ = a_2.Sum_ + result_Sum_1;
+						if (a_2.Max_ < result_Max_1) { a_2.Max_ = result_Max_1; }
+						struct8_b34ba5b1 result_3 = a_2;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						f32 result_Sum_2 = args.x_.data[i_2];
+						f32 result_Max_2 = args.x_.data[i_2];
+						struct8_b34ba5b1 a_3 = b_1;
+						a_3.Sum_ = a_3.Sum_ + result_Sum_2;
+						if (a_3.Max_ < result_Max_2) { a_3.Max_ = result_Max_2; }
+						struct8_b34ba5b1 result_4 = a_3;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						f32 result_Sum_3 = args.x_.data[i_3];
+						f32 result_Max_3 = args.x_.data[i_3];
+						struct8_b34ba5b1 a_4 = c_1;
+						a_4.Sum_ = a_4.Sum_ + result_Sum_3;
+						if (a_4.Max_ < result_Max_3) { a_4.Max_ = result_Max_3; }
+						struct8_b34ba5b1 result_5 = a_4;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						f32 result_Sum_4 = args.x_.data[i_4];
+						f32 result_Max_4 = args.x_.data[i_4];
+						struct8_b34ba5b1 a_5 = d_1;
+						a_5.Sum_ = a_5.Sum_ + result_Sum_4;
+						if (a_5.Max_ < result_Max_4) { a_5.Max_ = result_Max_4; }
+						struct8_b34ba5b1 result_6 = a_5;
+						a_1 = result_3;
+						b_1 = result_4;
+						c_1 = result_5;
+						d_1 = result_6;
+					}
+				} else {
+					ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						CHECK_LT(i_1, args.x_.len, 1);
+						f32 result_Sum_1 = args.x_.data[i_1];
+						f32 result_Max_1 = args.x_.data[i_1];
+						struct8_b34ba5b1 a_2 = a_1;
+						a_2.Sum_ = a_2.Sum_ + result_Sum_1;
+						if (a_2.Max_ < result_Max_1) { a_2.Max_ = result_Max_1; }
+						struct8_b34ba5b1 result_3 = a_2;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						CHECK_LT(i_2, args.x_.len, 1);
+						f32 result_Sum_2 = args.x_.data[i_2];
+						f32 result_Max_2 = args.x_.data[i_2];
+						struct8_b34ba5b1 a_3 = b_1;
+						a_3.Sum_ = a_3.Sum_ + result_Sum_2;
+						if (a_3.Max_ < result_Max_2) { a_3.Max_ = result_Max_2; }
+						struct8_b34ba5b1 result_4 = a_3;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						CHECK_LT(i_3, args.x_.len, 1);
+						f32 result_Sum_3 = args.x_.data[i_3];
+						f32 result_Max_3 = args.x_.data[i_3];
+						struct8_b34ba5b1 a_4 = c_1;
+						a_4.Sum_ = a_4.Sum_ + result_Sum_3;
+						if (a_4.Max_ < result_Max_3) { a_4.Max_ = result_Max_3; }
+						struct8_b34ba5b1 result_5 = a_4;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						CHECK_LT(i_4, args.x_.len, 1);
+						f32 result_Sum_4 = args.x_.data[i_4];
+						f32 result_Max_4 = args.x_.data[i_4];
+						struct8_b34ba5b1 a_5 = d_1;
+						a_5.Sum_ = a_5.Sum_ + result_Sum_4;
+						if (a_5.Max_ < result_Max_4) { a_5.Max_ = result_Max_4; }
+						struct8_b34ba5b1 result_6 = a_5;
+						a_1 = result_3;
+						b_1 = result_4;
+						c_1 = result_5;
+						d_1 = result_6;
+					}
+				}
+				struct8_b34ba5b1 a_2 = a_1;
+				struct8_b34ba5b1 b_2 = b_1;
+				a_2.Sum_ = a_2.Sum_ + b_2.Sum_;
+				if (a_2.Max_ < b_2.Max_) { a_2.Max_ = b_2.Max_; }
+				struct8_b34ba5b1 result_3 = a_2;
+				struct8_b34ba5b1 a_3 = c_1;
+				struct8_b34ba5b1 b_3 = d_1;
+				a_3.Sum_ = a_3.Sum_ + b_3.Sum_;
+				if (a_3.Max_ < b_3.Max_) { a_3.Max_ = b_3.Max_; }
+				struct8_b34ba5b1 result_4 = a_3;
+				struct8_b34ba5b1 a_4 = result_3;
+				a_4.Sum_ = a_4.Sum_ + result_4.Sum_;
+				if (a_4.Max_ < result_4.Max_) { a_4.Max_ = result_4.Max_; }
+				struct8_b34ba5b1 result_5 = a_4;
+				i64 result_6 = MUL(i64, 4ll, each_1);
+				total_3 = result_5;
+				done_1 = result_6;
+				i64 first_2 = ADD(i64, first_1, done_1);
+				i64 first_3 = first_2;
+				if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_3) < ((u64)args.x_.len))) {
+					for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct8_b34ba5b1 v_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+						if (first_4 < hi_1) {
+							f32 result_Sum_1 = args.x_.data[first_4];
+							f32 result_Max_1 = args.x_.data[first_4];
+							v_1 = MAKE(struct8_b34ba5b1, result_Sum_1, result_Max_1);
+						}
+						struct8_b34ba5b1 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct8_b34ba5b1 x_1 = v_2;
+								struct8_b34ba5b1 y_1 = v_2;
+								struct8_b34ba5b1 sent_1 = x_1;
+								sent_1 = y_1;
+								struct8_b34ba5b1 result_7 = sent_1;
+								y_1 = result_7;
+								struct8_b34ba5b1 a_5 = x_1;
+								struct8_b34ba5b1 b_4 = y_1;
+								a_5.Sum_ = a_5.Sum_ + b_4.Sum_;
+								if (a_5.Max_ < b_4.Max_) { a_5.Max_ = b_4.Max_; }
+								struct8_b34ba5b1 result_8 = a_5;
+								v_2 = result_8;
+							}
+						}
+						struct8_b34ba5b1 result_7 = v_2;
+						struct8_b34ba5b1 a_5 = total_3;
+						a_5.Sum_ = a_5.Sum_ + result_7.Sum_;
+						if (a_5.Max_ < result_7.Max_) { a_5.Max_ = result_7.Max_; }
+						struct8_b34ba5b1 result_8 = a_5;
+						total_3 = result_8;
+					}
+				} else {
+					ROLLED for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						struct8_b34ba5b1 v_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+						if (first_4 < hi_1) {
+							CHECK_LT(first_4, args.x_.len, 1);
+							f32 result_Sum_1 = args.x_.data[first_4];
+							f32 result_Max_1 = args.x_.data[first_4];
+							v_1 = MAKE(struct8_b34ba5b1, result_Sum_1, result_Max_1);
+						}
+						struct8_b34ba5b1 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								struct8_b34ba5b1 x_1 = v_2;
+								struct8_b34ba5b1 y_1 = v_2;
+								struct8_b34ba5b1 sent_1 = x_1;
+								sent_1 = y_1;
+								struct8_b34ba5b1 result_7 = sent_1;
+								y_1 = result_7;
+								struct8_b34ba5b1 a_5 = x_1;
+								struct8_b34ba5b1 b_4 = y_1;
+								a_5.Sum_ = a_5.Sum_ + b_4.Sum_;
+								if (a_5.Max_ < b_4.Max_) { a_5.Max_ = b_4.Max_; }
+								struct8_b34ba5b1 result_8 = a_5;
+								v_2 = result_8;
+							}
+						}
+						struct8_b34ba5b1 result_7 = v_2;
+						struct8_b34ba5b1 a_5 = total_3;
+						a_5.Sum_ = a_5.Sum_ + result_7.Sum_;
+						if (a_5.Max_ < result_7.Max_) { a_5.Max_ = result_7.Max_; }
+						struct8_b34ba5b1 result_8 = a_5;
+						total_3 = result_8;
+					}
+				}
+				struct8_b34ba5b1 result_7 = total_3;
+				struct8_b34ba5b1 a_5 = total_2;
+				a_5.Sum_ = a_5.Sum_ + result_7.Sum_;
+				if (a_5.Max_ < result_7.Max_) { a_5.Max_ = result_7.Max_; }
+				struct8_b34ba5b1 result_8 = a_5;
+				total_2 = result_8;
+			}
+		}
+	} sumWithMax_done_1:;
+	struct8_b34ba5b1 result_3 = total_2;
+	total_1 = result_3;
+	struct8_b34ba5b1 v_1 = total_1;
+	struct8_b34ba5b1 v_2 = v_1;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < 1ll) {
+			struct8_b34ba5b1 result_4 = v_2;
+			if (d_1 <= 0ll) {
+				struct8_b34ba5b1 a_1 = result_4;
+				struct8_b34ba5b1 b_1 = v_2;
+				a_1.Sum_ = a_1.Sum_ + b_1.Sum_;
+				if (a_1.Max_ < b_1.Max_) { a_1.Max_ = b_1.Max_; }
+				struct8_b34ba5b1 result_5 = a_1;
+				v_2 = result_5;
+			}
+		}
+	}
+	struct8_b34ba5b1 result_4 = v_2;
+	struct8_b34ba5b1 result_5 = ZERO(struct8_b34ba5b1);
+	b8 result_6 = (b8)0;
+	{
+		CHECK_LT(suri_block, args.suriWorkspace_.len, 3);
+		args.suriWorkspace_.data[suri_block] = result_4;
+		b8 result_7 = suri_sync_last(suri_blocks);
+		if (!result_7) {
+			result_5 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+			result_6 = (b8)0;
+			goto sumWithMax_done_2;
+		}
+		i64 lo_2 = 0ll;
+		i64 run_3 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
+		i64 unit_2 = 1ll;
+		if (MUL(i64, 8ll, unit_2) < run_3) { unit_2 = MUL(i64, unit_2, 8ll); }
+		run_3 = SUB(i64, ADD(i64, run_3, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
+		lo_2 = 0ll;
+		i64 result_8 = lo_2;
+		i64 result_9 = suri_min_i64(ADD(i64, lo_2, run_3), suri_blocks);
+		struct8_b34ba5b1 total_3 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+		i64 done_1 = 0ll;
+		i64 n_1 = suri_max_i64(SUB(i64, result_9, result_8), 0ll) >> 2ull;
+		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+		struct8_b34ba5b1 a_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+		struct8_b34ba5b1 b_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+		struct8_b34ba5b1 c_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+		struct8_b34ba5b1 d_1 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+		i64 each_1 = n_1;
+		i64 end_1 = ADD(i64, result_8, each_1);
+		if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_8)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_8) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, each_1), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, each_1)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 2ll, each_1))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 3ll, each_1))) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				struct8_b34ba5b1 result_10 = args.suriWorkspace_.data[i_1];
+				struct8_b34ba5b1 a_2 = a_1;
+				a_2.Sum_ = a_2.Sum_ + result_10.Sum_;
+				if (a_2.Max_ < result_10.Max_) { a_2.Max_ = result_10.Max_; }
+				struct8_b34ba5b1 result_11 = a_2;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				struct8_b34ba5b1 result_12 = args.suriWorkspace_.data[i_2];
+				struct8_b34ba5b1 a_3 = b_1;
+				a_3.Sum_ = a_3.Sum_ + result_12.Sum_;
+				if (a_3.Max_ < result_12.Max_) { a_3.Max_ = result_12.Max_; }
+				struct8_b34ba5b1 result_13 = a_3;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				struct8_b34ba5b1 result_14 = args.suriWorkspace_.data[i_3];
+				struct8_b34ba5b1 a_4 = c_1;
+				a_4.Sum_ = a_4.Sum_ + result_14.Sum_;
+				if (a_4.Max_ < result_14.Max_) { a_4.Max_ = result_14.Max_; }
+				struct8_b34ba5b1 result_15 = a_4;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				struct8_b34ba5b1 result_16 = args.suriWorkspace_.data[i_4];
+				struct8_b34ba5b1 a_5 = d_1;
+				a_5.Sum_ = a_5.Sum_ + result_16.Sum_;
+				if (a_5.Max_ < result_16.Max_) { a_5.Max_ = result_16.Max_; }
+				struct8_b34ba5b1 result_17 = a_5;
+				a_1 = result_11;
+				b_1 = result_13;
+				c_1 = result_15;
+				d_1 = result_17;
+			}
+		} else {
+			ROLLED for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				CHECK_LT(i_1, args.suriWorkspace_.len, 3);
+				struct8_b34ba5b1 result_10 = args.suriWorkspace_.data[i_1];
+				struct8_b34ba5b1 a_2 = a_1;
+				a_2.Sum_ = a_2.Sum_ + result_10.Sum_;
+				if (a_2.Max_ < result_10.Max_) { a_2.Max_ = result_10.Max_; }
+				struct8_b34ba5b1 result_11 = a_2;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				CHECK_LT(i_2, args.suriWorkspace_.len, 3);
+				struct8_b34ba5b1 result_12 = args.suriWorkspace_.data[i_2];
+				struct8_b34ba5b1 a_3 = b_1;
+				a_3.Sum_ = a_3.Sum_ + result_12.Sum_;
+				if (a_3.Max_ < result_12.Max_) { a_3.Max_ = result_12.Max_; }
+				struct8_b34ba5b1 result_13 = a_3;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				CHECK_LT(i_3, args.suriWorkspace_.len, 3);
+				struct8_b34ba5b1 result_14 = args.suriWorkspace_.data[i_3];
+				struct8_b34ba5b1 a_4 = c_1;
+				a_4.Sum_ = a_4.Sum_ + result_14.Sum_;
+				if (a_4.Max_ < result_14.Max_) { a_4.Max_ = result_14.Max_; }
+				struct8_b34ba5b1 result_15 = a_4;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				CHECK_LT(i_4, args.suriWorkspace_.len, 3);
+				struct8_b34ba5b1 result_16 = args.suriWorkspace_.data[i_4];
+				struct8_b34ba5b1 a_5 = d_1;
+				a_5.Sum_ = a_5.Sum_ + result_16.Sum_;
+				if (a_5.Max_ < result_16.Max_) { a_5.Max_ = result_16.Max_; }
+				struct8_b34ba5b1 result_17 = a_5;
+				a_1 = result_11;
+				b_1 = result_13;
+				c_1 = result_15;
+				d_1 = result_17;
+			}
+		}
+		struct8_b34ba5b1 a_2 = a_1;
+		struct8_b34ba5b1 b_2 = b_1;
+		a_2.Sum_ = a_2.Sum_ + b_2.Sum_;
+		if (a_2.Max_ < b_2.Max_) { a_2.Max_ = b_2.Max_; }
+		struct8_b34ba5b1 result_10 = a_2;
+		struct8_b34ba5b1 a_3 = c_1;
+		struct8_b34ba5b1 b_3 = d_1;
+		a_3.Sum_ = a_3.Sum_ + b_3.Sum_;
+		if (a_3.Max_ < b_3.Max_) { a_3.Max_ = b_3.Max_; }
+		struct8_b34ba5b1 result_11 = a_3;
+		struct8_b34ba5b1 a_4 = result_10;
+		a_4.Sum_ = a_4.Sum_ + result_11.Sum_;
+		if (a_4.Max_ < result_11.Max_) { a_4.Max_ = result_11.Max_; }
+		struct8_b34ba5b1 result_12 = a_4;
+		i64 result_13 = MUL(i64, 4ll, each_1);
+		total_3 = result_12;
+		done_1 = result_13;
+		i64 first_1 = ADD(i64, result_8, done_1);
+		i64 first_2 = first_1;
+		if (((((u64)SUB(i64, SUB(i64, result_9, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_2) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				struct8_b34ba5b1 v_3 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+				if (first_3 < result_9) {
+					struct8_b34ba5b1 result_14 = args.suriWorkspace_.data[first_3];
+					v_3 = result_14;
+				}
+				struct8_b34ba5b1 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						struct8_b34ba5b1 x_1 = v_4;
+						struct8_b34ba5b1 y_1 = v_4;
+						struct8_b34ba5b1 sent_1 = x_1;
+						sent_1 = y_1;
+						struct8_b34ba5b1 result_14 = sent_1;
+						y_1 = result_14;
+						struct8_b34ba5b1 a_5 = x_1;
+						struct8_b34ba5b1 b_4 = y_1;
+						a_5.Sum_ = a_5.Sum_ + b_4.Sum_;
+						if (a_5.Max_ < b_4.Max_) { a_5.Max_ = b_4.Max_; }
+						struct8_b34ba5b1 result_15 = a_5;
+						v_4 = result_15;
+					}
+				}
+				struct8_b34ba5b1 result_14 = v_4;
+				struct8_b34ba5b1 a_5 = total_3;
+				a_5.Sum_ = a_5.Sum_ + result_14.Sum_;
+				if (a_5.Max_ < result_14.Max_) { a_5.Max_ = result_14.Max_; }
+				struct8_b34ba5b1 result_15 = a_5;
+				total_3 = result_15;
+			}
+		} else {
+			ROLLED for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				struct8_b34ba5b1 v_3 = MAKE(struct8_b34ba5b1, 0.0f, 0.0f);
+				if (first_3 < result_9) {
+					CHECK_LT(first_3, args.suriWorkspace_.len, 3);
+					struct8_b34ba5b1 result_14 = args.suriWorkspace_.data[first_3];
+					v_3 = result_14;
+				}
+				struct8_b34ba5b1 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						struct8_b34ba5b1 x_1 = v_4;
+						struct8_b34ba5b1 y_1 = v_4;
+						struct8_b34ba5b1 sent_1 = x_1;
+						sent_1 = y_1;
+						struct8_b34ba5b1 result_14 = sent_1;
+						y_1 = result_14;
+						struct8_b34ba5b1 a_5 = x_1;
+						struct8_b34ba5b1 b_4 = y_1;
+						a_5.Sum_ = a_5.Sum_ + b_4.Sum_;
+						if (a_5.Max_ < b_4.Max_) { a_5.Max_ = b_4.Max_; }
+						struct8_b34ba5b1 result_15 = a_5;
+						v_4 = result_15;
+					}
+				}
+				struct8_b34ba5b1 result_14 = v_4;
+				struct8_b34ba5b1 a_5 = total_3;
+				a_5.Sum_ = a_5.Sum_ + result_14.Sum_;
+				if (a_5.Max_ < result_14.Max_) { a_5.Max_ = result_14.Max_; }
+				struct8_b34ba5b1 result_15 = a_5;
+				total_3 = result_15;
+			}
+		}
+		struct8_b34ba5b1 result_14 = total_3;
+		struct8_b34ba5b1 v_3 = result_14;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_2 < 1ll) {
+				struct8_b34ba5b1 result_15 = v_3;
+				if (d_2 <= 0ll) {
+					struct8_b34ba5b1 a_5 = result_15;
+					struct8_b34ba5b1 b_4 = v_3;
+					a_5.Sum_ = a_5.Sum_ + b_4.Sum_;
+					if (a_5.Max_ < b_4.Max_) { a_5.Max_ = b_4.Max_; }
+					struct8_b34ba5b1 result_16 = a_5;
+					v_3 = result_16;
+				}
+			}
+		}
+		struct8_b34ba5b1 result_15 = v_3;
+		result_5 = result_15;
+		result_6 = (b8)1;
+	} sumWithMax_done_2:;
+	struct8_b34ba5b1 result_7 = result_5;
+	if (result_6) {
+		CHECK_LT(0ll, args.out_.len, 4);
+		*args.out_.data = result_7;
+	}
+}
+SURI_ENTRIES(device_test__sumWithMax, struct72_3f09fea3)
+
+// Kernel device_test.greatestOf
+SURI_KERNEL(device_test__greatestOf, struct72_49a8f5d1) {
+	f64 result_1 = suri_from_bits_f64(18442240474082181120ull);
+	f64 total_1 = 0.0;
+	i64 lo_1 = 0ll;
+	i64 run_1 = ADD(i64, suri_div_i64(SUB(i64, suri_max_i64(args.x_.len, 1ll), 1ll), suri_blocks), 1ll);
+	i64 unit_1 = 1ll;
+	if (MUL(i64, 8ll, unit_1) < run_1) { unit_1 = MUL(i64, unit_1, 8ll); }
+	run_1 = SUB(i64, ADD(i64, run_1, unit_1), 1ll) & (SUB(i64, unit_1, 1ll) ^ (-1ll));
+	lo_1 = suri_max_i64(MUL(i64, suri_block, run_1), 0ll);
+	i64 result_2 = lo_1;
+	i64 result_3 = suri_min_i64(ADD(i64, lo_1, run_1), args.x_.len);
+	f64 total_2 = result_1;
+	i64 next_1 = result_2;
+	i64 run_2 = 64ll;
+	{
+		for (;;) {
+			if (!(next_1 < result_3)) { goto greatestOf_done_1; }
+			i64 first_1 = next_1;
+			u32 changed_1 = 1u;
+			if (64ll <= SUB(i64, result_3, first_1)) {
+				changed_1 = 0u;
+				for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
+					changed_1 = changed_1 | 1u;
+				}
+			}
+			if (changed_1 == 0u) {
+				i64 value_1 = ADD(i64, first_1, 64ll);
+				next_1 = value_1;
+				run_2 = 64ll;
+			} else {
+				i64 value_1 = suri_min_i64(ADD(i64, first_1, run_2), result_3);
+				i64 value_2 = MUL(i64, 4ll, run_2);
+				next_1 = value_1;
+				run_2 = value_2;
+				i64 hi_1 = next_1;
+				f64 total_3 = result_1;
+				i64 done_1 = 0ll;
+				i64 n_1 = suri_max_i64(SUB(i64, hi_1, first_1), 0ll) >> 2ull;
+				if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+				f64 a_1 = result_1;
+				f64 b_1 = result_1;
+				f64 c_1 = result_1;
+				f64 d_1 = result_1;
+				i64 each_1 = n_1;
+				i64 end_1 = ADD(i64, first_1, each_1);
+				if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, each_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, each_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 2ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 2ll, each_1))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, MUL(i64, 3ll, each_1)), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, 3ll, each_1))) < ((u64)args.x_.len))) {
+					for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						f64 result_4 = args.x_.data[i_1];
+						f64 x_1 = a_1;
+						f64 result_5 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_1) || (0x1.fffffffffffffp+1023 < result_4)) {
+								result_5 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_2;
+							}
+							result_5 = suri_max_f64(x_1, result_4);
+						} greatestOf_done_2:;
+						f64 result_6 = result_5;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						f64 result_7 = args.x_.data[i_2];
+						f64 x_2 = b_1;
+						f64 result_8 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < result_7)) {
+								result_8 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_3;
+							}
+							result_8 = suri_max_f64(x_2, result_7);
+						} greatestOf_done_3:;
+						f64 result_9 = result_8;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						f64 result_10 = args.x_.data[i_3];
+						f64 x_3 = c_1;
+						f64 result_11 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_3) || (0x1.fffffffffffffp+1023 < result_10)) {
+								result_11 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_4;
+							}
+							result_11 = suri_max_f64(x_3, result_10);
+						} greatestOf_done_4:;
+						f64 result_12 = result_11;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						f64 result_13 = args.x_.data[i_4];
+						f64 x_4 = d_1;
+						f64 result_14 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < result_13)) {
+								result_14 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_5;
+							}
+							result_14 = suri_max_f64(x_4, result_13);
+						} greatestOf_done_5:;
+						f64 result_15 = result_14;
+						a_1 = result_6;
+						b_1 = result_9;
+						c_1 = result_12;
+						d_1 = result_15;
+					}
+				} else {
+					ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+						CHECK_LT(i_1, args.x_.len, 1);
+						f64 result_4 = args.x_.data[i_1];
+						f64 x_1 = a_1;
+						f64 result_5 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_1) || (0x1.fffffffffffffp+1023 < result_4)) {
+								result_5 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_6;
+							}
+							result_5 = suri_max_f64(x_1, result_4);
+						} greatestOf_done_6:;
+						f64 result_6 = result_5;
+						i64 i_2 = ADD(i64, i_1, each_1);
+						CHECK_LT(i_2, args.x_.len, 1);
+						f64 result_7 = args.x_.data[i_2];
+						f64 x_2 = b_1;
+						f64 result_8 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < result_7)) {
+								result_8 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_7;
+							}
+							result_8 = suri_max_f64(x_2, result_7);
+						} greatestOf_done_7:;
+						f64 result_9 = result_8;
+						i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+						CHECK_LT(i_3, args.x_.len, 1);
+						f64 result_10 = args.x_.data[i_3];
+						f64 x_3 = c_1;
+						f64 result_11 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_3) || (0x1.fffffffffffffp+1023 < result_10)) {
+								result_11 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_8;
+							}
+							result_11 = suri_max_f64(x_3, result_10);
+						} greatestOf_done_8:;
+						f64 result_12 = result_11;
+						i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+						CHECK_LT(i_4, args.x_.len, 1);
+						f64 result_13 = args.x_.data[i_4];
+						f64 x_4 = d_1;
+						f64 result_14 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < result_13)) {
+								result_14 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_9;
+							}
+							result_14 = suri_max_f64(x_4, result_13);
+						} greatestOf_done_9:;
+						f64 result_15 = result_14;
+						a_1 = result_6;
+						b_1 = result_9;
+						c_1 = result_12;
+						d_1 = result_15;
+					}
+				}
+				f64 x_1 = a_1;
+				f64 y_1 = b_1;
+				f64 result_4 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_1) || (0x1.fffffffffffffp+1023 < y_1)) {
+						result_4 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_10;
+					}
+					result_4 = suri_max_f64(x_1, y_1);
+				} greatestOf_done_10:;
+				f64 result_5 = result_4;
+				f64 x_2 = c_1;
+				f64 y_2 = d_1;
+				f64 result_6 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < y_2)) {
+						result_6 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_11;
+					}
+					result_6 = suri_max_f64(x_2, y_2);
+				} greatestOf_done_11:;
+				f64 result_7 = result_6;
+				f64 result_8 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < result_5) || (0x1.fffffffffffffp+1023 < result_7)) {
+						result_8 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_12;
+					}
+					result_8 = suri_max_f64(result_5, result_7);
+				} greatestOf_done_12:;
+				f64 result_9 = result_8;
+				i64 result_10 = MUL(i64, 4ll, each_1);
+				total_3 = result_9;
+				done_1 = result_10;
+				i64 first_2 = ADD(i64, first_1, done_1);
+				i64 first_3 = first_2;
+				if (((((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_3) < ((u64)args.x_.len))) {
+					for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						f64 v_1 = result_1;
+						if (first_4 < hi_1) {
+							f64 result_11 = args.x_.data[first_4];
+							v_1 = result_11;
+						}
+						f64 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								f64 x_3 = v_2;
+								f64 y_3 = v_2;
+								f64 sent_1 = x_3;
+								sent_1 = y_3;
+								y_3 = sent_1;
+								f64 x_4 = x_3;
+								f64 y_4 = y_3;
+								f64 result_11 = 0.0;
+								{
+									if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < y_4)) {
+										result_11 = suri_from_bits_f64(9218868437227405312ull);
+										goto greatestOf_done_13;
+									}
+									result_11 = suri_max_f64(x_4, y_4);
+								} greatestOf_done_13:;
+								v_2 = result_11;
+							}
+						}
+						f64 result_11 = v_2;
+						f64 x_3 = total_3;
+						f64 result_12 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_3) || (0x1.fffffffffffffp+1023 < result_11)) {
+								result_12 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_14;
+							}
+							result_12 = suri_max_f64(x_3, result_11);
+						} greatestOf_done_14:;
+						total_3 = result_12;
+					}
+				} else {
+					ROLLED for (i64 first_4 = first_3; first_4 < hi_1; first_4++) {
+						f64 v_1 = result_1;
+						if (first_4 < hi_1) {
+							CHECK_LT(first_4, args.x_.len, 1);
+							f64 result_11 = args.x_.data[first_4];
+							v_1 = result_11;
+						}
+						f64 v_2 = v_1;
+						for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+							if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+								f64 x_3 = v_2;
+								f64 y_3 = v_2;
+								f64 sent_1 = x_3;
+								sent_1 = y_3;
+								y_3 = sent_1;
+								f64 x_4 = x_3;
+								f64 y_4 = y_3;
+								f64 result_11 = 0.0;
+								{
+									if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < y_4)) {
+										result_11 = suri_from_bits_f64(9218868437227405312ull);
+										goto greatestOf_done_15;
+									}
+									result_11 = suri_max_f64(x_4, y_4);
+								} greatestOf_done_15:;
+								v_2 = result_11;
+							}
+						}
+						f64 result_11 = v_2;
+						f64 x_3 = total_3;
+						f64 result_12 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_3) || (0x1.fffffffffffffp+1023 < result_11)) {
+								result_12 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_16;
+							}
+							result_12 = suri_max_f64(x_3, result_11);
+						} greatestOf_done_16:;
+						total_3 = result_12;
+					}
+				}
+				f64 result_11 = total_3;
+				f64 x_3 = total_2;
+				f64 result_12 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_3) || (0x1.fffffffffffffp+1023 < result_11)) {
+						result_12 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_17;
+					}
+					result_12 = suri_max_f64(x_3, result_11);
+				} greatestOf_done_17:;
+				total_2 = result_12;
+			}
+		}
+	} greatestOf_done_1:;
+	total_1 = total_2;
+	f64 v_1 = total_1;
+	f64 v_2 = v_1;
+	for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+		i64 d_1 = suri_shl_i64(1ll, (u64)step_1);
+		if (d_1 < 1ll) {
+			f64 result_4 = v_2;
+			if (d_1 <= 0ll) {
+				f64 y_1 = v_2;
+				f64 result_5 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < result_4) || (0x1.fffffffffffffp+1023 < y_1)) {
+						result_5 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_18;
+					}
+					result_5 = suri_max_f64(result_4, y_1);
+				} greatestOf_done_18:;
+				v_2 = result_5;
+			}
+		}
+	}
+	f64 result_4 = v_2;
+	f64 result_5 = 0.0;
+	b8 result_6 = (b8)0;
+	{
+		CHECK_LT(suri_block, args.suriWorkspace_.len, 2);
+		args.suriWorkspace_.data[suri_block] = result_4;
+		b8 result_7 = suri_sync_last(suri_blocks);
+		if (!result_7) {
+			result_5 = result_1;
+			result_6 = (b8)0;
+			goto greatestOf_done_19;
+		}
+		i64 lo_2 = 0ll;
+		i64 run_3 = ADD(i64, SUB(i64, suri_max_i64(suri_blocks, 1ll), 1ll), 1ll);
+		i64 unit_2 = 1ll;
+		if (MUL(i64, 8ll, unit_2) < run_3) { unit_2 = MUL(i64, unit_2, 8ll); }
+		run_3 = SUB(i64, ADD(i64, run_3, unit_2), 1ll) & (SUB(i64, unit_2, 1ll) ^ (-1ll));
+		lo_2 = 0ll;
+		i64 result_8 = lo_2;
+		i64 result_9 = suri_min_i64(ADD(i64, lo_2, run_3), suri_blocks);
+		f64 total_3 = result_1;
+		i64 done_1 = 0ll;
+		i64 n_1 = suri_max_i64(SUB(i64, result_9, result_8), 0ll) >> 2ull;
+		if ((n_1 % 256ll) == 0ll) { n_1 = suri_max_i64(SUB(i64, n_1, 16ll), 0ll); }
+		f64 a_1 = result_1;
+		f64 b_1 = result_1;
+		f64 c_1 = result_1;
+		f64 d_1 = result_1;
+		i64 each_1 = n_1;
+		i64 end_1 = ADD(i64, result_8, each_1);
+		if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), result_8)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)result_8) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, each_1), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, each_1)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 2ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 2ll, each_1))) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, result_8, MUL(i64, 3ll, each_1)), SUB(i64, end_1, result_8)), -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)ADD(i64, result_8, MUL(i64, 3ll, each_1))) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				f64 result_10 = args.suriWorkspace_.data[i_1];
+				f64 x_1 = a_1;
+				f64 result_11 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_1) || (0x1.fffffffffffffp+1023 < result_10)) {
+						result_11 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_20;
+					}
+					result_11 = suri_max_f64(x_1, result_10);
+				} greatestOf_done_20:;
+				f64 result_12 = result_11;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				f64 result_13 = args.suriWorkspace_.data[i_2];
+				f64 x_2 = b_1;
+				f64 result_14 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < result_13)) {
+						result_14 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_21;
+					}
+					result_14 = suri_max_f64(x_2, result_13);
+				} greatestOf_done_21:;
+				f64 result_15 = result_14;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				f64 result_16 = args.suriWorkspace_.data[i_3];
+				f64 x_3 = c_1;
+				f64 result_17 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_3) || (0x1.fffffffffffffp+1023 < result_16)) {
+						result_17 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_22;
+					}
+					result_17 = suri_max_f64(x_3, result_16);
+				} greatestOf_done_22:;
+				f64 result_18 = result_17;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				f64 result_19 = args.suriWorkspace_.data[i_4];
+				f64 x_4 = d_1;
+				f64 result_20 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < result_19)) {
+						result_20 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_23;
+					}
+					result_20 = suri_max_f64(x_4, result_19);
+				} greatestOf_done_23:;
+				f64 result_21 = result_20;
+				a_1 = result_12;
+				b_1 = result_15;
+				c_1 = result_18;
+				d_1 = result_21;
+			}
+		} else {
+			ROLLED for (i64 i_1 = result_8; i_1 < end_1; i_1++) {
+				CHECK_LT(i_1, args.suriWorkspace_.len, 2);
+				f64 result_10 = args.suriWorkspace_.data[i_1];
+				f64 x_1 = a_1;
+				f64 result_11 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_1) || (0x1.fffffffffffffp+1023 < result_10)) {
+						result_11 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_24;
+					}
+					result_11 = suri_max_f64(x_1, result_10);
+				} greatestOf_done_24:;
+				f64 result_12 = result_11;
+				i64 i_2 = ADD(i64, i_1, each_1);
+				CHECK_LT(i_2, args.suriWorkspace_.len, 2);
+				f64 result_13 = args.suriWorkspace_.data[i_2];
+				f64 x_2 = b_1;
+				f64 result_14 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < result_13)) {
+						result_14 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_25;
+					}
+					result_14 = suri_max_f64(x_2, result_13);
+				} greatestOf_done_25:;
+				f64 result_15 = result_14;
+				i64 i_3 = ADD(i64, i_1, MUL(i64, 2ll, each_1));
+				CHECK_LT(i_3, args.suriWorkspace_.len, 2);
+				f64 result_16 = args.suriWorkspace_.data[i_3];
+				f64 x_3 = c_1;
+				f64 result_17 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_3) || (0x1.fffffffffffffp+1023 < result_16)) {
+						result_17 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_26;
+					}
+					result_17 = suri_max_f64(x_3, result_16);
+				} greatestOf_done_26:;
+				f64 result_18 = result_17;
+				i64 i_4 = ADD(i64, i_1, MUL(i64, 3ll, each_1));
+				CHECK_LT(i_4, args.suriWorkspace_.len, 2);
+				f64 result_19 = args.suriWorkspace_.data[i_4];
+				f64 x_4 = d_1;
+				f64 result_20 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < result_19)) {
+						result_20 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_27;
+					}
+					result_20 = suri_max_f64(x_4, result_19);
+				} greatestOf_done_27:;
+				f64 result_21 = result_20;
+				a_1 = result_12;
+				b_1 = result_15;
+				c_1 = result_18;
+				d_1 = result_21;
+			}
+		}
+		f64 x_1 = a_1;
+		f64 y_1 = b_1;
+		f64 result_10 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_1) || (0x1.fffffffffffffp+1023 < y_1)) {
+				result_10 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_28;
+			}
+			result_10 = suri_max_f64(x_1, y_1);
+		} greatestOf_done_28:;
+		f64 result_11 = result_10;
+		f64 x_2 = c_1;
+		f64 y_2 = d_1;
+		f64 result_12 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < x_2) || (0x1.fffffffffffffp+1023 < y_2)) {
+				result_12 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_29;
+			}
+			result_12 = suri_max_f64(x_2, y_2);
+		} greatestOf_done_29:;
+		f64 result_13 = result_12;
+		f64 result_14 = 0.0;
+		{
+			if ((0x1.fffffffffffffp+1023 < result_11) || (0x1.fffffffffffffp+1023 < result_13)) {
+				result_14 = suri_from_bits_f64(9218868437227405312ull);
+				goto greatestOf_done_30;
+			}
+			result_14 = suri_max_f64(result_11, result_13);
+		} greatestOf_done_30:;
+		f64 result_15 = result_14;
+		i64 result_16 = MUL(i64, 4ll, each_1);
+		total_3 = result_15;
+		done_1 = result_16;
+		i64 first_1 = ADD(i64, result_8, done_1);
+		i64 first_2 = first_1;
+		if (((((u64)SUB(i64, SUB(i64, result_9, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < ((u64)args.suriWorkspace_.len))) && (((u64)first_2) < ((u64)args.suriWorkspace_.len))) {
+			for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				f64 v_3 = result_1;
+				if (first_3 < result_9) {
+					f64 result_17 = args.suriWorkspace_.data[first_3];
+					v_3 = result_17;
+				}
+				f64 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						f64 x_3 = v_4;
+						f64 y_3 = v_4;
+						f64 sent_1 = x_3;
+						sent_1 = y_3;
+						y_3 = sent_1;
+						f64 x_4 = x_3;
+						f64 y_4 = y_3;
+						f64 result_17 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < y_4)) {
+								result_17 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_31;
+							}
+							result_17 = suri_max_f64(x_4, y_4);
+						} greatestOf_done_31:;
+						v_4 = result_17;
+					}
+				}
+				f64 result_17 = v_4;
+				f64 x_3 = total_3;
+				f64 result_18 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_3) || (0x1.fffffffffffffp+1023 < result_17)) {
+						result_18 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_32;
+					}
+					result_18 = suri_max_f64(x_3, result_17);
+				} greatestOf_done_32:;
+				total_3 = result_18;
+			}
+		} else {
+			ROLLED for (i64 first_3 = first_2; first_3 < result_9; first_3++) {
+				f64 v_3 = result_1;
+				if (first_3 < result_9) {
+					CHECK_LT(first_3, args.suriWorkspace_.len, 2);
+					f64 result_17 = args.suriWorkspace_.data[first_3];
+					v_3 = result_17;
+				}
+				f64 v_4 = v_3;
+				for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+					if (suri_shl_i64(1ll, (u64)step_1) < 1ll) {
+						f64 x_3 = v_4;
+						f64 y_3 = v_4;
+						f64 sent_1 = x_3;
+						sent_1 = y_3;
+						y_3 = sent_1;
+						f64 x_4 = x_3;
+						f64 y_4 = y_3;
+						f64 result_17 = 0.0;
+						{
+							if ((0x1.fffffffffffffp+1023 < x_4) || (0x1.fffffffffffffp+1023 < y_4)) {
+								result_17 = suri_from_bits_f64(9218868437227405312ull);
+								goto greatestOf_done_33;
+							}
+							result_17 = suri_max_f64(x_4, y_4);
+						} greatestOf_done_33:;
+						v_4 = result_17;
+					}
+				}
+				f64 result_17 = v_4;
+				f64 x_3 = total_3;
+				f64 result_18 = 0.0;
+				{
+					if ((0x1.fffffffffffffp+1023 < x_3) || (0x1.fffffffffffffp+1023 < result_17)) {
+						result_18 = suri_from_bits_f64(9218868437227405312ull);
+						goto greatestOf_done_34;
+					}
+					result_18 = suri_max_f64(x_3, result_17);
+				} greatestOf_done_34:;
+				total_3 = result_18;
+			}
+		}
+		f64 v_3 = total_3;
+		for (i64 step_1 = 0ll; step_1 < 6ll; step_1++) {
+			i64 d_2 = suri_shl_i64(1ll, (u64)step_1);
+			if (d_2 < 1ll) {
+				f64 result_17 = v_3;
+				if (d_2 <= 0ll) {
+					f64 y_3 = v_3;
+					f64 result_18 = 0.0;
+					{
+						if ((0x1.fffffffffffffp+1023 < result_17) || (0x1.fffffffffffffp+1023 < y_3)) {
+							result_18 = suri_from_bits_f64(9218868437227405312ull);
+							goto greatestOf_done_35;
+						}
+						result_18 = suri_max_f64(result_17, y_3);
+					} greatestOf_done_35:;
+					v_3 = result_18;
+				}
+			}
+		}
+		result_5 = v_3;
+		result_6 = (b8)1;
+	} greatestOf_done_19:;
+	f64 result_7 = result_5;
+	if (result_6) {
+		CHECK_LT(0ll, args.out_.len, 3);
+		*args.out_.data = result_7;
+	}
+}
+SURI_ENTRIES(device_test__greatestOf, struct72_49a8f5d1)
+
 // Kernel device_test.sumAll
 SURI_KERNEL(device_test__sumAll, struct72_19c551ac) {
 	f32 total_1 = 0.0f;
@@ -4646,6 +5691,8 @@ void *suri_entry_32611a16cc7e5a94(int kernel, int level) {
 	if (kernel == 41) return SURI_AT_LEVEL(device_test__scanAll_mixed, level);
 	if (kernel == 42) return SURI_AT_LEVEL(device_test__findLow, level);
 	if (kernel == 43) return SURI_AT_LEVEL(device_test__findLowestZero, level);
-	if (kernel == 44) return SURI_AT_LEVEL(device_test__sumAll, level);
+	if (kernel == 44) return SURI_AT_LEVEL(device_test__sumWithMax, level);
+	if (kernel == 45) return SURI_AT_LEVEL(device_test__greatestOf, level);
+	if (kernel == 46) return SURI_AT_LEVEL(device_test__sumAll, level);
 	return 0;
 }

@@ -267,6 +267,12 @@ SURI_FN f64 suri_min_f64(f64 a, f64 b) {
 	return a != a ? a : least;
 }
 
+SURI_FN f64 suri_max_f64(f64 a, f64 b) {
+	f64 greatest = a > b ? a : b;
+	greatest = a == b ? suri_from_bits_f64(suri_bits_f64(a) & suri_bits_f64(b)) : greatest;
+	return a != a ? a : greatest;
+}
+
 // The total of 16 partial sums, as a tree.
 SURI_FN f32 suri_total_f32(const f32 *part) {
 	f32 half[8], quarter[4];
@@ -320,12 +326,6 @@ SURI_PURE u64 suri_max_u64(u64 a, u64 b) { return a > b ? a : b; }
 SURI_FN u64 suri_atomic_max_u64(u64 *p, u64 v) { suri_update(p, suri_max_u64(old, v)); }
 
 SURI_FN f32 suri_atomic_max_f32(f32 *p, f32 v) { suri_update(p, suri_max_f32(old, v)); }
-
-SURI_FN f64 suri_max_f64(f64 a, f64 b) {
-	f64 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f64(suri_bits_f64(a) & suri_bits_f64(b)) : greatest;
-	return a != a ? a : greatest;
-}
 
 SURI_FN f64 suri_atomic_max_f64(f64 *p, f64 v) { suri_update(p, suri_max_f64(old, v)); }
 

@@ -828,6 +828,6 @@ SURI_KERNEL(device_test__dealAll, struct72_4819327e) {
 SURI_ENTRIES(device_test__dealAll, struct72_4819327e)
 
 void *suri_entry_37b3551b84a14831(int kernel, int level) {
-	if (kernel == 45) return SURI_AT_LEVEL(device_test__dealAll, level);
+	if (kernel == 47) return SURI_AT_LEVEL(device_test__dealAll, level);
 	return 0;
 }

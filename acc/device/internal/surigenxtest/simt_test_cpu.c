@@ -151,7 +151,7 @@ SURI_KERNEL(device_test__racy, struct80_581211a8) {
 suri_scalar_entries(device_test__racy, struct80_581211a8)
 
 void *suri_entry_94110bb11e2e9b31(int kernel, int level) {
-	if (kernel == 46) return SURI_AT_LEVEL(device_test__diverge, level);
-	if (kernel == 47) return SURI_AT_LEVEL(device_test__racy, level);
+	if (kernel == 48) return SURI_AT_LEVEL(device_test__diverge, level);
+	if (kernel == 49) return SURI_AT_LEVEL(device_test__racy, level);
 	return 0;
 }

@@ -144,8 +144,8 @@ SURI_KERNEL(device_test__countWanted, struct24_deac5ada) {
 suri_scalar_entries(device_test__countWanted, struct24_deac5ada)
 
 void *suri_entry_039a7fcb3599bb44(int kernel, int level) {
-	if (kernel == 48) return SURI_AT_LEVEL(device_test__scanTile, level);
-	if (kernel == 49) return SURI_AT_LEVEL(device_test__countTile, level);
-	if (kernel == 50) return SURI_AT_LEVEL(device_test__countWanted, level);
+	if (kernel == 50) return SURI_AT_LEVEL(device_test__scanTile, level);
+	if (kernel == 51) return SURI_AT_LEVEL(device_test__countTile, level);
+	if (kernel == 52) return SURI_AT_LEVEL(device_test__countWanted, level);
 	return 0;
 }

@@ -515,8 +515,8 @@ SURI_KERNEL(prim__argMin, struct72_9fa629d5) {
 							}
 							result_3 = before_1;
 						} lesser_done_1:;
-						struct8_c740b2a3 after_1 = result_3;
-						changed_1 = changed_1 | ((suri_bits_f32(before_1.Value_) ^ suri_bits_f32(after_1.Value_)) | (((u32)before_1.Place_) ^ ((u32)after_1.Place_)));
+						struct8_c740b2a3 result_4 = result_3;
+						changed_1 = changed_1 | ((suri_bits_f32(before_1.Value_) ^ suri_bits_f32(result_4.Value_)) | (((u32)before_1.Place_) ^ ((u32)result_4.Place_)));
 					}
 				} else {
 					ROLLED for (i64 k_1 = 0ll; k_1 < 64ll; k_1++) {
@@ -533,8 +533,8 @@ SURI_KERNEL(prim__argMin, struct72_9fa629d5) {
 							}
 							result_3 = before_1;
 						} lesser_done_2:;
-						struct8_c740b2a3 after_1 = result_3;
-						changed_1 = changed_1 | ((suri_bits_f32(before_1.Value_) ^ suri_bits_f32(after_1.Value_)) | (((u32)before_1.Place_) ^ ((u32)after_1.Place_)));
+						struct8_c740b2a3 result_4 = result_3;
+						changed_1 = changed_1 | ((suri_bits_f32(before_1.Value_) ^ suri_bits_f32(result_4.Value_)) | (((u32)before_1.Place_) ^ ((u32)result_4.Place_)));
 					}
 				}
 			}

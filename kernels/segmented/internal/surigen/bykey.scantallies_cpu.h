@@ -42,54 +42,40 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 				u32 changed_1 = 1u;
 				if (64ll <= SUB(i64, result_5, first_2)) {
 					changed_1 = 0u;
+#if PICK(1, 1, 0, 0)
 					if ((((u64)first_2) < ((u64)args.tallies_.len)) && (((u64)ADD(i64, first_2, 63ll)) < ((u64)args.tallies_.len))) {
 						for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
-							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_1 = total_2;
-							i64 part_1 = ADD(i64, first_2, k_2);
-							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = args.tallies_.data[part_1];
-							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_6;
+							PICK(struct8_d82b861c, struct16_88bae371, , ) before_1 = total_2;
+							i64 i_1 = ADD(i64, first_2, k_2);
+							PICK(struct8_d82b861c, struct16_88bae371, , ) result_6 = args.tallies_.data[i_1];
+							PICK(struct8_d82b861c, struct16_88bae371, , ) b_1 = result_6;
 							if (b_1.Runs_ == 0) {
-								PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
-								PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
+								PICK(u32, u64, , ) b_2 = b_1.Open_;
+								PICK(u32, u64, , ) result_7 = PICK(0u, 0ull, , );
 								{
 									if (args.op_.Least_) {
-										PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+										PICK(u32, u64, , ) result_8 = PICK(0u, 0ull, , );
 										{
 											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
 												result_8 = (before_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_8 = UNFUSED(before_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
 												goto turn_done_2;
 											}
 											result_8 = before_1.Open_;
 										} turn_done_2:;
-										PICK(u32, u64, f32, f64) result_9 = result_8;
-										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+										PICK(u32, u64, , ) result_9 = result_8;
+										PICK(u32, u64, , ) result_10 = PICK(0u, 0ull, , );
 										{
 											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
 												result_10 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_10 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
 												goto turn_done_3;
 											}
 											result_10 = b_2;
 										} turn_done_3:;
-										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
-										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										PICK(u32, u64, , ) x_1 = PICK(suri_min_u32, suri_min_u64, , )(result_9, result_10);
+										PICK(u32, u64, , ) result_11 = PICK(0u, 0ull, , );
 										{
 											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
 												result_11 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
 												goto turn_done_4;
 											}
 											result_11 = x_1;
@@ -102,69 +88,50 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 								b_1.Open_ = result_7;
 							}
 							i32 result_Runs_1 = ADD(i32, before_1.Runs_, b_1.Runs_);
-							PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+							PICK(u32, u64, , ) result_Open_1 = b_1.Open_;
+#endif
 #if PICK(1, 0, 0, 0)
 							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | (before_1.Open_ ^ result_Open_1));
 #endif
 #if PICK(0, 1, 0, 0)
 							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | ((u32)((before_1.Open_ ^ result_Open_1) | ((before_1.Open_ ^ result_Open_1) >> 32ull))));
 #endif
-#if PICK(0, 0, 1, 0)
-							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | (suri_bits_f32(before_1.Open_) ^ suri_bits_f32(result_Open_1)));
-#endif
-#if PICK(0, 0, 0, 1)
-							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | ((u32)((suri_bits_f64(before_1.Open_) ^ suri_bits_f64(result_Open_1)) | ((suri_bits_f64(before_1.Open_) ^ suri_bits_f64(result_Open_1)) >> 32ull))));
-#endif
+#if PICK(1, 1, 0, 0)
 						}
 					} else {
 						ROLLED for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
-							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) before_1 = total_2;
-							i64 part_1 = ADD(i64, first_2, k_2);
-							CHECK_LT(part_1, args.tallies_.len, 1);
-							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) result_6 = args.tallies_.data[part_1];
-							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) b_1 = result_6;
+							PICK(struct8_d82b861c, struct16_88bae371, , ) before_1 = total_2;
+							i64 i_1 = ADD(i64, first_2, k_2);
+							CHECK_LT(i_1, args.tallies_.len, 1);
+							PICK(struct8_d82b861c, struct16_88bae371, , ) result_6 = args.tallies_.data[i_1];
+							PICK(struct8_d82b861c, struct16_88bae371, , ) b_1 = result_6;
 							if (b_1.Runs_ == 0) {
-								PICK(u32, u64, f32, f64) b_2 = b_1.Open_;
-								PICK(u32, u64, f32, f64) result_7 = PICK(0u, 0ull, 0.0f, 0.0);
+								PICK(u32, u64, , ) b_2 = b_1.Open_;
+								PICK(u32, u64, , ) result_7 = PICK(0u, 0ull, , );
 								{
 									if (args.op_.Least_) {
-										PICK(u32, u64, f32, f64) result_8 = PICK(0u, 0ull, 0.0f, 0.0);
+										PICK(u32, u64, , ) result_8 = PICK(0u, 0ull, , );
 										{
 											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
 												result_8 = (before_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_8 = UNFUSED(before_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
-#endif
 												goto turn_done_5;
 											}
 											result_8 = before_1.Open_;
 										} turn_done_5:;
-										PICK(u32, u64, f32, f64) result_9 = result_8;
-										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
+										PICK(u32, u64, , ) result_9 = result_8;
+										PICK(u32, u64, , ) result_10 = PICK(0u, 0ull, , );
 										{
 											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
 												result_10 = (b_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_10 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
-#endif
 												goto turn_done_6;
 											}
 											result_10 = b_2;
 										} turn_done_6:;
-										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
-										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
+										PICK(u32, u64, , ) x_1 = PICK(suri_min_u32, suri_min_u64, , )(result_9, result_10);
+										PICK(u32, u64, , ) result_11 = PICK(0u, 0ull, , );
 										{
 											if (args.op_.Least_) {
-#if PICK(1, 1, 0, 0)
 												result_11 = (x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
-#if PICK(0, 0, 1, 1)
-												result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
-#endif
 												goto turn_done_7;
 											}
 											result_11 = x_1;
@@ -177,20 +144,21 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 								b_1.Open_ = result_7;
 							}
 							i32 result_Runs_1 = ADD(i32, before_1.Runs_, b_1.Runs_);
-							PICK(u32, u64, f32, f64) result_Open_1 = b_1.Open_;
+							PICK(u32, u64, , ) result_Open_1 = b_1.Open_;
+#endif
 #if PICK(1, 0, 0, 0)
 							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | (before_1.Open_ ^ result_Open_1));
 #endif
 #if PICK(0, 1, 0, 0)
 							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | ((u32)((before_1.Open_ ^ result_Open_1) | ((before_1.Open_ ^ result_Open_1) >> 32ull))));
 #endif
-#if PICK(0, 0, 1, 0)
-							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | (suri_bits_f32(before_1.Open_) ^ suri_bits_f32(result_Open_1)));
-#endif
-#if PICK(0, 0, 0, 1)
-							changed_1 = changed_1 | ((((u32)before_1.Runs_) ^ ((u32)result_Runs_1)) | ((u32)((suri_bits_f64(before_1.Open_) ^ suri_bits_f64(result_Open_1)) | ((suri_bits_f64(before_1.Open_) ^ suri_bits_f64(result_Open_1)) >> 32ull))));
-#endif
+#if PICK(1, 1, 0, 0)
 						}
+#endif
+#if PICK(0, 0, 1, 1)
+					for (i64 k_2 = 0ll; k_2 < 64ll; k_2++) {
+						changed_1 = changed_1 | 1u;
+#endif
 					}
 				}
 				if (changed_1 == 0u) {
@@ -232,10 +200,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_8 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_8;
+												goto PICK(turn_done_8, turn_done_8, turn_done_2, turn_done_2);
 											}
 											result_8 = a_2.Open_;
-										} turn_done_8:;
+										} PICK(turn_done_8, turn_done_8, turn_done_2, turn_done_2):;
 										PICK(u32, u64, f32, f64) result_9 = result_8;
 										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -246,10 +214,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_10 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_9;
+												goto PICK(turn_done_9, turn_done_9, turn_done_3, turn_done_3);
 											}
 											result_10 = b_3;
-										} turn_done_9:;
+										} PICK(turn_done_9, turn_done_9, turn_done_3, turn_done_3):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
 										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -260,15 +228,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_10;
+												goto PICK(turn_done_10, turn_done_10, turn_done_4, turn_done_4);
 											}
 											result_11 = x_1;
-										} turn_done_10:;
+										} PICK(turn_done_10, turn_done_10, turn_done_4, turn_done_4):;
 										result_7 = result_11;
-										goto combine_done_3;
+										goto PICK(combine_done_3, combine_done_3, combine_done_1, combine_done_1);
 									}
 									result_7 = a_2.Open_ + b_3;
-								} combine_done_3:;
+								} PICK(combine_done_3, combine_done_3, combine_done_1, combine_done_1):;
 								b_2.Open_ = result_7;
 							}
 							i32 result_Runs_1 = ADD(i32, a_2.Runs_, b_2.Runs_);
@@ -291,10 +259,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_9 = UNFUSED(a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_11;
+												goto PICK(turn_done_11, turn_done_11, turn_done_5, turn_done_5);
 											}
 											result_9 = a_3.Open_;
-										} turn_done_11:;
+										} PICK(turn_done_11, turn_done_11, turn_done_5, turn_done_5):;
 										PICK(u32, u64, f32, f64) result_10 = result_9;
 										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -305,10 +273,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_11 = UNFUSED(b_4 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_12;
+												goto PICK(turn_done_12, turn_done_12, turn_done_6, turn_done_6);
 											}
 											result_11 = b_4;
-										} turn_done_12:;
+										} PICK(turn_done_12, turn_done_12, turn_done_6, turn_done_6):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
 										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -319,15 +287,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_13;
+												goto PICK(turn_done_13, turn_done_13, turn_done_7, turn_done_7);
 											}
 											result_12 = x_1;
-										} turn_done_13:;
+										} PICK(turn_done_13, turn_done_13, turn_done_7, turn_done_7):;
 										result_8 = result_12;
-										goto combine_done_4;
+										goto PICK(combine_done_4, combine_done_4, combine_done_2, combine_done_2);
 									}
 									result_8 = a_3.Open_ + b_4;
-								} combine_done_4:;
+								} PICK(combine_done_4, combine_done_4, combine_done_2, combine_done_2):;
 								b_3.Open_ = result_8;
 							}
 							i32 result_Runs_2 = ADD(i32, a_3.Runs_, b_3.Runs_);
@@ -350,10 +318,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_10 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_14;
+												goto PICK(turn_done_14, turn_done_14, turn_done_8, turn_done_8);
 											}
 											result_10 = a_4.Open_;
-										} turn_done_14:;
+										} PICK(turn_done_14, turn_done_14, turn_done_8, turn_done_8):;
 										PICK(u32, u64, f32, f64) result_11 = result_10;
 										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -364,10 +332,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_12 = UNFUSED(b_5 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_15;
+												goto PICK(turn_done_15, turn_done_15, turn_done_9, turn_done_9);
 											}
 											result_12 = b_5;
-										} turn_done_15:;
+										} PICK(turn_done_15, turn_done_15, turn_done_9, turn_done_9):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
 										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -378,15 +346,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_16;
+												goto PICK(turn_done_16, turn_done_16, turn_done_10, turn_done_10);
 											}
 											result_13 = x_1;
-										} turn_done_16:;
+										} PICK(turn_done_16, turn_done_16, turn_done_10, turn_done_10):;
 										result_9 = result_13;
-										goto combine_done_5;
+										goto PICK(combine_done_5, combine_done_5, combine_done_3, combine_done_3);
 									}
 									result_9 = a_4.Open_ + b_5;
-								} combine_done_5:;
+								} PICK(combine_done_5, combine_done_5, combine_done_3, combine_done_3):;
 								b_4.Open_ = result_9;
 							}
 							i32 result_Runs_3 = ADD(i32, a_4.Runs_, b_4.Runs_);
@@ -409,10 +377,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_11 = UNFUSED(a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_17;
+												goto PICK(turn_done_17, turn_done_17, turn_done_11, turn_done_11);
 											}
 											result_11 = a_5.Open_;
-										} turn_done_17:;
+										} PICK(turn_done_17, turn_done_17, turn_done_11, turn_done_11):;
 										PICK(u32, u64, f32, f64) result_12 = result_11;
 										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -423,10 +391,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_13 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_18;
+												goto PICK(turn_done_18, turn_done_18, turn_done_12, turn_done_12);
 											}
 											result_13 = b_6;
-										} turn_done_18:;
+										} PICK(turn_done_18, turn_done_18, turn_done_12, turn_done_12):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 										PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -437,15 +405,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_19;
+												goto PICK(turn_done_19, turn_done_19, turn_done_13, turn_done_13);
 											}
 											result_14 = x_1;
-										} turn_done_19:;
+										} PICK(turn_done_19, turn_done_19, turn_done_13, turn_done_13):;
 										result_10 = result_14;
-										goto combine_done_6;
+										goto PICK(combine_done_6, combine_done_6, combine_done_4, combine_done_4);
 									}
 									result_10 = a_5.Open_ + b_6;
-								} combine_done_6:;
+								} PICK(combine_done_6, combine_done_6, combine_done_4, combine_done_4):;
 								b_5.Open_ = result_10;
 							}
 							i32 result_Runs_4 = ADD(i32, a_5.Runs_, b_5.Runs_);
@@ -475,10 +443,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_8 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_20;
+												goto PICK(turn_done_20, turn_done_20, turn_done_14, turn_done_14);
 											}
 											result_8 = a_2.Open_;
-										} turn_done_20:;
+										} PICK(turn_done_20, turn_done_20, turn_done_14, turn_done_14):;
 										PICK(u32, u64, f32, f64) result_9 = result_8;
 										PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -489,10 +457,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_10 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_21;
+												goto PICK(turn_done_21, turn_done_21, turn_done_15, turn_done_15);
 											}
 											result_10 = b_3;
-										} turn_done_21:;
+										} PICK(turn_done_21, turn_done_21, turn_done_15, turn_done_15):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_9, result_10);
 										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -503,15 +471,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_11 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_22;
+												goto PICK(turn_done_22, turn_done_22, turn_done_16, turn_done_16);
 											}
 											result_11 = x_1;
-										} turn_done_22:;
+										} PICK(turn_done_22, turn_done_22, turn_done_16, turn_done_16):;
 										result_7 = result_11;
-										goto combine_done_7;
+										goto PICK(combine_done_7, combine_done_7, combine_done_5, combine_done_5);
 									}
 									result_7 = a_2.Open_ + b_3;
-								} combine_done_7:;
+								} PICK(combine_done_7, combine_done_7, combine_done_5, combine_done_5):;
 								b_2.Open_ = result_7;
 							}
 							i32 result_Runs_1 = ADD(i32, a_2.Runs_, b_2.Runs_);
@@ -535,10 +503,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_9 = UNFUSED(a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_23;
+												goto PICK(turn_done_23, turn_done_23, turn_done_17, turn_done_17);
 											}
 											result_9 = a_3.Open_;
-										} turn_done_23:;
+										} PICK(turn_done_23, turn_done_23, turn_done_17, turn_done_17):;
 										PICK(u32, u64, f32, f64) result_10 = result_9;
 										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -549,10 +517,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_11 = UNFUSED(b_4 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_24;
+												goto PICK(turn_done_24, turn_done_24, turn_done_18, turn_done_18);
 											}
 											result_11 = b_4;
-										} turn_done_24:;
+										} PICK(turn_done_24, turn_done_24, turn_done_18, turn_done_18):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
 										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -563,15 +531,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_25;
+												goto PICK(turn_done_25, turn_done_25, turn_done_19, turn_done_19);
 											}
 											result_12 = x_1;
-										} turn_done_25:;
+										} PICK(turn_done_25, turn_done_25, turn_done_19, turn_done_19):;
 										result_8 = result_12;
-										goto combine_done_8;
+										goto PICK(combine_done_8, combine_done_8, combine_done_6, combine_done_6);
 									}
 									result_8 = a_3.Open_ + b_4;
-								} combine_done_8:;
+								} PICK(combine_done_8, combine_done_8, combine_done_6, combine_done_6):;
 								b_3.Open_ = result_8;
 							}
 							i32 result_Runs_2 = ADD(i32, a_3.Runs_, b_3.Runs_);
@@ -595,10 +563,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_10 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_26;
+												goto PICK(turn_done_26, turn_done_26, turn_done_20, turn_done_20);
 											}
 											result_10 = a_4.Open_;
-										} turn_done_26:;
+										} PICK(turn_done_26, turn_done_26, turn_done_20, turn_done_20):;
 										PICK(u32, u64, f32, f64) result_11 = result_10;
 										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -609,10 +577,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_12 = UNFUSED(b_5 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_27;
+												goto PICK(turn_done_27, turn_done_27, turn_done_21, turn_done_21);
 											}
 											result_12 = b_5;
-										} turn_done_27:;
+										} PICK(turn_done_27, turn_done_27, turn_done_21, turn_done_21):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
 										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -623,15 +591,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_28;
+												goto PICK(turn_done_28, turn_done_28, turn_done_22, turn_done_22);
 											}
 											result_13 = x_1;
-										} turn_done_28:;
+										} PICK(turn_done_28, turn_done_28, turn_done_22, turn_done_22):;
 										result_9 = result_13;
-										goto combine_done_9;
+										goto PICK(combine_done_9, combine_done_9, combine_done_7, combine_done_7);
 									}
 									result_9 = a_4.Open_ + b_5;
-								} combine_done_9:;
+								} PICK(combine_done_9, combine_done_9, combine_done_7, combine_done_7):;
 								b_4.Open_ = result_9;
 							}
 							i32 result_Runs_3 = ADD(i32, a_4.Runs_, b_4.Runs_);
@@ -655,10 +623,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_11 = UNFUSED(a_5.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_29;
+												goto PICK(turn_done_29, turn_done_29, turn_done_23, turn_done_23);
 											}
 											result_11 = a_5.Open_;
-										} turn_done_29:;
+										} PICK(turn_done_29, turn_done_29, turn_done_23, turn_done_23):;
 										PICK(u32, u64, f32, f64) result_12 = result_11;
 										PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -669,10 +637,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_13 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_30;
+												goto PICK(turn_done_30, turn_done_30, turn_done_24, turn_done_24);
 											}
 											result_13 = b_6;
-										} turn_done_30:;
+										} PICK(turn_done_30, turn_done_30, turn_done_24, turn_done_24):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 										PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -683,15 +651,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_31;
+												goto PICK(turn_done_31, turn_done_31, turn_done_25, turn_done_25);
 											}
 											result_14 = x_1;
-										} turn_done_31:;
+										} PICK(turn_done_31, turn_done_31, turn_done_25, turn_done_25):;
 										result_10 = result_14;
-										goto combine_done_10;
+										goto PICK(combine_done_10, combine_done_10, combine_done_8, combine_done_8);
 									}
 									result_10 = a_5.Open_ + b_6;
-								} combine_done_10:;
+								} PICK(combine_done_10, combine_done_10, combine_done_8, combine_done_8):;
 								b_5.Open_ = result_10;
 							}
 							i32 result_Runs_4 = ADD(i32, a_5.Runs_, b_5.Runs_);
@@ -718,10 +686,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_7 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_32;
+										goto PICK(turn_done_32, turn_done_32, turn_done_26, turn_done_26);
 									}
 									result_7 = a_2.Open_;
-								} turn_done_32:;
+								} PICK(turn_done_32, turn_done_32, turn_done_26, turn_done_26):;
 								PICK(u32, u64, f32, f64) result_8 = result_7;
 								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -732,10 +700,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_9 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_33;
+										goto PICK(turn_done_33, turn_done_33, turn_done_27, turn_done_27);
 									}
 									result_9 = b_3;
-								} turn_done_33:;
+								} PICK(turn_done_33, turn_done_33, turn_done_27, turn_done_27):;
 								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_8, result_9);
 								PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -746,15 +714,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_10 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_34;
+										goto PICK(turn_done_34, turn_done_34, turn_done_28, turn_done_28);
 									}
 									result_10 = x_1;
-								} turn_done_34:;
+								} PICK(turn_done_34, turn_done_34, turn_done_28, turn_done_28):;
 								result_6 = result_10;
-								goto combine_done_11;
+								goto PICK(combine_done_11, combine_done_11, combine_done_9, combine_done_9);
 							}
 							result_6 = a_2.Open_ + b_3;
-						} combine_done_11:;
+						} PICK(combine_done_11, combine_done_11, combine_done_9, combine_done_9):;
 						b_2.Open_ = result_6;
 					}
 					i32 result_Runs_1 = ADD(i32, a_2.Runs_, b_2.Runs_);
@@ -775,10 +743,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_7 = UNFUSED(a_3.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_35;
+										goto PICK(turn_done_35, turn_done_35, turn_done_29, turn_done_29);
 									}
 									result_7 = a_3.Open_;
-								} turn_done_35:;
+								} PICK(turn_done_35, turn_done_35, turn_done_29, turn_done_29):;
 								PICK(u32, u64, f32, f64) result_8 = result_7;
 								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -789,10 +757,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_9 = UNFUSED(b_4 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_36;
+										goto PICK(turn_done_36, turn_done_36, turn_done_30, turn_done_30);
 									}
 									result_9 = b_4;
-								} turn_done_36:;
+								} PICK(turn_done_36, turn_done_36, turn_done_30, turn_done_30):;
 								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_8, result_9);
 								PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -803,15 +771,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_10 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_37;
+										goto PICK(turn_done_37, turn_done_37, turn_done_31, turn_done_31);
 									}
 									result_10 = x_1;
-								} turn_done_37:;
+								} PICK(turn_done_37, turn_done_37, turn_done_31, turn_done_31):;
 								result_6 = result_10;
-								goto combine_done_12;
+								goto PICK(combine_done_12, combine_done_12, combine_done_10, combine_done_10);
 							}
 							result_6 = a_3.Open_ + b_4;
-						} combine_done_12:;
+						} PICK(combine_done_12, combine_done_12, combine_done_10, combine_done_10):;
 						b_3.Open_ = result_6;
 					}
 					i32 result_Runs_2 = ADD(i32, a_3.Runs_, b_3.Runs_);
@@ -831,10 +799,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_7 = UNFUSED(result_Open_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_38;
+										goto PICK(turn_done_38, turn_done_38, turn_done_32, turn_done_32);
 									}
 									result_7 = result_Open_1;
-								} turn_done_38:;
+								} PICK(turn_done_38, turn_done_38, turn_done_32, turn_done_32):;
 								PICK(u32, u64, f32, f64) result_8 = result_7;
 								PICK(u32, u64, f32, f64) result_9 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -845,10 +813,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_9 = UNFUSED(b_5 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_39;
+										goto PICK(turn_done_39, turn_done_39, turn_done_33, turn_done_33);
 									}
 									result_9 = b_5;
-								} turn_done_39:;
+								} PICK(turn_done_39, turn_done_39, turn_done_33, turn_done_33):;
 								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_8, result_9);
 								PICK(u32, u64, f32, f64) result_10 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -859,15 +827,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_10 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_40;
+										goto PICK(turn_done_40, turn_done_40, turn_done_34, turn_done_34);
 									}
 									result_10 = x_1;
-								} turn_done_40:;
+								} PICK(turn_done_40, turn_done_40, turn_done_34, turn_done_34):;
 								result_6 = result_10;
-								goto combine_done_13;
+								goto PICK(combine_done_13, combine_done_13, combine_done_11, combine_done_11);
 							}
 							result_6 = result_Open_1 + b_5;
-						} combine_done_13:;
+						} PICK(combine_done_13, combine_done_13, combine_done_11, combine_done_11):;
 						b_4.Open_ = result_6;
 					}
 					i32 result_Runs_3 = ADD(i32, result_Runs_1, b_4.Runs_);
@@ -909,10 +877,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 														result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-														goto turn_done_41;
+														goto PICK(turn_done_41, turn_done_41, turn_done_35, turn_done_35);
 													}
 													result_9 = a_4.Open_;
-												} turn_done_41:;
+												} PICK(turn_done_41, turn_done_41, turn_done_35, turn_done_35):;
 												PICK(u32, u64, f32, f64) result_10 = result_9;
 												PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 												{
@@ -923,10 +891,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 														result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-														goto turn_done_42;
+														goto PICK(turn_done_42, turn_done_42, turn_done_36, turn_done_36);
 													}
 													result_11 = b_6;
-												} turn_done_42:;
+												} PICK(turn_done_42, turn_done_42, turn_done_36, turn_done_36):;
 												PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
 												PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 												{
@@ -937,15 +905,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 														result_12 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-														goto turn_done_43;
+														goto PICK(turn_done_43, turn_done_43, turn_done_37, turn_done_37);
 													}
 													result_12 = x_2;
-												} turn_done_43:;
+												} PICK(turn_done_43, turn_done_43, turn_done_37, turn_done_37):;
 												result_8 = result_12;
-												goto combine_done_14;
+												goto PICK(combine_done_14, combine_done_14, combine_done_12, combine_done_12);
 											}
 											result_8 = a_4.Open_ + b_6;
-										} combine_done_14:;
+										} PICK(combine_done_14, combine_done_14, combine_done_12, combine_done_12):;
 										b_5.Open_ = result_8;
 									}
 									i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
@@ -970,10 +938,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_44;
+												goto PICK(turn_done_44, turn_done_44, turn_done_38, turn_done_38);
 											}
 											result_9 = a_4.Open_;
-										} turn_done_44:;
+										} PICK(turn_done_44, turn_done_44, turn_done_38, turn_done_38):;
 										PICK(u32, u64, f32, f64) result_10 = result_9;
 										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -984,10 +952,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_45;
+												goto PICK(turn_done_45, turn_done_45, turn_done_39, turn_done_39);
 											}
 											result_11 = b_6;
-										} turn_done_45:;
+										} PICK(turn_done_45, turn_done_45, turn_done_39, turn_done_39):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
 										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -998,15 +966,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_46;
+												goto PICK(turn_done_46, turn_done_46, turn_done_40, turn_done_40);
 											}
 											result_12 = x_1;
-										} turn_done_46:;
+										} PICK(turn_done_46, turn_done_46, turn_done_40, turn_done_40):;
 										result_8 = result_12;
-										goto combine_done_15;
+										goto PICK(combine_done_15, combine_done_15, combine_done_13, combine_done_13);
 									}
 									result_8 = a_4.Open_ + b_6;
-								} combine_done_15:;
+								} PICK(combine_done_15, combine_done_15, combine_done_13, combine_done_13):;
 								b_5.Open_ = result_8;
 							}
 							i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
@@ -1046,10 +1014,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 														result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-														goto turn_done_47;
+														goto PICK(turn_done_47, turn_done_47, turn_done_41, turn_done_41);
 													}
 													result_9 = a_4.Open_;
-												} turn_done_47:;
+												} PICK(turn_done_47, turn_done_47, turn_done_41, turn_done_41):;
 												PICK(u32, u64, f32, f64) result_10 = result_9;
 												PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 												{
@@ -1060,10 +1028,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 														result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-														goto turn_done_48;
+														goto PICK(turn_done_48, turn_done_48, turn_done_42, turn_done_42);
 													}
 													result_11 = b_6;
-												} turn_done_48:;
+												} PICK(turn_done_48, turn_done_48, turn_done_42, turn_done_42):;
 												PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
 												PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 												{
@@ -1074,15 +1042,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 														result_12 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-														goto turn_done_49;
+														goto PICK(turn_done_49, turn_done_49, turn_done_43, turn_done_43);
 													}
 													result_12 = x_2;
-												} turn_done_49:;
+												} PICK(turn_done_49, turn_done_49, turn_done_43, turn_done_43):;
 												result_8 = result_12;
-												goto combine_done_16;
+												goto PICK(combine_done_16, combine_done_16, combine_done_14, combine_done_14);
 											}
 											result_8 = a_4.Open_ + b_6;
-										} combine_done_16:;
+										} PICK(combine_done_16, combine_done_16, combine_done_14, combine_done_14):;
 										b_5.Open_ = result_8;
 									}
 									i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
@@ -1107,10 +1075,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_50;
+												goto PICK(turn_done_50, turn_done_50, turn_done_44, turn_done_44);
 											}
 											result_9 = a_4.Open_;
-										} turn_done_50:;
+										} PICK(turn_done_50, turn_done_50, turn_done_44, turn_done_44):;
 										PICK(u32, u64, f32, f64) result_10 = result_9;
 										PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -1121,10 +1089,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_51;
+												goto PICK(turn_done_51, turn_done_51, turn_done_45, turn_done_45);
 											}
 											result_11 = b_6;
-										} turn_done_51:;
+										} PICK(turn_done_51, turn_done_51, turn_done_45, turn_done_45):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
 										PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -1135,15 +1103,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_52;
+												goto PICK(turn_done_52, turn_done_52, turn_done_46, turn_done_46);
 											}
 											result_12 = x_1;
-										} turn_done_52:;
+										} PICK(turn_done_52, turn_done_52, turn_done_46, turn_done_46):;
 										result_8 = result_12;
-										goto combine_done_17;
+										goto PICK(combine_done_17, combine_done_17, combine_done_15, combine_done_15);
 									}
 									result_8 = a_4.Open_ + b_6;
-								} combine_done_17:;
+								} PICK(combine_done_17, combine_done_17, combine_done_15, combine_done_15):;
 								b_5.Open_ = result_8;
 							}
 							i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
@@ -1168,10 +1136,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_9 = UNFUSED(a_4.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_53;
+										goto PICK(turn_done_53, turn_done_53, turn_done_47, turn_done_47);
 									}
 									result_9 = a_4.Open_;
-								} turn_done_53:;
+								} PICK(turn_done_53, turn_done_53, turn_done_47, turn_done_47):;
 								PICK(u32, u64, f32, f64) result_10 = result_9;
 								PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -1182,10 +1150,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_11 = UNFUSED(b_6 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_54;
+										goto PICK(turn_done_54, turn_done_54, turn_done_48, turn_done_48);
 									}
 									result_11 = b_6;
-								} turn_done_54:;
+								} PICK(turn_done_54, turn_done_54, turn_done_48, turn_done_48):;
 								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
 								PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -1196,15 +1164,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_55;
+										goto PICK(turn_done_55, turn_done_55, turn_done_49, turn_done_49);
 									}
 									result_12 = x_1;
-								} turn_done_55:;
+								} PICK(turn_done_55, turn_done_55, turn_done_49, turn_done_49):;
 								result_8 = result_12;
-								goto combine_done_18;
+								goto PICK(combine_done_18, combine_done_18, combine_done_16, combine_done_16);
 							}
 							result_8 = a_4.Open_ + b_6;
-						} combine_done_18:;
+						} PICK(combine_done_18, combine_done_18, combine_done_16, combine_done_16):;
 						b_5.Open_ = result_8;
 					}
 					i32 result_Runs_4 = ADD(i32, a_4.Runs_, b_5.Runs_);
@@ -1236,10 +1204,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_9 = UNFUSED(result_7.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_56;
+										goto PICK(turn_done_56, turn_done_56, turn_done_50, turn_done_50);
 									}
 									result_9 = result_7.Open_;
-								} turn_done_56:;
+								} PICK(turn_done_56, turn_done_56, turn_done_50, turn_done_50):;
 								PICK(u32, u64, f32, f64) result_10 = result_9;
 								PICK(u32, u64, f32, f64) result_11 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -1250,10 +1218,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_11 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_57;
+										goto PICK(turn_done_57, turn_done_57, turn_done_51, turn_done_51);
 									}
 									result_11 = b_2;
-								} turn_done_57:;
+								} PICK(turn_done_57, turn_done_57, turn_done_51, turn_done_51):;
 								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_10, result_11);
 								PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -1264,15 +1232,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_12 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_58;
+										goto PICK(turn_done_58, turn_done_58, turn_done_52, turn_done_52);
 									}
 									result_12 = x_1;
-								} turn_done_58:;
+								} PICK(turn_done_58, turn_done_58, turn_done_52, turn_done_52):;
 								result_8 = result_12;
-								goto combine_done_19;
+								goto PICK(combine_done_19, combine_done_19, combine_done_17, combine_done_17);
 							}
 							result_8 = result_7.Open_ + b_2;
-						} combine_done_19:;
+						} PICK(combine_done_19, combine_done_19, combine_done_17, combine_done_17):;
 						b_1.Open_ = result_8;
 					}
 					i32 result_Runs_1 = ADD(i32, result_7.Runs_, b_1.Runs_);
@@ -1312,10 +1280,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_10 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_59;
+										goto PICK(turn_done_59, turn_done_59, turn_done_53, turn_done_53);
 									}
 									result_10 = a_1.Open_;
-								} turn_done_59:;
+								} PICK(turn_done_59, turn_done_59, turn_done_53, turn_done_53):;
 								PICK(u32, u64, f32, f64) result_11 = result_10;
 								PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -1326,10 +1294,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_12 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_60;
+										goto PICK(turn_done_60, turn_done_60, turn_done_54, turn_done_54);
 									}
 									result_12 = b_2;
-								} turn_done_60:;
+								} PICK(turn_done_60, turn_done_60, turn_done_54, turn_done_54):;
 								PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
 								PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 								{
@@ -1340,15 +1308,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 										result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-										goto turn_done_61;
+										goto PICK(turn_done_61, turn_done_61, turn_done_55, turn_done_55);
 									}
 									result_13 = x_1;
-								} turn_done_61:;
+								} PICK(turn_done_61, turn_done_61, turn_done_55, turn_done_55):;
 								result_9 = result_13;
-								goto combine_done_20;
+								goto PICK(combine_done_20, combine_done_20, combine_done_18, combine_done_18);
 							}
 							result_9 = a_1.Open_ + b_2;
-						} combine_done_20:;
+						} PICK(combine_done_20, combine_done_20, combine_done_18, combine_done_18):;
 						b_1.Open_ = result_9;
 					}
 					i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
@@ -1396,10 +1364,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 													result_11 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_62;
+													goto PICK(turn_done_62, turn_done_62, turn_done_56, turn_done_56);
 												}
 												result_11 = a_1.Open_;
-											} turn_done_62:;
+											} PICK(turn_done_62, turn_done_62, turn_done_56, turn_done_56):;
 											PICK(u32, u64, f32, f64) result_12 = result_11;
 											PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 											{
@@ -1410,10 +1378,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 													result_13 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_63;
+													goto PICK(turn_done_63, turn_done_63, turn_done_57, turn_done_57);
 												}
 												result_13 = b_2;
-											} turn_done_63:;
+											} PICK(turn_done_63, turn_done_63, turn_done_57, turn_done_57):;
 											PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 											PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 											{
@@ -1424,15 +1392,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 													result_14 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_64;
+													goto PICK(turn_done_64, turn_done_64, turn_done_58, turn_done_58);
 												}
 												result_14 = x_2;
-											} turn_done_64:;
+											} PICK(turn_done_64, turn_done_64, turn_done_58, turn_done_58):;
 											result_10 = result_14;
-											goto combine_done_21;
+											goto PICK(combine_done_21, combine_done_21, combine_done_19, combine_done_19);
 										}
 										result_10 = a_1.Open_ + b_2;
-									} combine_done_21:;
+									} PICK(combine_done_21, combine_done_21, combine_done_19, combine_done_19):;
 									b_1.Open_ = result_10;
 								}
 								i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
@@ -1457,10 +1425,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 											result_11 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_65;
+											goto PICK(turn_done_65, turn_done_65, turn_done_59, turn_done_59);
 										}
 										result_11 = a_1.Open_;
-									} turn_done_65:;
+									} PICK(turn_done_65, turn_done_65, turn_done_59, turn_done_59):;
 									PICK(u32, u64, f32, f64) result_12 = result_11;
 									PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
@@ -1471,10 +1439,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 											result_13 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_66;
+											goto PICK(turn_done_66, turn_done_66, turn_done_60, turn_done_60);
 										}
 										result_13 = b_2;
-									} turn_done_66:;
+									} PICK(turn_done_66, turn_done_66, turn_done_60, turn_done_60):;
 									PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 									PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
@@ -1485,15 +1453,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 											result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_67;
+											goto PICK(turn_done_67, turn_done_67, turn_done_61, turn_done_61);
 										}
 										result_14 = x_1;
-									} turn_done_67:;
+									} PICK(turn_done_67, turn_done_67, turn_done_61, turn_done_61):;
 									result_10 = result_14;
-									goto combine_done_22;
+									goto PICK(combine_done_22, combine_done_22, combine_done_20, combine_done_20);
 								}
 								result_10 = a_1.Open_ + b_2;
-							} combine_done_22:;
+							} PICK(combine_done_22, combine_done_22, combine_done_20, combine_done_20):;
 							b_1.Open_ = result_10;
 						}
 						i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
@@ -1537,10 +1505,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 													result_11 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_68;
+													goto PICK(turn_done_68, turn_done_68, turn_done_62, turn_done_62);
 												}
 												result_11 = a_1.Open_;
-											} turn_done_68:;
+											} PICK(turn_done_68, turn_done_68, turn_done_62, turn_done_62):;
 											PICK(u32, u64, f32, f64) result_12 = result_11;
 											PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 											{
@@ -1551,10 +1519,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 													result_13 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_69;
+													goto PICK(turn_done_69, turn_done_69, turn_done_63, turn_done_63);
 												}
 												result_13 = b_2;
-											} turn_done_69:;
+											} PICK(turn_done_69, turn_done_69, turn_done_63, turn_done_63):;
 											PICK(u32, u64, f32, f64) x_2 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 											PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 											{
@@ -1565,15 +1533,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 													result_14 = UNFUSED(x_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-													goto turn_done_70;
+													goto PICK(turn_done_70, turn_done_70, turn_done_64, turn_done_64);
 												}
 												result_14 = x_2;
-											} turn_done_70:;
+											} PICK(turn_done_70, turn_done_70, turn_done_64, turn_done_64):;
 											result_10 = result_14;
-											goto combine_done_23;
+											goto PICK(combine_done_23, combine_done_23, combine_done_21, combine_done_21);
 										}
 										result_10 = a_1.Open_ + b_2;
-									} combine_done_23:;
+									} PICK(combine_done_23, combine_done_23, combine_done_21, combine_done_21):;
 									b_1.Open_ = result_10;
 								}
 								i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
@@ -1598,10 +1566,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 											result_11 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_71;
+											goto PICK(turn_done_71, turn_done_71, turn_done_65, turn_done_65);
 										}
 										result_11 = a_1.Open_;
-									} turn_done_71:;
+									} PICK(turn_done_71, turn_done_71, turn_done_65, turn_done_65):;
 									PICK(u32, u64, f32, f64) result_12 = result_11;
 									PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
@@ -1612,10 +1580,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 											result_13 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_72;
+											goto PICK(turn_done_72, turn_done_72, turn_done_66, turn_done_66);
 										}
 										result_13 = b_2;
-									} turn_done_72:;
+									} PICK(turn_done_72, turn_done_72, turn_done_66, turn_done_66):;
 									PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_12, result_13);
 									PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 									{
@@ -1626,15 +1594,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 											result_14 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-											goto turn_done_73;
+											goto PICK(turn_done_73, turn_done_73, turn_done_67, turn_done_67);
 										}
 										result_14 = x_1;
-									} turn_done_73:;
+									} PICK(turn_done_73, turn_done_73, turn_done_67, turn_done_67):;
 									result_10 = result_14;
-									goto combine_done_24;
+									goto PICK(combine_done_24, combine_done_24, combine_done_22, combine_done_22);
 								}
 								result_10 = a_1.Open_ + b_2;
-							} combine_done_24:;
+							} PICK(combine_done_24, combine_done_24, combine_done_22, combine_done_22):;
 							b_1.Open_ = result_10;
 						}
 						i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
@@ -1658,10 +1626,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 									result_10 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_74;
+									goto PICK(turn_done_74, turn_done_74, turn_done_68, turn_done_68);
 								}
 								result_10 = a_1.Open_;
-							} turn_done_74:;
+							} PICK(turn_done_74, turn_done_74, turn_done_68, turn_done_68):;
 							PICK(u32, u64, f32, f64) result_11 = result_10;
 							PICK(u32, u64, f32, f64) result_12 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
@@ -1672,10 +1640,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 									result_12 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_75;
+									goto PICK(turn_done_75, turn_done_75, turn_done_69, turn_done_69);
 								}
 								result_12 = b_2;
-							} turn_done_75:;
+							} PICK(turn_done_75, turn_done_75, turn_done_69, turn_done_69):;
 							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_11, result_12);
 							PICK(u32, u64, f32, f64) result_13 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
@@ -1686,15 +1654,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 									result_13 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_76;
+									goto PICK(turn_done_76, turn_done_76, turn_done_70, turn_done_70);
 								}
 								result_13 = x_1;
-							} turn_done_76:;
+							} PICK(turn_done_76, turn_done_76, turn_done_70, turn_done_70):;
 							result_9 = result_13;
-							goto combine_done_25;
+							goto PICK(combine_done_25, combine_done_25, combine_done_23, combine_done_23);
 						}
 						result_9 = a_1.Open_ + b_2;
-					} combine_done_25:;
+					} PICK(combine_done_25, combine_done_25, combine_done_23, combine_done_23):;
 					b_1.Open_ = result_9;
 				}
 				i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
@@ -1722,10 +1690,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 							result_12 = UNFUSED(a_1.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-							goto turn_done_77;
+							goto PICK(turn_done_77, turn_done_77, turn_done_71, turn_done_71);
 						}
 						result_12 = a_1.Open_;
-					} turn_done_77:;
+					} PICK(turn_done_77, turn_done_77, turn_done_71, turn_done_71):;
 					PICK(u32, u64, f32, f64) result_13 = result_12;
 					PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 					{
@@ -1736,10 +1704,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 							result_14 = UNFUSED(b_2 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-							goto turn_done_78;
+							goto PICK(turn_done_78, turn_done_78, turn_done_72, turn_done_72);
 						}
 						result_14 = b_2;
-					} turn_done_78:;
+					} PICK(turn_done_78, turn_done_78, turn_done_72, turn_done_72):;
 					PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, result_14);
 					PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
 					{
@@ -1750,15 +1718,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 							result_15 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-							goto turn_done_79;
+							goto PICK(turn_done_79, turn_done_79, turn_done_73, turn_done_73);
 						}
 						result_15 = x_1;
-					} turn_done_79:;
+					} PICK(turn_done_79, turn_done_79, turn_done_73, turn_done_73):;
 					result_11 = result_15;
-					goto combine_done_26;
+					goto PICK(combine_done_26, combine_done_26, combine_done_24, combine_done_24);
 				}
 				result_11 = a_1.Open_ + b_2;
-			} combine_done_26:;
+			} PICK(combine_done_26, combine_done_26, combine_done_24, combine_done_24):;
 			b_1.Open_ = result_11;
 		}
 		i32 result_Runs_1 = ADD(i32, a_1.Runs_, b_1.Runs_);
@@ -1792,10 +1760,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_13 = UNFUSED(result_11.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_80;
+												goto PICK(turn_done_80, turn_done_80, turn_done_74, turn_done_74);
 											}
 											result_13 = result_11.Open_;
-										} turn_done_80:;
+										} PICK(turn_done_80, turn_done_80, turn_done_74, turn_done_74):;
 										PICK(u32, u64, f32, f64) result_14 = result_13;
 										PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -1806,10 +1774,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_15 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_81;
+												goto PICK(turn_done_81, turn_done_81, turn_done_75, turn_done_75);
 											}
 											result_15 = b_3;
-										} turn_done_81:;
+										} PICK(turn_done_81, turn_done_81, turn_done_75, turn_done_75):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
 										PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -1820,15 +1788,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_82;
+												goto PICK(turn_done_82, turn_done_82, turn_done_76, turn_done_76);
 											}
 											result_16 = x_1;
-										} turn_done_82:;
+										} PICK(turn_done_82, turn_done_82, turn_done_76, turn_done_76):;
 										result_12 = result_16;
-										goto combine_done_27;
+										goto PICK(combine_done_27, combine_done_27, combine_done_25, combine_done_25);
 									}
 									result_12 = result_11.Open_ + b_3;
-								} combine_done_27:;
+								} PICK(combine_done_27, combine_done_27, combine_done_25, combine_done_25):;
 								b_2.Open_ = result_12;
 							}
 							i32 result_Runs_2 = ADD(i32, result_11.Runs_, b_2.Runs_);
@@ -1854,10 +1822,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 									result_13 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_83;
+									goto PICK(turn_done_83, turn_done_83, turn_done_77, turn_done_77);
 								}
 								result_13 = a_2.Open_;
-							} turn_done_83:;
+							} PICK(turn_done_83, turn_done_83, turn_done_77, turn_done_77):;
 							PICK(u32, u64, f32, f64) result_14 = result_13;
 							PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
@@ -1868,10 +1836,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 									result_15 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_84;
+									goto PICK(turn_done_84, turn_done_84, turn_done_78, turn_done_78);
 								}
 								result_15 = b_3;
-							} turn_done_84:;
+							} PICK(turn_done_84, turn_done_84, turn_done_78, turn_done_78):;
 							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
 							PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
@@ -1882,15 +1850,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 									result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_85;
+									goto PICK(turn_done_85, turn_done_85, turn_done_79, turn_done_79);
 								}
 								result_16 = x_1;
-							} turn_done_85:;
+							} PICK(turn_done_85, turn_done_85, turn_done_79, turn_done_79):;
 							result_12 = result_16;
-							goto combine_done_28;
+							goto PICK(combine_done_28, combine_done_28, combine_done_26, combine_done_26);
 						}
 						result_12 = a_2.Open_ + b_3;
-					} combine_done_28:;
+					} PICK(combine_done_28, combine_done_28, combine_done_26, combine_done_26):;
 					b_2.Open_ = result_12;
 				}
 				i32 result_Runs_2 = ADD(i32, a_2.Runs_, b_2.Runs_);
@@ -1932,10 +1900,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_13 = UNFUSED(result_11.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_86;
+												goto PICK(turn_done_86, turn_done_86, turn_done_80, turn_done_80);
 											}
 											result_13 = result_11.Open_;
-										} turn_done_86:;
+										} PICK(turn_done_86, turn_done_86, turn_done_80, turn_done_80):;
 										PICK(u32, u64, f32, f64) result_14 = result_13;
 										PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -1946,10 +1914,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_15 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_87;
+												goto PICK(turn_done_87, turn_done_87, turn_done_81, turn_done_81);
 											}
 											result_15 = b_3;
-										} turn_done_87:;
+										} PICK(turn_done_87, turn_done_87, turn_done_81, turn_done_81):;
 										PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
 										PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
 										{
@@ -1960,15 +1928,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 												result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-												goto turn_done_88;
+												goto PICK(turn_done_88, turn_done_88, turn_done_82, turn_done_82);
 											}
 											result_16 = x_1;
-										} turn_done_88:;
+										} PICK(turn_done_88, turn_done_88, turn_done_82, turn_done_82):;
 										result_12 = result_16;
-										goto combine_done_29;
+										goto PICK(combine_done_29, combine_done_29, combine_done_27, combine_done_27);
 									}
 									result_12 = result_11.Open_ + b_3;
-								} combine_done_29:;
+								} PICK(combine_done_29, combine_done_29, combine_done_27, combine_done_27):;
 								b_2.Open_ = result_12;
 							}
 							i32 result_Runs_2 = ADD(i32, result_11.Runs_, b_2.Runs_);
@@ -1994,10 +1962,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 									result_13 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_89;
+									goto PICK(turn_done_89, turn_done_89, turn_done_83, turn_done_83);
 								}
 								result_13 = a_2.Open_;
-							} turn_done_89:;
+							} PICK(turn_done_89, turn_done_89, turn_done_83, turn_done_83):;
 							PICK(u32, u64, f32, f64) result_14 = result_13;
 							PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
@@ -2008,10 +1976,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 									result_15 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_90;
+									goto PICK(turn_done_90, turn_done_90, turn_done_84, turn_done_84);
 								}
 								result_15 = b_3;
-							} turn_done_90:;
+							} PICK(turn_done_90, turn_done_90, turn_done_84, turn_done_84):;
 							PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_14, result_15);
 							PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
 							{
@@ -2022,15 +1990,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 									result_16 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-									goto turn_done_91;
+									goto PICK(turn_done_91, turn_done_91, turn_done_85, turn_done_85);
 								}
 								result_16 = x_1;
-							} turn_done_91:;
+							} PICK(turn_done_91, turn_done_91, turn_done_85, turn_done_85):;
 							result_12 = result_16;
-							goto combine_done_30;
+							goto PICK(combine_done_30, combine_done_30, combine_done_28, combine_done_28);
 						}
 						result_12 = a_2.Open_ + b_3;
-					} combine_done_30:;
+					} PICK(combine_done_30, combine_done_30, combine_done_28, combine_done_28):;
 					b_2.Open_ = result_12;
 				}
 				i32 result_Runs_2 = ADD(i32, a_2.Runs_, b_2.Runs_);
@@ -2061,10 +2029,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 							result_12 = UNFUSED(a_2.Open_ * args.op_.Scale_) + args.op_.Shift_;
 #endif
-							goto turn_done_92;
+							goto PICK(turn_done_92, turn_done_92, turn_done_86, turn_done_86);
 						}
 						result_12 = a_2.Open_;
-					} turn_done_92:;
+					} PICK(turn_done_92, turn_done_92, turn_done_86, turn_done_86):;
 					PICK(u32, u64, f32, f64) result_13 = result_12;
 					PICK(u32, u64, f32, f64) result_14 = PICK(0u, 0ull, 0.0f, 0.0);
 					{
@@ -2075,10 +2043,10 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 							result_14 = UNFUSED(b_3 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-							goto turn_done_93;
+							goto PICK(turn_done_93, turn_done_93, turn_done_87, turn_done_87);
 						}
 						result_14 = b_3;
-					} turn_done_93:;
+					} PICK(turn_done_93, turn_done_93, turn_done_87, turn_done_87):;
 					PICK(u32, u64, f32, f64) x_1 = PICK(suri_min_u32, suri_min_u64, suri_min_f32, suri_min_f64)(result_13, result_14);
 					PICK(u32, u64, f32, f64) result_15 = PICK(0u, 0ull, 0.0f, 0.0);
 					{
@@ -2089,15 +2057,15 @@ SURI_KERNEL(PICK(segmented__scanTallies_uint32, segmented__scanTallies_uint64, s
 #if PICK(0, 0, 1, 1)
 							result_15 = UNFUSED(x_1 * args.op_.Scale_) + args.op_.Shift_;
 #endif
-							goto turn_done_94;
+							goto PICK(turn_done_94, turn_done_94, turn_done_88, turn_done_88);
 						}
 						result_15 = x_1;
-					} turn_done_94:;
+					} PICK(turn_done_94, turn_done_94, turn_done_88, turn_done_88):;
 					result_11 = result_15;
-					goto combine_done_31;
+					goto PICK(combine_done_31, combine_done_31, combine_done_29, combine_done_29);
 				}
 				result_11 = a_2.Open_ + b_3;
-			} combine_done_31:;
+			} PICK(combine_done_31, combine_done_31, combine_done_29, combine_done_29):;
 			b_2.Open_ = result_11;
 		}
 		i32 result_Runs_2 = ADD(i32, a_2.Runs_, b_2.Runs_);

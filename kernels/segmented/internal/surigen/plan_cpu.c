@@ -89,9 +89,9 @@ SURI_KERNEL(segmented__survey, struct168_c4c4f6db) {
 					i32 result_longest_1 = SUB(i32, hi_1, lo_1);
 					result_1 = MAKE(struct8_a90c0cfc, 2147483647, result_longest_1);
 				} survey_done_2:;
-				struct8_a90c0cfc item_1 = result_1;
-				total_2.firstBad_ = suri_min_i32(total_2.firstBad_, item_1.firstBad_);
-				total_2.longest_ = suri_max_i32(total_2.longest_, item_1.longest_);
+				struct8_a90c0cfc result_2 = result_1;
+				total_2.firstBad_ = suri_min_i32(total_2.firstBad_, result_2.firstBad_);
+				total_2.longest_ = suri_max_i32(total_2.longest_, result_2.longest_);
 			}
 		} else {
 			ROLLED for (i64 i_1 = first_3; i_1 < end_2; i_1++) {
@@ -117,9 +117,9 @@ SURI_KERNEL(segmented__survey, struct168_c4c4f6db) {
 					i32 result_longest_1 = SUB(i32, hi_1, lo_1);
 					result_1 = MAKE(struct8_a90c0cfc, 2147483647, result_longest_1);
 				} survey_done_3:;
-				struct8_a90c0cfc item_1 = result_1;
-				total_2.firstBad_ = suri_min_i32(total_2.firstBad_, item_1.firstBad_);
-				total_2.longest_ = suri_max_i32(total_2.longest_, item_1.longest_);
+				struct8_a90c0cfc result_2 = result_1;
+				total_2.firstBad_ = suri_min_i32(total_2.firstBad_, result_2.firstBad_);
+				total_2.longest_ = suri_max_i32(total_2.longest_, result_2.longest_);
 			}
 		}
 		struct8_a90c0cfc result_1 = total_2;
