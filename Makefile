@@ -4,10 +4,10 @@ ARGS ?=
 
 go := scripts/go-with-tags '$(TAGS)'
 
-# These have little concurrency of their own, and are slow to build twice. test-long has them under the race detector too.
+# These have little concurrency of their own, and are slow to build twice. test-rest, which CI runs, has them under the race detector.
 sequential := /(internal/compile|cmd/surigen|bench|ratings)(/|$$)
 
-.PHONY: run build test test-long bench generate lint dist clean help
+.PHONY: run build test test-rest test-long bench generate lint dist clean help
 
 run: build ## Train a recommender, on generated ratings unless ARGS names a file
 	bin/suri train $(ARGS)
@@ -19,6 +19,10 @@ test: ## Run the tests with and without the race detector, then the code in the 
 	$(go) test -vet=off ./...
 	$(go) test -vet=off -race $$(go list ./... | grep -Ev '$(sequential)')
 	scripts/check-docs '$(TAGS)'
+
+test-rest: ## Run what test leaves out to save time
+	$(go) test ./internal/compile/differential -run NativeAndHosted -seed 2 -programs 150 -nests 0
+	$(go) test -race $$(go list ./... | grep -E '$(sequential)')
 
 test-long: ## Run the exhaustive tests, many more random programs, the fuzzers, and all under the race detector
 	scripts/test-long
