@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 )
 
 const (
@@ -173,7 +174,7 @@ func cutTiles[L Integer](t *device.Thread, p plan, rows rowChunks[L], features f
 				p.RowStarts[all] = int32(total)
 			}
 		}
-		if t.Sync(); c == 0 && t.FirstInBlock() && total != liveItems(t, count, ids) {
+		if t.Sync(); c == 0 && t.FirstInBlock() && total != call.LiveItems(t, count, ids) {
 			row, value := diagnose(rows.Lengths, total)
 			if row >= 0 {
 				device.Fail(t, ErrNegativeLength, row, value)

@@ -1,10 +1,6 @@
 package kernels
 
-import (
-	"fmt"
-
-	"github.com/suri/suri/kernels/internal/call"
-)
+import "github.com/suri/suri/kernels/internal/call"
 
 // MaxItems is the most items that one call takes.
 const MaxItems = call.MaxItems
@@ -20,9 +16,9 @@ var (
 // The errors that the primitives find on the device, as causes of an [acc.Fault].
 var (
 	// ErrCount is a count, given with [First], that is negative or exceeds the input.
-	ErrCount error = &dataError{"count out of range", "the count on the device is %d, want 0 to %d"}
+	ErrCount = call.ErrCount
 	// ErrIndex is an index, given to [Gather], past the last row.
-	ErrIndex error = &dataError{"no such row", "an index names row %d, but there are %d rows"}
+	ErrIndex = call.DataError("no such row", "an index names row %d, but there are %d rows")
 )
 
 // The kinds of [acc.ErrArgument] that [NewRouter] returns.
@@ -40,25 +36,17 @@ var (
 // The errors that [Bucketize] and [PopulatePermute] find in a batch.
 var (
 	// ErrLengthSum means that the lengths do not add up to the number of ids.
-	ErrLengthSum error = &dataError{"lengths do not match the ids", "lengths add up to %d, but there are %d ids"}
+	ErrLengthSum = call.DataError("lengths do not match the ids", "lengths add up to %d, but there are %d ids")
 	// ErrNegativeLength is a row whose length is negative.
-	ErrNegativeLength error = &dataError{"negative length", "row %d has length %d, want 0 or more"}
+	ErrNegativeLength = call.DataError("negative length", "row %d has length %d, want 0 or more")
 	// ErrBatchSum means that the features' batch sizes do not add up to the number of rows.
-	ErrBatchSum error = &dataError{"batch sizes do not match the rows", "batch sizes add up to %d, but there are %d rows"}
+	ErrBatchSum = call.DataError("batch sizes do not match the rows", "batch sizes add up to %d, but there are %d rows")
 	// ErrNegativeBatch is a feature whose batch size is negative.
-	ErrNegativeBatch error = &dataError{"negative batch size", "feature %d has batch size %d, want 0 or more"}
+	ErrNegativeBatch = call.DataError("negative batch size", "feature %d has batch size %d, want 0 or more")
 	// ErrBucket is an entry of a bucket mapping that names no bucket.
-	ErrBucket error = &dataError{"no such bucket", "id %d is mapped to bucket %d, which does not exist"}
+	ErrBucket = call.DataError("no such bucket", "id %d is mapped to bucket %d, which does not exist")
 	// ErrBucketizedLengths means that bucketized lengths disagree with their bucket mapping.
-	ErrBucketizedLengths error = &dataError{
+	ErrBucketizedLengths = call.DataError(
 		"bucketized lengths do not match the mapping", "bucketized length %d should be %d, by the bucket mapping",
-	}
+	)
 )
-
-// A dataError is one that a kernel raises, with two values.
-type dataError struct{ name, format string }
-
-func (e *dataError) Error() string { return e.name }
-
-// Describe gives the message of the fault.
-func (e *dataError) Describe(a, b int) string { return fmt.Sprintf(e.format, a, b) }

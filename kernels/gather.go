@@ -46,7 +46,7 @@ func checkRows(elements, width int) error {
 
 //suri:kernel
 func gatherRows[I Integer](t *device.Thread, dst, src []uint32, index []I, count []int32, width, rows int) {
-	n := liveItems(t, count, len(index))
+	n := call.LiveItems(t, count, len(index))
 	if width < wideRow {
 		for i := range t.Grid(n) {
 			to, from := gatheredRow(t, dst, src, i, int(index[i]), width, rows)
@@ -72,7 +72,7 @@ func gatherRows[I Integer](t *device.Thread, dst, src []uint32, index []I, count
 
 //suri:kernel
 func gatherBytes[I Integer](t *device.Thread, dst, src []uint8, index []I, count []int32, width, rows int) {
-	for i := range t.Warps(liveItems(t, count, len(index))) {
+	for i := range t.Warps(call.LiveItems(t, count, len(index))) {
 		to, from := gatheredRow(t, dst, src, i, int(index[i]), width, rows)
 		for d := range t.Lanes(len(from)) {
 			to[d] = from[d]

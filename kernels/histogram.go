@@ -73,7 +73,7 @@ func (b bins[T]) count(counts []uint32, x T) {
 func countBins[T Number | uint8](t *device.Thread, totals []uint32, src []T, count []int32, b bins[T], n int) {
 	tile := t.Tune(tallyTileCPU, tallyTileGPU)
 	loaded := device.Private[T](t, tile)
-	tally(t, tile, liveItems(t, count, len(src)), totals, n, func(counts []uint32, first, size int) {
+	tally(t, tile, call.LiveItems(t, count, len(src)), totals, n, func(counts []uint32, first, size int) {
 		loadTile(t, tile, loaded, src[first:][:size])
 		for slot := range t.Strips(tile, size) {
 			b.count(counts, loaded[slot])
@@ -83,7 +83,7 @@ func countBins[T Number | uint8](t *device.Thread, totals []uint32, src []T, cou
 
 //suri:kernel
 func countManyBins[T Number | uint8](t *device.Thread, totals []uint32, src []T, count []int32, b bins[T]) {
-	for i := range t.Grid(liveItems(t, count, len(src))) {
+	for i := range t.Grid(call.LiveItems(t, count, len(src))) {
 		b.count(totals, src[i])
 	}
 }

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"github.com/suri/suri/acc"
-	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/kernels/internal/call"
 )
 
@@ -23,15 +22,3 @@ func KeyBits(n int) Option { return Option(call.NewOption(call.Options{KeyBits: 
 // Descending makes [Sort], [SortPairs] and [Unique] put the greatest key first. Equal keys still keep
 // their order. The sorts of package segmented and the searches of package search take it too.
 func Descending() Option { return Option(call.NewOption(call.Options{Descending: true})) }
-
-// liveItems returns how many of n items a kernel is to process, given the count of [First] or none.
-func liveItems(t *device.Thread, count []int32, n int) int {
-	if len(count) == 0 {
-		return n
-	}
-	live := int(count[0])
-	if live < 0 || live > n {
-		device.Fail(t, ErrCount, live, n)
-	}
-	return live
-}

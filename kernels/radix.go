@@ -1,6 +1,9 @@
 package kernels
 
-import "github.com/suri/suri/acc/device"
+import (
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
+)
 
 const (
 	digitBits = 8
@@ -43,7 +46,7 @@ func digitOf[K word](key K, d digit) uint32 {
 func countDigits[K word](t *device.Thread, totals []uint32, keys []K, count []int32, order keyOrder) {
 	tile := t.Tune(tallyTileCPU, tallyTileGPU)
 	loaded, digits := device.Private[K](t, tile), device.Private[uint32](t, tile)
-	tally(t, tile, liveItems(t, count, len(keys)), totals, len(totals), func(counts []uint32, first, size int) {
+	tally(t, tile, call.LiveItems(t, count, len(keys)), totals, len(totals), func(counts []uint32, first, size int) {
 		loadTile(t, tile, loaded, keys[first:][:size])
 		for pass := range len(totals) / radix {
 			d, row := order.digit(pass), counts[pass*radix:][:radix]
@@ -74,7 +77,7 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 	r := ranking{counters: device.Shared[uint32](t, rankStride(t.BlockSize()/t.WarpSize())*radix), keys: radix}
 	dst = pairs[K, V]{dst.Keys[:narrow(len(dst.Keys))], dst.Values[:narrow(len(dst.Values))]}
 
-	n := liveItems(t, count, len(src.Keys))
+	n := call.LiveItems(t, count, len(src.Keys))
 	for k := range t.BlocksInOrder(tilesOf(n, tile)) {
 		first, size := tileAt(k, tile, n)
 		loadTile(t, tile, own.Keys, src.Keys[first:][:size])

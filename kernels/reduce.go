@@ -45,7 +45,7 @@ func Reduce[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T], op Op
 
 //suri:kernel
 func reduceParts[T Number](t *device.Thread, partials, src []T, count []int32, op Op) {
-	MapReduce(t, partials, liveItems(t, count, len(src)), op, func(i int) T { return src[i] })
+	MapReduce(t, partials, call.LiveItems(t, count, len(src)), op, func(i int) T { return src[i] })
 }
 
 // MapReduce is a reduction with a map step, to be called from a kernel of your own, which compiles

@@ -61,7 +61,7 @@ func scanTile[T Number](c *call.Call) int { return c.Tune(scanBytesCPU, scanByte
 //
 //suri:kernel registers=64
 func prefixSums[T word | float32 | float64](t *device.Thread, dst, src []T, count []int32, statuses []uint64, inclusive bool) {
-	s := newScanner[T](t, t.Tune(scanBytesCPU, scanBytesGPU)/sizeOf[T](), liveItems(t, count, len(src)), statuses)
+	s := newScanner[T](t, t.Tune(scanBytesCPU, scanBytesGPU)/sizeOf[T](), call.LiveItems(t, count, len(src)), statuses)
 	for k := range t.BlocksInOrder(s.tiles()) {
 		first, size := tileAt(k, s.tile, s.n)
 		loadTile(t, s.tile, s.values, src[first:][:size])

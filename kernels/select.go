@@ -54,7 +54,7 @@ func selectWords[W word, T any](c *call.Call, dst acc.Buffer[T], count acc.Buffe
 //
 //suri:kernel
 func compact[T word](t *device.Thread, dst []T, kept []int32, src []T, keep []uint8, count []int32, statuses []uint64) {
-	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), liveItems(t, count, len(keep)), statuses)
+	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), call.LiveItems(t, count, len(keep)), statuses)
 	flags, values := device.Private[uint8](t, s.tile), device.Private[T](t, s.tile)
 	for k := range t.BlocksInOrder(s.tiles()) {
 		first, size := tileAt(k, s.tile, s.n)

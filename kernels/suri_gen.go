@@ -10,6 +10,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/abi"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/kernels/internal/surigen"
 	"github.com/suri/suri/stream"
 )
@@ -518,16 +519,16 @@ var suriKernel_cutTiles = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.cutTiles[int32]", Index: 8, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{65, 2, 3, 4, 5, 6, 7, 8, 53, 66, 54, 55, 67, 68, 69, 70, 71, 56, 17, 20, 21, 22, 23, 72, 73, 42, 74, 75, 76, 77, 63, 57, 58, 59, 60, 61, 64},
-		Sites:    []abi.Site{{65, 6, 0}, {65, 11, 0}, {69, 2, 2}, {69, 4, 0}, {56, 4, 1}, {56, 4, 1}, {20, 10, 1}, {20, 11, 0}, {65, 14, 1}, {65, 15, 0}, {65, 15, 0}, {72, 2, 1}, {72, 3, 0}, {73, 4, 1}, {73, 5, 0}, {65, 19, 0}, {65, 19, 0}, {65, 21, 1}, {65, 21, 1}, {74, 7, 1}, {74, 8, 0}, {65, 23, 1}, {75, 1, 0}, {75, 4, 0}, {75, 6, 0}, {76, 4, 0}, {75, 12, 0}, {75, 13, 0}, {65, 29, 0}, {65, 32, 0}, {77, 4, 0}, {77, 6, 6, 0}, {65, 38, 6, 1}, {65, 40, 6, 2}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
-		Errors:   func() []error { return []error{ErrCount, ErrNegativeLength, ErrLengthSum} },
+		Decls:    []int{65, 2, 3, 4, 5, 6, 7, 8, 53, 66, 54, 55, 67, 68, 69, 70, 71, 56, 17, 20, 21, 22, 23, 72, 73, 42, 74, 75, 76, 77, 78, 63, 57, 58, 59, 60, 61, 64},
+		Sites:    []abi.Site{{65, 6, 0}, {65, 11, 0}, {69, 2, 2}, {69, 4, 0}, {56, 4, 1}, {56, 4, 1}, {20, 10, 1}, {20, 11, 0}, {65, 14, 1}, {65, 15, 0}, {65, 15, 0}, {72, 2, 1}, {72, 3, 0}, {73, 4, 1}, {73, 5, 0}, {65, 19, 0}, {65, 19, 0}, {65, 21, 1}, {65, 21, 1}, {74, 7, 1}, {74, 8, 0}, {65, 23, 1}, {75, 1, 0}, {75, 4, 0}, {75, 6, 0}, {76, 4, 0}, {75, 12, 0}, {75, 13, 0}, {65, 29, 0}, {65, 32, 0}, {78, 4, 0}, {78, 6, 6, 0}, {65, 38, 6, 1}, {65, 40, 6, 2}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
+		Errors:   func() []error { return []error{call.ErrCount, ErrNegativeLength, ErrLengthSum} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.cutTiles[int64]", Index: 9, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{65, 2, 3, 4, 5, 6, 7, 8, 53, 66, 54, 55, 67, 68, 69, 70, 71, 56, 17, 20, 21, 22, 23, 72, 73, 42, 74, 75, 76, 77, 63, 57, 58, 59, 60, 61, 64},
-		Sites:    []abi.Site{{65, 6, 0}, {65, 11, 0}, {69, 2, 2}, {69, 4, 0}, {56, 4, 1}, {56, 4, 1}, {20, 10, 1}, {20, 11, 0}, {65, 14, 1}, {65, 15, 0}, {65, 15, 0}, {72, 2, 1}, {72, 3, 0}, {73, 4, 1}, {73, 5, 0}, {65, 19, 0}, {65, 19, 0}, {65, 21, 1}, {65, 21, 1}, {74, 7, 1}, {74, 8, 0}, {65, 23, 1}, {75, 1, 0}, {75, 4, 0}, {75, 6, 0}, {76, 4, 0}, {75, 12, 0}, {75, 13, 0}, {65, 29, 0}, {65, 32, 0}, {77, 4, 0}, {77, 6, 6, 0}, {65, 38, 6, 1}, {65, 40, 6, 2}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
-		Errors:   func() []error { return []error{ErrCount, ErrNegativeLength, ErrLengthSum} },
+		Decls:    []int{65, 2, 3, 4, 5, 6, 7, 8, 53, 66, 54, 55, 67, 68, 69, 70, 71, 56, 17, 20, 21, 22, 23, 72, 73, 42, 74, 75, 76, 77, 78, 63, 57, 58, 59, 60, 61, 64},
+		Sites:    []abi.Site{{65, 6, 0}, {65, 11, 0}, {69, 2, 2}, {69, 4, 0}, {56, 4, 1}, {56, 4, 1}, {20, 10, 1}, {20, 11, 0}, {65, 14, 1}, {65, 15, 0}, {65, 15, 0}, {72, 2, 1}, {72, 3, 0}, {73, 4, 1}, {73, 5, 0}, {65, 19, 0}, {65, 19, 0}, {65, 21, 1}, {65, 21, 1}, {74, 7, 1}, {74, 8, 0}, {65, 23, 1}, {75, 1, 0}, {75, 4, 0}, {75, 6, 0}, {76, 4, 0}, {75, 12, 0}, {75, 13, 0}, {65, 29, 0}, {65, 32, 0}, {78, 4, 0}, {78, 6, 6, 0}, {65, 38, 6, 1}, {65, 40, 6, 2}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
+		Errors:   func() []error { return []error{call.ErrCount, ErrNegativeLength, ErrLengthSum} },
 	}),
 }
 
@@ -542,8 +543,8 @@ func (a *suriArgs_scanCounts) Run(thread *device.Thread) {
 
 var suriKernel_scanCounts = suriPackage.Add(&abi.Kernel{
 	Name: "kernels.scanCounts", Index: 10, Cost: 2995,
-	Decls: []int{78, 79, 21, 80, 54, 55, 81, 82, 15, 83, 17, 20, 22, 23, 84, 72, 85, 26, 27, 86, 87, 88, 89, 90, 73, 42, 74},
-	Sites: []abi.Site{{78, 4, 1}, {78, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {85, 5, 0}, {88, 5, 0}, {73, 4, 1}, {73, 5, 0}, {78, 5, 0}, {78, 6, 1}, {78, 6, 1}, {74, 7, 1}, {74, 8, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
+	Decls: []int{79, 80, 21, 81, 54, 55, 82, 83, 15, 84, 17, 20, 22, 23, 85, 72, 86, 26, 27, 87, 88, 89, 90, 91, 73, 42, 74},
+	Sites: []abi.Site{{79, 4, 1}, {79, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {86, 5, 0}, {89, 5, 0}, {73, 4, 1}, {73, 5, 0}, {79, 5, 0}, {79, 6, 1}, {79, 6, 1}, {74, 7, 1}, {74, 8, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
 })
 
 type suriArgs_sumGroups struct {
@@ -558,8 +559,8 @@ func (a *suriArgs_sumGroups) Run(thread *device.Thread) {
 var suriKernel_sumGroups = suriPackage.Add(&abi.Kernel{
 	Name: "kernels.sumGroups", Index: 11, Cost: 160, TileCols: 256,
 	Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,const 16 16,add 4 5,sub 6 1,div 7 5,const 0 0,max 8 9,extent 1 10,uint 48 4,extent 0 12,int 112 8,size 3 0,const -1 -1,add 15 16,span 9 17,const -9223372036854775808 -9223372036854775808,except 12 19,add 20 16,span 18 21,uint 128 4,mul 22 23,wrap 24 3,size 4 0,add 26 16,span 9 27,except 10 19,add 29 16,span 28 30,mul 31 5,const 0 15,add 32 33,except 4 19,add 35 16,span 19 36,meet 34 37,uint 132 4,mul 38 39,wrap 40 3,add 25 41,wrap 42 3,sub 14 43,add 44 16,need 2 45,int 192 8,mul 22 8,add 48 31,sub 47 49,add 50 16,need 3 51,sub 15 12,need 4 53,sub 26 10,need 5 55,fits 0 2,fits 0 0,fits 0 4,fits 0 8,fits 0 7,fits 0 6,fits 0 12,fits 0 10,add 12 15,sub 65 1,fits 0 66,fits 0 18,fits 0 15,add 10 26,sub 70 1,fits 0 71,fits 0 28,fits 0 26,fits 0 34,fits 0 32,fits 0 43,fits 0 14,fits 0 49,fits 0 48,fits 0 47,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4",
-	Decls:       []int{91, 3, 4, 5, 6, 7, 8, 15, 16, 17, 92, 12, 93, 51},
-	Sites:       []abi.Site{{51, 1, 0}, {91, 7, 0}},
+	Decls:       []int{92, 3, 4, 5, 6, 7, 8, 15, 16, 17, 93, 12, 94, 51},
+	Sites:       []abi.Site{{51, 1, 0}, {92, 7, 0}},
 })
 
 type suriArgs_scanGroups struct {
@@ -574,8 +575,8 @@ func (a *suriArgs_scanGroups) Run(thread *device.Thread) {
 var suriKernel_scanGroups = suriPackage.Add(&abi.Kernel{
 	Name: "kernels.scanGroups", Index: 12, Cost: 288, TileCols: 256,
 	Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,const 16 16,add 4 5,sub 6 1,div 7 5,const 0 0,max 8 9,extent 1 10,uint 48 4,extent 0 12,int 192 8,size 3 0,const -1 -1,add 15 16,span 9 17,const -9223372036854775808 -9223372036854775808,except 12 19,add 20 16,span 18 21,mul 22 8,size 4 0,add 24 16,span 9 25,except 10 19,add 27 16,span 26 28,add 23 29,sub 14 30,add 31 16,need 2 32,int 112 8,uint 128 4,mul 22 35,wrap 36 3,mul 29 5,const 0 15,add 38 39,except 4 19,add 41 16,span 19 42,meet 40 43,uint 132 4,mul 44 45,wrap 46 3,add 37 47,wrap 48 3,sub 34 49,add 50 16,need 3 51,sub 15 12,need 4 53,sub 24 10,need 5 55,fits 0 2,fits 0 0,fits 0 4,fits 0 8,fits 0 7,fits 0 6,fits 0 12,fits 0 10,add 12 15,sub 65 1,fits 0 66,fits 0 18,fits 0 15,add 10 24,sub 70 1,fits 0 71,fits 0 26,fits 0 24,fits 0 30,fits 0 23,fits 0 14,fits 0 40,fits 0 38,fits 0 49,fits 0 34,reads 0 112,reads 24 8,reads 56 4,reads 80 12,writes 104 4,reads 136 4,reads 160 4,reads 184 4",
-	Decls:       []int{94, 3, 4, 5, 6, 7, 8, 15, 16, 17, 92, 12, 93, 51},
-	Sites:       []abi.Site{{94, 3, 0}, {51, 1, 0}},
+	Decls:       []int{95, 3, 4, 5, 6, 7, 8, 15, 16, 17, 93, 12, 94, 51},
+	Sites:       []abi.Site{{95, 3, 0}, {51, 1, 0}},
 })
 
 type suriArgs_scatterIDs[U word, L Integer] struct {
@@ -594,8 +595,8 @@ var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterIDs[uint32, int32]", Index: 13, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 51, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 33, 34, 35, 36, 37, 38, 39, 40, 74, 105, 42, 106, 107, 108, 109, 110, 111, 45, 46, 112, 113, 114, 115, 116, 117, 118, 119},
-		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {51, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 13, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {24, 0, 1}, {24, 0, 1}, {20, 10, 1}, {20, 11, 0}, {33, 6, 1}, {33, 7, 0}, {33, 7, 0}, {33, 8, 0}, {33, 8, 0}, {33, 11, 1}, {33, 12, 0}, {33, 13, 0}, {95, 30, 0}, {33, 16, 0}, {33, 17, 1}, {33, 18, 0}, {33, 19, 0}, {33, 23, 1}, {33, 23, 1}, {33, 24, 1}, {33, 25, 0}, {40, 11, 0}, {40, 16, 0}, {33, 26, 0}, {74, 7, 1}, {74, 8, 0}, {106, 2, 1}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
+		Decls:    []int{96, 1, 2, 3, 4, 5, 6, 7, 8, 97, 98, 9, 10, 99, 12, 100, 101, 102, 16, 17, 51, 103, 18, 19, 104, 13, 14, 15, 105, 20, 21, 22, 23, 24, 25, 26, 27, 28, 33, 34, 35, 36, 37, 38, 39, 40, 74, 106, 42, 107, 108, 109, 110, 111, 112, 45, 46, 113, 114, 115, 116, 117, 118, 119, 120},
+		Sites:    []abi.Site{{96, 3, 1}, {102, 0, 0}, {51, 1, 0}, {18, 1, 0}, {18, 1, 0}, {103, 2, 0}, {104, 0, 0}, {103, 6, 0}, {103, 13, 0}, {13, 3, 5, 0}, {96, 19, 0}, {96, 19, 0}, {24, 0, 1}, {24, 0, 1}, {20, 10, 1}, {20, 11, 0}, {33, 6, 1}, {33, 7, 0}, {33, 7, 0}, {33, 8, 0}, {33, 8, 0}, {33, 11, 1}, {33, 12, 0}, {33, 13, 0}, {96, 30, 0}, {33, 16, 0}, {33, 17, 1}, {33, 18, 0}, {33, 19, 0}, {33, 23, 1}, {33, 23, 1}, {33, 24, 1}, {33, 25, 0}, {40, 11, 0}, {40, 16, 0}, {33, 26, 0}, {74, 7, 1}, {74, 8, 0}, {107, 2, 1}, {107, 2, 0}, {108, 1, 0}, {107, 10, 0}, {115, 1, 1}, {115, 1, 1}, {115, 4, 0}, {119, 1, 1}, {119, 2, 1}, {119, 2, 0}, {119, 4, 0}, {119, 4, 0}, {119, 6, 0}, {100, 1, 1}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}, {113, 14, 0}, {113, 24, 0}, {113, 28, 0}, {113, 32, 1}, {113, 34, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -607,8 +608,8 @@ var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterIDs[uint32, int64]", Index: 14, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 51, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 33, 34, 35, 36, 37, 38, 39, 40, 74, 105, 42, 106, 107, 108, 109, 110, 111, 45, 46, 112, 113, 114, 115, 116, 117, 118, 119},
-		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {51, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 13, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {24, 0, 1}, {24, 0, 1}, {20, 10, 1}, {20, 11, 0}, {33, 6, 1}, {33, 7, 0}, {33, 7, 0}, {33, 8, 0}, {33, 8, 0}, {33, 11, 1}, {33, 12, 0}, {33, 13, 0}, {95, 30, 0}, {33, 16, 0}, {33, 17, 1}, {33, 18, 0}, {33, 19, 0}, {33, 23, 1}, {33, 23, 1}, {33, 24, 1}, {33, 25, 0}, {40, 11, 0}, {40, 16, 0}, {33, 26, 0}, {74, 7, 1}, {74, 8, 0}, {106, 2, 1}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
+		Decls:    []int{96, 1, 2, 3, 4, 5, 6, 7, 8, 97, 98, 9, 10, 99, 12, 100, 101, 102, 16, 17, 51, 103, 18, 19, 104, 13, 14, 15, 105, 20, 21, 22, 23, 24, 25, 26, 27, 28, 33, 34, 35, 36, 37, 38, 39, 40, 74, 106, 42, 107, 108, 109, 110, 111, 112, 45, 46, 113, 114, 115, 116, 117, 118, 119, 120},
+		Sites:    []abi.Site{{96, 3, 1}, {102, 0, 0}, {51, 1, 0}, {18, 1, 0}, {18, 1, 0}, {103, 2, 0}, {104, 0, 0}, {103, 6, 0}, {103, 13, 0}, {13, 3, 5, 0}, {96, 19, 0}, {96, 19, 0}, {24, 0, 1}, {24, 0, 1}, {20, 10, 1}, {20, 11, 0}, {33, 6, 1}, {33, 7, 0}, {33, 7, 0}, {33, 8, 0}, {33, 8, 0}, {33, 11, 1}, {33, 12, 0}, {33, 13, 0}, {96, 30, 0}, {33, 16, 0}, {33, 17, 1}, {33, 18, 0}, {33, 19, 0}, {33, 23, 1}, {33, 23, 1}, {33, 24, 1}, {33, 25, 0}, {40, 11, 0}, {40, 16, 0}, {33, 26, 0}, {74, 7, 1}, {74, 8, 0}, {107, 2, 1}, {107, 2, 0}, {108, 1, 0}, {107, 10, 0}, {115, 1, 1}, {115, 1, 1}, {115, 4, 0}, {119, 1, 1}, {119, 2, 1}, {119, 2, 0}, {119, 4, 0}, {119, 4, 0}, {119, 6, 0}, {100, 1, 1}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}, {113, 14, 0}, {113, 24, 0}, {113, 28, 0}, {113, 32, 1}, {113, 34, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -620,8 +621,8 @@ var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterIDs[uint64, int32]", Index: 15, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 51, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 33, 34, 35, 36, 37, 38, 39, 40, 74, 105, 42, 106, 107, 108, 109, 110, 111, 45, 46, 112, 113, 114, 115, 116, 117, 118, 119},
-		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {51, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 13, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {24, 0, 1}, {24, 0, 1}, {20, 10, 1}, {20, 11, 0}, {33, 6, 1}, {33, 7, 0}, {33, 7, 0}, {33, 8, 0}, {33, 8, 0}, {33, 11, 1}, {33, 12, 0}, {33, 13, 0}, {95, 30, 0}, {33, 16, 0}, {33, 17, 1}, {33, 18, 0}, {33, 19, 0}, {33, 23, 1}, {33, 23, 1}, {33, 24, 1}, {33, 25, 0}, {40, 11, 0}, {40, 16, 0}, {33, 26, 0}, {74, 7, 1}, {74, 8, 0}, {106, 2, 1}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
+		Decls:    []int{96, 1, 2, 3, 4, 5, 6, 7, 8, 97, 98, 9, 10, 99, 12, 100, 101, 102, 16, 17, 51, 103, 18, 19, 104, 13, 14, 15, 105, 20, 21, 22, 23, 24, 25, 26, 27, 28, 33, 34, 35, 36, 37, 38, 39, 40, 74, 106, 42, 107, 108, 109, 110, 111, 112, 45, 46, 113, 114, 115, 116, 117, 118, 119, 120},
+		Sites:    []abi.Site{{96, 3, 1}, {102, 0, 0}, {51, 1, 0}, {18, 1, 0}, {18, 1, 0}, {103, 2, 0}, {104, 0, 0}, {103, 6, 0}, {103, 13, 0}, {13, 3, 5, 0}, {96, 19, 0}, {96, 19, 0}, {24, 0, 1}, {24, 0, 1}, {20, 10, 1}, {20, 11, 0}, {33, 6, 1}, {33, 7, 0}, {33, 7, 0}, {33, 8, 0}, {33, 8, 0}, {33, 11, 1}, {33, 12, 0}, {33, 13, 0}, {96, 30, 0}, {33, 16, 0}, {33, 17, 1}, {33, 18, 0}, {33, 19, 0}, {33, 23, 1}, {33, 23, 1}, {33, 24, 1}, {33, 25, 0}, {40, 11, 0}, {40, 16, 0}, {33, 26, 0}, {74, 7, 1}, {74, 8, 0}, {107, 2, 1}, {107, 2, 0}, {108, 1, 0}, {107, 10, 0}, {115, 1, 1}, {115, 1, 1}, {115, 4, 0}, {119, 1, 1}, {119, 2, 1}, {119, 2, 0}, {119, 4, 0}, {119, 4, 0}, {119, 6, 0}, {100, 1, 1}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}, {113, 14, 0}, {113, 24, 0}, {113, 28, 0}, {113, 32, 1}, {113, 34, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -633,8 +634,8 @@ var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterIDs[uint64, int64]", Index: 16, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 51, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 33, 34, 35, 36, 37, 38, 39, 40, 74, 105, 42, 106, 107, 108, 109, 110, 111, 45, 46, 112, 113, 114, 115, 116, 117, 118, 119},
-		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {51, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 13, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {24, 0, 1}, {24, 0, 1}, {20, 10, 1}, {20, 11, 0}, {33, 6, 1}, {33, 7, 0}, {33, 7, 0}, {33, 8, 0}, {33, 8, 0}, {33, 11, 1}, {33, 12, 0}, {33, 13, 0}, {95, 30, 0}, {33, 16, 0}, {33, 17, 1}, {33, 18, 0}, {33, 19, 0}, {33, 23, 1}, {33, 23, 1}, {33, 24, 1}, {33, 25, 0}, {40, 11, 0}, {40, 16, 0}, {33, 26, 0}, {74, 7, 1}, {74, 8, 0}, {106, 2, 1}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
+		Decls:    []int{96, 1, 2, 3, 4, 5, 6, 7, 8, 97, 98, 9, 10, 99, 12, 100, 101, 102, 16, 17, 51, 103, 18, 19, 104, 13, 14, 15, 105, 20, 21, 22, 23, 24, 25, 26, 27, 28, 33, 34, 35, 36, 37, 38, 39, 40, 74, 106, 42, 107, 108, 109, 110, 111, 112, 45, 46, 113, 114, 115, 116, 117, 118, 119, 120},
+		Sites:    []abi.Site{{96, 3, 1}, {102, 0, 0}, {51, 1, 0}, {18, 1, 0}, {18, 1, 0}, {103, 2, 0}, {104, 0, 0}, {103, 6, 0}, {103, 13, 0}, {13, 3, 5, 0}, {96, 19, 0}, {96, 19, 0}, {24, 0, 1}, {24, 0, 1}, {20, 10, 1}, {20, 11, 0}, {33, 6, 1}, {33, 7, 0}, {33, 7, 0}, {33, 8, 0}, {33, 8, 0}, {33, 11, 1}, {33, 12, 0}, {33, 13, 0}, {96, 30, 0}, {33, 16, 0}, {33, 17, 1}, {33, 18, 0}, {33, 19, 0}, {33, 23, 1}, {33, 23, 1}, {33, 24, 1}, {33, 25, 0}, {40, 11, 0}, {40, 16, 0}, {33, 26, 0}, {74, 7, 1}, {74, 8, 0}, {107, 2, 1}, {107, 2, 0}, {108, 1, 0}, {107, 10, 0}, {115, 1, 1}, {115, 1, 1}, {115, 4, 0}, {119, 1, 1}, {119, 2, 1}, {119, 2, 0}, {119, 4, 0}, {119, 4, 0}, {119, 6, 0}, {100, 1, 1}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}, {113, 14, 0}, {113, 24, 0}, {113, 28, 0}, {113, 32, 1}, {113, 34, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -660,15 +661,15 @@ var suriKernel_scatterPositions = abi.Generic{
 		Name: "kernels.scatterPositions[uint32]", Index: 17, Cost: 3, Unroll: 4,
 		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 216 8,const 0 4294967294,const 0 0,int 168 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 22 6,span 11 23,size 1 0,mul 24 25,size 2 0,mul 26 27,add 25 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 24,fits 0 25,fits 0 27,fits 0 30,mul 22 25,mul 39 27,fits 0 40,fits 0 39,fits 0 22,sub 27 1,mul 25 44,fits 0 45,fits 0 44,add 27 1,sub 48 1,fits 0 49,const 0 3,mul 51 25,fits 0 52,int 224 8,const 1048576 1048576,add 54 55,fits 0 56,int 176 8,add 58 55,fits 0 59,mul 25 27,fits 0 61,fits 0 15,fits 0 9,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{120, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
-		Sites:       []abi.Site{{101, 0, 0}, {120, 2, 0}, {120, 2, 0}, {120, 2, 0}},
+		Decls:       []int{121, 1, 3, 4, 5, 6, 7, 8, 102, 16, 17},
+		Sites:       []abi.Site{{102, 0, 0}, {121, 2, 0}, {121, 2, 0}, {121, 2, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterPositions[uint64]", Index: 18, Cost: 3, Unroll: 4,
 		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 216 8,const 0 4294967294,const 0 0,int 168 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 22 6,span 11 23,size 1 0,mul 24 25,size 2 0,mul 26 27,add 25 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 24,fits 0 25,fits 0 27,fits 0 30,mul 22 25,mul 39 27,fits 0 40,fits 0 39,fits 0 22,sub 27 1,mul 25 44,fits 0 45,fits 0 44,add 27 1,sub 48 1,fits 0 49,const 0 3,mul 51 25,fits 0 52,int 224 8,const 1048576 1048576,add 54 55,fits 0 56,int 176 8,add 58 55,fits 0 59,mul 25 27,fits 0 61,fits 0 15,fits 0 9,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 8,reads 208 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{120, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
-		Sites:       []abi.Site{{101, 0, 0}, {120, 2, 0}, {120, 2, 0}, {120, 2, 0}},
+		Decls:       []int{121, 1, 3, 4, 5, 6, 7, 8, 102, 16, 17},
+		Sites:       []abi.Site{{102, 0, 0}, {121, 2, 0}, {121, 2, 0}, {121, 2, 0}},
 	}),
 }
 
@@ -689,15 +690,15 @@ var suriKernel_scatterWeights = abi.Generic{
 		Name: "kernels.scatterWeights[uint32]", Index: 19, Cost: 2, Unroll: 4,
 		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 240 8,const 0 4294967294,const 0 0,int 216 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,int 256 8,fits 0 19,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 24 6,span 11 25,size 1 0,mul 26 27,add 27 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 27,fits 0 30,mul 24 27,size 2 0,mul 37 38,fits 0 39,fits 0 37,fits 0 24,fits 0 38,sub 38 1,mul 37 44,fits 0 45,fits 0 44,add 38 1,sub 48 1,fits 0 49,const 0 3,mul 51 37,fits 0 52,int 248 8,const 1048576 1048576,add 54 55,fits 0 56,int 224 8,add 58 55,fits 0 59,fits 0 15,fits 0 9,max 19 11,fits 0 63,int 200 8,add 65 55,fits 0 66,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4,reads 232 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{121, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
-		Sites:       []abi.Site{{101, 0, 0}, {121, 3, 0}, {121, 3, 0}, {121, 3, 0}, {121, 8, 0}, {121, 8, 0}, {121, 8, 0}},
+		Decls:       []int{122, 1, 3, 4, 5, 6, 7, 8, 102, 16, 17},
+		Sites:       []abi.Site{{102, 0, 0}, {122, 3, 0}, {122, 3, 0}, {122, 3, 0}, {122, 8, 0}, {122, 8, 0}, {122, 8, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterWeights[uint64]", Index: 20, Cost: 2, Unroll: 4,
 		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 240 8,const 0 4294967294,const 0 0,int 216 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,int 256 8,fits 0 19,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 24 6,span 11 25,size 1 0,mul 26 27,add 27 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 27,fits 0 30,mul 24 27,size 2 0,mul 37 38,fits 0 39,fits 0 37,fits 0 24,fits 0 38,sub 38 1,mul 37 44,fits 0 45,fits 0 44,add 38 1,sub 48 1,fits 0 49,const 0 3,mul 51 37,fits 0 52,int 248 8,const 1048576 1048576,add 54 55,fits 0 56,int 224 8,add 58 55,fits 0 59,fits 0 15,fits 0 9,max 19 11,fits 0 63,int 200 8,add 65 55,fits 0 66,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4,reads 232 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{121, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
-		Sites:       []abi.Site{{101, 0, 0}, {121, 3, 0}, {121, 3, 0}, {121, 3, 0}, {121, 8, 0}, {121, 8, 0}, {121, 8, 0}},
+		Decls:       []int{122, 1, 3, 4, 5, 6, 7, 8, 102, 16, 17},
+		Sites:       []abi.Site{{102, 0, 0}, {122, 3, 0}, {122, 3, 0}, {122, 3, 0}, {122, 8, 0}, {122, 8, 0}, {122, 8, 0}},
 	}),
 }
 
@@ -719,17 +720,17 @@ var suriKernel_gatherRows = abi.Generic{
 		Name: "kernels.gatherRows[int32]", Index: 21, Cost: 2072,
 		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,int 96 8,const -9223372036854775808 15,meet 28 29,mul 24 30,int 8 8,sub 32 31,need 4 31,need 4 33,int 16 8,sub 36 31,sub 37 30,need 5 30,need 5 38,int 104 8,except 41 16,add 42 1,span 16 43,meet 15 44,meet 14 45,meet 46 45,mul 47 30,int 32 8,sub 49 48,need 6 48,need 6 50,int 40 8,sub 53 48,sub 54 30,need 7 30,need 7 55,hull 30 5,except 58 16,add 59 1,span 5 60,sub 58 61,add 62 1,need 8 63,const 5 5,shr 9 65,mul 8 66,shr 12 65,add 67 68,span 69 23,sub 4 70,add 71 1,need 9 72,const 16 9223372036854775807,meet 28 74,mul 70 75,sub 32 76,need 10 76,need 10 77,sub 36 76,sub 80 75,need 11 81,mul 47 75,sub 49 83,need 12 83,need 12 84,sub 53 83,sub 87 75,need 13 88,hull 75 5,const 4 4,const 0 31,const 2 2,shr 90 93,except 94 16,add 95 1,span 92 96,mul 91 97,sub 90 98,add 99 1,need 14 100,const 3 3,add 98 102,sub 90 103,add 104 1,need 15 105,except 90 16,add 107 1,span 92 108,sub 90 109,add 110 1,need 16 111,fits 0 5,fits 0 0,fits 0 4,fits 0 28,mul 6 9,add 21 117,const 1 1,sub 118 119,fits 0 120,fits 0 13,fits 0 10,fits 0 8,fits 0 9,fits 0 12,fits 0 117,fits 0 6,fits 0 41,fits 0 31,fits 0 30,fits 0 32,fits 0 37,fits 0 36,fits 0 48,fits 0 49,fits 0 54,fits 0 53,sub 58 119,fits 0 139,fits 0 58,add 58 1,fits 0 142,add 58 119,sub 144 119,fits 0 145,mul 6 66,add 21 147,sub 148 119,fits 0 149,fits 0 69,fits 0 67,fits 0 66,fits 0 68,fits 0 147,fits 0 76,fits 0 75,fits 0 80,fits 0 83,fits 0 87,fits 0 94,fits 0 90,sub 94 119,sub 163 92,fits 0 164,fits 0 163,const 0 124,mul 91 164,add 167 168,fits 0 169,fits 0 168,add 169 102,fits 0 172,const 32 32,add 94 174,sub 175 119,fits 0 176,fits 0 98,fits 0 103,sub 90 119,sub 180 92,fits 0 181,fits 0 180,add 90 1,fits 0 184,add 90 174,sub 186 119,fits 0 187,writes 0 4,reads 24 4,reads 48 4,reads 72 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:       []int{122, 2, 77, 123, 124},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {122, 4, 0}, {124, 5, 6, 1}, {124, 7, 1}, {124, 7, 1}, {124, 7, 1}, {124, 7, 1}, {122, 6, 0}, {122, 12, 0}, {122, 15, 0}, {122, 15, 0}, {122, 20, 0}},
-		Errors:      func() []error { return []error{ErrCount, ErrIndex} },
+		Decls:       []int{123, 2, 124, 78, 125, 126},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {123, 4, 0}, {126, 5, 6, 1}, {126, 7, 1}, {126, 7, 1}, {126, 7, 1}, {126, 7, 1}, {123, 6, 0}, {123, 12, 0}, {123, 15, 0}, {123, 15, 0}, {123, 20, 0}},
+		Errors:      func() []error { return []error{call.ErrCount, ErrIndex} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.gatherRows[int64]", Index: 22, Cost: 2072,
 		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,int 96 8,const -9223372036854775808 15,meet 28 29,mul 24 30,int 8 8,sub 32 31,need 4 31,need 4 33,int 16 8,sub 36 31,sub 37 30,need 5 30,need 5 38,int 104 8,except 41 16,add 42 1,span 16 43,meet 15 44,mul 45 30,int 32 8,sub 47 46,need 6 46,need 6 48,int 40 8,sub 51 46,sub 52 30,need 7 30,need 7 53,hull 30 5,except 56 16,add 57 1,span 5 58,sub 56 59,add 60 1,need 8 61,const 5 5,shr 9 63,mul 8 64,shr 12 63,add 65 66,span 67 23,sub 4 68,add 69 1,need 9 70,const 16 9223372036854775807,meet 28 72,mul 68 73,sub 32 74,need 10 74,need 10 75,sub 36 74,sub 78 73,need 11 79,mul 45 73,sub 47 81,need 12 81,need 12 82,sub 51 81,sub 85 73,need 13 86,hull 73 5,const 4 4,const 0 31,const 2 2,shr 88 91,except 92 16,add 93 1,span 90 94,mul 89 95,sub 88 96,add 97 1,need 14 98,const 3 3,add 96 100,sub 88 101,add 102 1,need 15 103,except 88 16,add 105 1,span 90 106,sub 88 107,add 108 1,need 16 109,fits 0 5,fits 0 0,fits 0 4,fits 0 28,mul 6 9,add 21 115,const 1 1,sub 116 117,fits 0 118,fits 0 13,fits 0 10,fits 0 8,fits 0 9,fits 0 12,fits 0 115,fits 0 6,fits 0 31,fits 0 30,fits 0 32,fits 0 37,fits 0 36,fits 0 46,fits 0 45,fits 0 47,fits 0 52,fits 0 51,sub 56 117,fits 0 137,fits 0 56,add 56 1,fits 0 140,add 56 117,sub 142 117,fits 0 143,mul 6 64,add 21 145,sub 146 117,fits 0 147,fits 0 67,fits 0 65,fits 0 64,fits 0 66,fits 0 145,fits 0 74,fits 0 73,fits 0 78,fits 0 81,fits 0 85,fits 0 92,fits 0 88,sub 92 117,sub 161 90,fits 0 162,fits 0 161,const 0 124,mul 89 162,add 165 166,fits 0 167,fits 0 166,add 167 100,fits 0 170,const 32 32,add 92 172,sub 173 117,fits 0 174,fits 0 96,fits 0 101,sub 88 117,sub 178 90,fits 0 179,fits 0 178,add 88 1,fits 0 182,add 88 172,sub 184 117,fits 0 185,writes 0 4,reads 24 4,reads 48 8,reads 72 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:       []int{122, 2, 77, 123, 124},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {122, 4, 0}, {124, 5, 6, 1}, {124, 7, 1}, {124, 7, 1}, {124, 7, 1}, {124, 7, 1}, {122, 6, 0}, {122, 12, 0}, {122, 15, 0}, {122, 15, 0}, {122, 20, 0}},
-		Errors:      func() []error { return []error{ErrCount, ErrIndex} },
+		Decls:       []int{123, 2, 124, 78, 125, 126},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {123, 4, 0}, {126, 5, 6, 1}, {126, 7, 1}, {126, 7, 1}, {126, 7, 1}, {126, 7, 1}, {123, 6, 0}, {123, 12, 0}, {123, 15, 0}, {123, 15, 0}, {123, 20, 0}},
+		Errors:      func() []error { return []error{call.ErrCount, ErrIndex} },
 	}),
 }
 
@@ -751,17 +752,17 @@ var suriKernel_gatherBytes = abi.Generic{
 		Name: "kernels.gatherBytes[int32]", Index: 23, Cost: 263,
 		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,const 5 5,shr 9 10,mul 8 11,add 9 1,span 5 13,shr 14 10,add 12 15,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 19 4,meet 18 20,meet 17 21,meet 22 21,hull 23 4,except 24 19,add 25 1,span 16 26,sub 4 27,add 28 1,need 3 29,int 96 8,mul 27 31,int 8 8,sub 33 32,need 4 32,need 4 34,int 16 8,sub 37 32,sub 38 31,need 5 31,need 5 39,int 104 8,except 42 19,add 43 1,span 19 44,meet 18 45,meet 17 46,meet 47 46,mul 48 31,int 32 8,sub 50 49,need 6 49,need 6 51,int 40 8,sub 54 49,sub 55 31,need 7 31,need 7 56,hull 31 5,const 0 31,except 59 19,add 61 1,span 60 62,sub 59 63,add 64 1,need 8 65,fits 0 5,fits 0 0,fits 0 4,mul 6 11,add 24 70,const 1 1,sub 71 72,fits 0 73,fits 0 16,fits 0 12,fits 0 8,fits 0 11,fits 0 15,fits 0 14,fits 0 70,fits 0 6,fits 0 42,fits 0 32,fits 0 31,fits 0 33,fits 0 38,fits 0 37,fits 0 49,fits 0 50,fits 0 55,fits 0 54,sub 59 72,sub 93 60,fits 0 94,fits 0 93,fits 0 59,add 59 1,fits 0 98,const 32 32,add 59 100,sub 101 72,fits 0 102,writes 0 1,reads 24 1,reads 48 4,reads 72 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:       []int{125, 2, 77, 124},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {125, 2, 0}, {124, 5, 6, 1}, {124, 7, 1}, {124, 7, 1}, {124, 7, 1}, {124, 7, 1}, {125, 4, 0}},
-		Errors:      func() []error { return []error{ErrCount, ErrIndex} },
+		Decls:       []int{127, 2, 124, 78, 126},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {127, 2, 0}, {126, 5, 6, 1}, {126, 7, 1}, {126, 7, 1}, {126, 7, 1}, {126, 7, 1}, {127, 4, 0}},
+		Errors:      func() []error { return []error{call.ErrCount, ErrIndex} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.gatherBytes[int64]", Index: 24, Cost: 263,
 		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,const 5 5,shr 9 10,mul 8 11,add 9 1,span 5 13,shr 14 10,add 12 15,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 19 4,meet 18 20,meet 17 21,meet 22 21,hull 23 4,except 24 19,add 25 1,span 16 26,sub 4 27,add 28 1,need 3 29,int 96 8,mul 27 31,int 8 8,sub 33 32,need 4 32,need 4 34,int 16 8,sub 37 32,sub 38 31,need 5 31,need 5 39,int 104 8,except 42 19,add 43 1,span 19 44,meet 18 45,mul 46 31,int 32 8,sub 48 47,need 6 47,need 6 49,int 40 8,sub 52 47,sub 53 31,need 7 31,need 7 54,hull 31 5,const 0 31,except 57 19,add 59 1,span 58 60,sub 57 61,add 62 1,need 8 63,fits 0 5,fits 0 0,fits 0 4,mul 6 11,add 24 68,const 1 1,sub 69 70,fits 0 71,fits 0 16,fits 0 12,fits 0 8,fits 0 11,fits 0 15,fits 0 14,fits 0 68,fits 0 6,fits 0 32,fits 0 31,fits 0 33,fits 0 38,fits 0 37,fits 0 47,fits 0 46,fits 0 48,fits 0 53,fits 0 52,sub 57 70,sub 91 58,fits 0 92,fits 0 91,fits 0 57,add 57 1,fits 0 96,const 32 32,add 57 98,sub 99 70,fits 0 100,writes 0 1,reads 24 1,reads 48 8,reads 72 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:       []int{125, 2, 77, 124},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {125, 2, 0}, {124, 5, 6, 1}, {124, 7, 1}, {124, 7, 1}, {124, 7, 1}, {124, 7, 1}, {125, 4, 0}},
-		Errors:      func() []error { return []error{ErrCount, ErrIndex} },
+		Decls:       []int{127, 2, 124, 78, 126},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {127, 2, 0}, {126, 5, 6, 1}, {126, 7, 1}, {126, 7, 1}, {126, 7, 1}, {126, 7, 1}, {127, 4, 0}},
+		Errors:      func() []error { return []error{call.ErrCount, ErrIndex} },
 	}),
 }
 
@@ -781,9 +782,9 @@ var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBins[int32]", Index: 25, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{126, 21, 127, 5, 128, 55, 129, 15, 83, 17, 77, 20, 22, 23, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {129, 1, 1}, {126, 4, 1}, {126, 4, 1}, {20, 10, 1}, {20, 11, 0}, {126, 5, 1}, {126, 6, 0}, {130, 6, 2}, {130, 9, 0}, {129, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{128, 21, 129, 5, 130, 55, 131, 15, 84, 17, 132, 78, 20, 22, 23, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {20, 10, 1}, {20, 11, 0}, {128, 5, 1}, {128, 6, 0}, {133, 6, 2}, {133, 9, 0}, {131, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
@@ -791,9 +792,9 @@ var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBins[uint32]", Index: 26, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{126, 21, 127, 5, 128, 55, 129, 15, 83, 17, 77, 20, 22, 23, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {129, 1, 1}, {126, 4, 1}, {126, 4, 1}, {20, 10, 1}, {20, 11, 0}, {126, 5, 1}, {126, 6, 0}, {130, 6, 2}, {130, 9, 0}, {129, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{128, 21, 129, 5, 130, 55, 131, 15, 84, 17, 132, 78, 20, 22, 23, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {20, 10, 1}, {20, 11, 0}, {128, 5, 1}, {128, 6, 0}, {133, 6, 2}, {133, 9, 0}, {131, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
@@ -801,9 +802,9 @@ var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBins[int64]", Index: 27, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{126, 21, 127, 5, 128, 55, 129, 15, 83, 17, 77, 20, 22, 23, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {129, 1, 1}, {126, 4, 1}, {126, 4, 1}, {20, 10, 1}, {20, 11, 0}, {126, 5, 1}, {126, 6, 0}, {130, 6, 2}, {130, 9, 0}, {129, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{128, 21, 129, 5, 130, 55, 131, 15, 84, 17, 132, 78, 20, 22, 23, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {20, 10, 1}, {20, 11, 0}, {128, 5, 1}, {128, 6, 0}, {133, 6, 2}, {133, 9, 0}, {131, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
@@ -811,9 +812,9 @@ var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBins[uint64]", Index: 28, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{126, 21, 127, 5, 128, 55, 129, 15, 83, 17, 77, 20, 22, 23, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {129, 1, 1}, {126, 4, 1}, {126, 4, 1}, {20, 10, 1}, {20, 11, 0}, {126, 5, 1}, {126, 6, 0}, {130, 6, 2}, {130, 9, 0}, {129, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{128, 21, 129, 5, 130, 55, 131, 15, 84, 17, 132, 78, 20, 22, 23, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {20, 10, 1}, {20, 11, 0}, {128, 5, 1}, {128, 6, 0}, {133, 6, 2}, {133, 9, 0}, {131, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
@@ -821,9 +822,9 @@ var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBins[float32]", Index: 29, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{126, 21, 127, 5, 128, 55, 129, 15, 83, 17, 77, 20, 22, 23, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {129, 1, 1}, {126, 4, 1}, {126, 4, 1}, {20, 10, 1}, {20, 11, 0}, {126, 5, 1}, {126, 6, 0}, {130, 9, 0}, {129, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{128, 21, 129, 5, 130, 55, 131, 15, 84, 17, 132, 78, 20, 22, 23, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {20, 10, 1}, {20, 11, 0}, {128, 5, 1}, {128, 6, 0}, {133, 9, 0}, {131, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
@@ -831,9 +832,9 @@ var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBins[float64]", Index: 30, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{126, 21, 127, 5, 128, 55, 129, 15, 83, 17, 77, 20, 22, 23, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {129, 1, 1}, {126, 4, 1}, {126, 4, 1}, {20, 10, 1}, {20, 11, 0}, {126, 5, 1}, {126, 6, 0}, {130, 9, 0}, {129, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{128, 21, 129, 5, 130, 55, 131, 15, 84, 17, 132, 78, 20, 22, 23, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {20, 10, 1}, {20, 11, 0}, {128, 5, 1}, {128, 6, 0}, {133, 9, 0}, {131, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
@@ -841,9 +842,9 @@ var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countBins[uint8]", Index: 31, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:    []int{126, 21, 127, 5, 128, 55, 129, 15, 83, 17, 77, 20, 22, 23, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {129, 1, 1}, {126, 4, 1}, {126, 4, 1}, {20, 10, 1}, {20, 11, 0}, {126, 5, 1}, {126, 6, 0}, {130, 6, 2}, {130, 9, 0}, {129, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{128, 21, 129, 5, 130, 55, 131, 15, 84, 17, 132, 78, 20, 22, 23, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {20, 10, 1}, {20, 11, 0}, {128, 5, 1}, {128, 6, 0}, {133, 6, 2}, {133, 9, 0}, {131, 13, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
@@ -866,57 +867,57 @@ var suriKernel_countManyBins = abi.Generic{
 		Name: "kernels.countManyBins[int32]", Index: 32, Cost: 39, Unroll: 4,
 		Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,int 76 4,sub 5 28,max 28 29,add 30 1,need 4 31,int 8 8,add 33 1,span 5 34,given 35 34,sub 33 36,add 37 1,need 5 36,need 5 38,fits 0 5,fits 0 0,fits 0 4,mul 6 9,size 2 0,mul 44 45,add 21 46,const 1 1,sub 47 48,fits 0 49,mul 10 45,add 51 12,fits 0 52,fits 0 51,fits 0 10,fits 0 8,fits 0 9,fits 0 45,fits 0 12,fits 0 46,fits 0 44,fits 0 6,span 52 23,sub 45 48,mul 9 64,add 63 65,fits 0 66,fits 0 65,fits 0 64,fits 0 28,add 45 48,sub 71 48,fits 0 72,const 0 3,mul 74 9,add 63 75,fits 0 76,fits 0 75,int 72 4,fits 0 79,fits 0 36,fits 0 33,mul 9 45,add 63 83,min 21 84,add 85 9,sub 86 48,fits 0 87,fits 0 85,fits 0 84,fits 0 83,writes 0 4,reads 24 4,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:       []int{131, 21, 127, 5, 77, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {131, 2, 0}, {130, 6, 2}, {130, 9, 0}},
-		Errors:      func() []error { return []error{ErrCount} },
+		Decls:       []int{134, 21, 129, 5, 132, 78, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {134, 2, 0}, {133, 6, 2}, {133, 9, 0}},
+		Errors:      func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[uint32]", Index: 33, Cost: 39, Unroll: 4,
 		Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,uint 76 4,sub 5 28,max 28 29,add 30 1,need 4 31,int 8 8,add 33 1,span 5 34,given 35 34,sub 33 36,add 37 1,need 5 36,need 5 38,fits 0 5,fits 0 0,fits 0 4,mul 6 9,size 2 0,mul 44 45,add 21 46,const 1 1,sub 47 48,fits 0 49,mul 10 45,add 51 12,fits 0 52,fits 0 51,fits 0 10,fits 0 8,fits 0 9,fits 0 45,fits 0 12,fits 0 46,fits 0 44,fits 0 6,span 52 23,sub 45 48,mul 9 64,add 63 65,fits 0 66,fits 0 65,fits 0 64,fits 0 28,add 45 48,sub 71 48,fits 0 72,const 0 3,mul 74 9,add 63 75,fits 0 76,fits 0 75,fits 0 36,fits 0 33,mul 9 45,add 63 81,min 21 82,add 83 9,sub 84 48,fits 0 85,fits 0 83,fits 0 82,fits 0 81,writes 0 4,reads 24 4,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{131, 21, 127, 5, 77, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {131, 2, 0}, {130, 6, 2}, {130, 9, 0}},
-		Errors:      func() []error { return []error{ErrCount} },
+		Decls:       []int{134, 21, 129, 5, 132, 78, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {134, 2, 0}, {133, 6, 2}, {133, 9, 0}},
+		Errors:      func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[int64]", Index: 34, Cost: 39, Unroll: 4,
 		Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,int 80 8,sub 5 28,max 28 29,add 30 1,need 4 31,int 8 8,add 33 1,span 5 34,given 35 34,sub 33 36,add 37 1,need 5 36,need 5 38,fits 0 5,fits 0 0,fits 0 4,mul 6 9,size 2 0,mul 44 45,add 21 46,const 1 1,sub 47 48,fits 0 49,mul 10 45,add 51 12,fits 0 52,fits 0 51,fits 0 10,fits 0 8,fits 0 9,fits 0 45,fits 0 12,fits 0 46,fits 0 44,fits 0 6,span 52 23,sub 45 48,mul 9 64,add 63 65,fits 0 66,fits 0 65,fits 0 64,fits 0 28,add 45 48,sub 71 48,fits 0 72,const 0 3,mul 74 9,add 63 75,fits 0 76,fits 0 75,fits 0 36,fits 0 33,mul 9 45,add 63 81,min 21 82,add 83 9,sub 84 48,fits 0 85,fits 0 83,fits 0 82,fits 0 81,writes 0 4,reads 24 8,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:       []int{131, 21, 127, 5, 77, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {131, 2, 0}, {130, 6, 2}, {130, 9, 0}},
-		Errors:      func() []error { return []error{ErrCount} },
+		Decls:       []int{134, 21, 129, 5, 132, 78, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {134, 2, 0}, {133, 6, 2}, {133, 9, 0}},
+		Errors:      func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[uint64]", Index: 35, Cost: 39, Unroll: 4,
 		Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,uint 80 8,sub 5 28,max 28 29,add 30 1,need 4 31,int 8 8,add 33 1,span 5 34,given 35 34,sub 33 36,add 37 1,need 5 36,need 5 38,fits 0 5,fits 0 0,fits 0 4,mul 6 9,size 2 0,mul 44 45,add 21 46,const 1 1,sub 47 48,fits 0 49,mul 10 45,add 51 12,fits 0 52,fits 0 51,fits 0 10,fits 0 8,fits 0 9,fits 0 45,fits 0 12,fits 0 46,fits 0 44,fits 0 6,span 52 23,sub 45 48,mul 9 64,add 63 65,fits 0 66,fits 0 65,fits 0 64,fits 0 28,add 45 48,sub 71 48,fits 0 72,const 0 3,mul 74 9,add 63 75,fits 0 76,fits 0 75,fits 0 36,fits 0 33,mul 9 45,add 63 81,min 21 82,add 83 9,sub 84 48,fits 0 85,fits 0 83,fits 0 82,fits 0 81,writes 0 4,reads 24 8,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{131, 21, 127, 5, 77, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {131, 2, 0}, {130, 6, 2}, {130, 9, 0}},
-		Errors:      func() []error { return []error{ErrCount} },
+		Decls:       []int{134, 21, 129, 5, 132, 78, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {134, 2, 0}, {133, 6, 2}, {133, 9, 0}},
+		Errors:      func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[float32]", Index: 36, Cost: 39, Unroll: 4,
 		Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,int 8 8,add 28 1,span 5 29,given 30 29,sub 28 31,add 32 1,need 4 31,need 4 33,fits 0 5,fits 0 0,fits 0 4,mul 6 9,size 2 0,mul 39 40,add 21 41,const 1 1,sub 42 43,fits 0 44,mul 10 40,add 46 12,fits 0 47,fits 0 46,fits 0 10,fits 0 8,fits 0 9,fits 0 40,fits 0 12,fits 0 41,fits 0 39,fits 0 6,span 47 23,sub 40 43,mul 9 59,add 58 60,fits 0 61,fits 0 60,fits 0 59,add 40 43,sub 65 43,fits 0 66,const 0 3,mul 68 9,add 58 69,fits 0 70,fits 0 69,fits 0 31,fits 0 28,mul 9 40,add 58 75,min 21 76,add 77 9,sub 78 43,fits 0 79,fits 0 77,fits 0 76,fits 0 75,writes 0 4,reads 24 4,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:       []int{131, 21, 127, 5, 77, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {131, 2, 0}, {130, 9, 0}},
-		Errors:      func() []error { return []error{ErrCount} },
+		Decls:       []int{134, 21, 129, 5, 132, 78, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {134, 2, 0}, {133, 9, 0}},
+		Errors:      func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[float64]", Index: 37, Cost: 39, Unroll: 4,
 		Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,int 8 8,add 28 1,span 5 29,given 30 29,sub 28 31,add 32 1,need 4 31,need 4 33,fits 0 5,fits 0 0,fits 0 4,mul 6 9,size 2 0,mul 39 40,add 21 41,const 1 1,sub 42 43,fits 0 44,mul 10 40,add 46 12,fits 0 47,fits 0 46,fits 0 10,fits 0 8,fits 0 9,fits 0 40,fits 0 12,fits 0 41,fits 0 39,fits 0 6,span 47 23,sub 40 43,mul 9 59,add 58 60,fits 0 61,fits 0 60,fits 0 59,add 40 43,sub 65 43,fits 0 66,const 0 3,mul 68 9,add 58 69,fits 0 70,fits 0 69,fits 0 31,fits 0 28,mul 9 40,add 58 75,min 21 76,add 77 9,sub 78 43,fits 0 79,fits 0 77,fits 0 76,fits 0 75,writes 0 4,reads 24 8,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:       []int{131, 21, 127, 5, 77, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {131, 2, 0}, {130, 9, 0}},
-		Errors:      func() []error { return []error{ErrCount} },
+		Decls:       []int{134, 21, 129, 5, 132, 78, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {134, 2, 0}, {133, 9, 0}},
+		Errors:      func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countManyBins[uint8]", Index: 38, Cost: 39, Unroll: 4,
 		Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,uint 73 1,sub 5 28,max 28 29,add 30 1,need 4 31,int 8 8,add 33 1,span 5 34,given 35 34,sub 33 36,add 37 1,need 5 36,need 5 38,fits 0 5,fits 0 0,fits 0 4,mul 6 9,size 2 0,mul 44 45,add 21 46,const 1 1,sub 47 48,fits 0 49,mul 10 45,add 51 12,fits 0 52,fits 0 51,fits 0 10,fits 0 8,fits 0 9,fits 0 45,fits 0 12,fits 0 46,fits 0 44,fits 0 6,span 52 23,sub 45 48,mul 9 64,add 63 65,fits 0 66,fits 0 65,fits 0 64,fits 0 28,add 45 48,sub 71 48,fits 0 72,const 0 3,mul 74 9,add 63 75,fits 0 76,fits 0 75,uint 72 1,fits 0 79,fits 0 36,fits 0 33,mul 9 45,add 63 83,min 21 84,add 85 9,sub 86 48,fits 0 87,fits 0 85,fits 0 84,fits 0 83,writes 0 4,reads 24 1,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:       []int{131, 21, 127, 5, 77, 130, 89, 39, 36, 58, 59, 60, 61},
-		Sites:       []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {131, 2, 0}, {130, 6, 2}, {130, 9, 0}},
-		Errors:      func() []error { return []error{ErrCount} },
+		Decls:       []int{134, 21, 129, 5, 132, 78, 133, 90, 39, 36, 58, 59, 60, 61},
+		Sites:       []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {134, 2, 0}, {133, 6, 2}, {133, 9, 0}},
+		Errors:      func() []error { return []error{call.ErrCount} },
 	}),
 }
 
@@ -932,8 +933,8 @@ func (a *suriArgs_setRoute) Run(thread *device.Thread) {
 var suriKernel_setRoute = suriPackage.Add(&abi.Kernel{
 	Name: "kernels.setRoute", Index: 39, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,fits 0 7,size 1 0,add 9 1,span 4 10,fits 0 11,fits 0 0,writes 0 112",
-	Decls:       []int{132, 4, 5, 6, 7},
-	Sites:       []abi.Site{{132, 2, 0}},
+	Decls:       []int{135, 4, 5, 6, 7},
+	Sites:       []abi.Site{{135, 2, 0}},
 })
 
 type suriArgs_checkMapping[ID Integer] struct {
@@ -950,16 +951,16 @@ var suriKernel_checkMapping = abi.Generic{
 		Name: "kernels.checkMapping[int32]", Index: 40, Cost: 1, Unroll: 4,
 		Assumptions: "size 0 0,size 1 0,mul 0 1,size 2 0,mul 2 3,int 8 8,sub 4 5,need 2 6,add 5 4,const 1 1,sub 8 9,fits 0 10,const 0 0,const -1 -1,add 0 13,span 12 14,mul 15 1,mul 16 3,add 1 13,span 12 18,add 17 19,fits 0 20,fits 0 17,fits 0 16,fits 0 15,fits 0 1,fits 0 3,fits 0 19,fits 0 5,fits 0 4,fits 0 2,fits 0 0,const -9223372036854775808 -9223372036854775808,except 5 32,add 33 13,span 20 34,sub 3 9,mul 1 36,add 35 37,fits 0 38,fits 0 37,fits 0 36,add 3 9,sub 42 9,fits 0 43,const 0 3,mul 45 1,add 35 46,fits 0 47,fits 0 46,int 24 8,fits 0 50,mul 1 3,add 35 52,min 5 53,add 54 1,sub 55 9,fits 0 56,fits 0 54,fits 0 53,fits 0 52,reads 0 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:       []int{133, 2},
-		Sites:       []abi.Site{{133, 3, 6, 0}},
+		Decls:       []int{136, 2},
+		Sites:       []abi.Site{{136, 3, 6, 0}},
 		Errors:      func() []error { return []error{ErrBucket} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.checkMapping[int64]", Index: 41, Cost: 1, Unroll: 4,
 		Assumptions: "size 0 0,size 1 0,mul 0 1,size 2 0,mul 2 3,int 8 8,sub 4 5,need 2 6,add 5 4,const 1 1,sub 8 9,fits 0 10,const 0 0,const -1 -1,add 0 13,span 12 14,mul 15 1,mul 16 3,add 1 13,span 12 18,add 17 19,fits 0 20,fits 0 17,fits 0 16,fits 0 15,fits 0 1,fits 0 3,fits 0 19,fits 0 5,fits 0 4,fits 0 2,fits 0 0,const -9223372036854775808 -9223372036854775808,except 5 32,add 33 13,span 20 34,sub 3 9,mul 1 36,add 35 37,fits 0 38,fits 0 37,fits 0 36,add 3 9,sub 42 9,fits 0 43,const 0 3,mul 45 1,add 35 46,fits 0 47,fits 0 46,mul 1 3,add 35 50,min 5 51,add 52 1,sub 53 9,fits 0 54,fits 0 52,fits 0 51,fits 0 50,reads 0 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:       []int{133, 2},
-		Sites:       []abi.Site{{133, 3, 6, 0}},
+		Decls:       []int{136, 2},
+		Sites:       []abi.Site{{136, 3, 6, 0}},
 		Errors:      func() []error { return []error{ErrBucket} },
 	}),
 }
@@ -978,16 +979,16 @@ var suriKernel_compareLengths = abi.Generic{
 		Name: "kernels.compareLengths[int32]", Index: 42, Cost: 1, Unroll: 4,
 		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,reads 0 4,reads 24 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:       []int{134, 2},
-		Sites:       []abi.Site{{134, 2, 0}, {134, 3, 0}, {134, 3, 6, 0}},
+		Decls:       []int{137, 2},
+		Sites:       []abi.Site{{137, 2, 0}, {137, 3, 0}, {137, 3, 6, 0}},
 		Errors:      func() []error { return []error{ErrBucketizedLengths} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.compareLengths[int64]", Index: 43, Cost: 2, Unroll: 4,
 		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,reads 0 8,reads 24 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:       []int{134, 2},
-		Sites:       []abi.Site{{134, 2, 0}, {134, 3, 0}, {134, 3, 6, 0}},
+		Decls:       []int{137, 2},
+		Sites:       []abi.Site{{137, 2, 0}, {137, 3, 0}, {137, 3, 6, 0}},
 		Errors:      func() []error { return []error{ErrBucketizedLengths} },
 	}),
 }
@@ -1007,9 +1008,9 @@ var suriKernel_countDigits = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countDigits[uint32]", Index: 44, Cost: 755461,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{135, 1, 136, 128, 55, 129, 15, 83, 17, 77, 20, 21, 22, 23, 137, 138, 139, 140, 26, 27, 119},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {129, 1, 1}, {135, 4, 1}, {135, 4, 1}, {20, 10, 1}, {20, 11, 0}, {135, 6, 1}, {135, 6, 1}, {135, 7, 1}, {135, 8, 0}, {135, 8, 0}, {135, 10, 1}, {135, 10, 0}, {135, 12, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{138, 1, 139, 130, 55, 131, 15, 84, 17, 140, 78, 20, 21, 22, 23, 141, 142, 143, 144, 26, 27, 120},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {131, 1, 1}, {138, 4, 1}, {138, 4, 1}, {20, 10, 1}, {20, 11, 0}, {138, 6, 1}, {138, 6, 1}, {138, 7, 1}, {138, 8, 0}, {138, 8, 0}, {138, 10, 1}, {138, 10, 0}, {138, 12, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
 		},
@@ -1017,9 +1018,9 @@ var suriKernel_countDigits = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.countDigits[uint64]", Index: 45, Cost: 755461,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{135, 1, 136, 128, 55, 129, 15, 83, 17, 77, 20, 21, 22, 23, 137, 138, 139, 140, 26, 27, 119},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {129, 1, 1}, {135, 4, 1}, {135, 4, 1}, {20, 10, 1}, {20, 11, 0}, {135, 6, 1}, {135, 6, 1}, {135, 7, 1}, {135, 8, 0}, {135, 8, 0}, {135, 10, 1}, {135, 10, 0}, {135, 12, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{138, 1, 139, 130, 55, 131, 15, 84, 17, 140, 78, 20, 21, 22, 23, 141, 142, 143, 144, 26, 27, 120},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {131, 1, 1}, {138, 4, 1}, {138, 4, 1}, {20, 10, 1}, {20, 11, 0}, {138, 6, 1}, {138, 6, 1}, {138, 7, 1}, {138, 8, 0}, {138, 8, 0}, {138, 10, 1}, {138, 10, 0}, {138, 12, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
 		},
@@ -1043,9 +1044,9 @@ var suriKernel_sortByDigit = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.sortByDigit[uint32, uint32]", Index: 46, Cost: 654231,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{141, 1, 142, 139, 137, 98, 108, 17, 77, 82, 15, 83, 20, 21, 22, 23, 104, 140, 26, 27, 105, 42, 106, 107, 109, 110, 111, 45, 46, 143, 113, 114, 144, 115, 145, 117, 146, 28, 147, 148},
-		Sites:    []abi.Site{{141, 6, 1}, {141, 6, 1}, {77, 4, 0}, {77, 6, 6, 0}, {141, 11, 1}, {141, 11, 1}, {20, 10, 1}, {20, 11, 0}, {141, 13, 1}, {141, 14, 0}, {141, 16, 0}, {141, 16, 0}, {106, 2, 1}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {143, 2, 1}, {143, 2, 1}, {143, 4, 1}, {143, 5, 0}, {114, 1, 1}, {114, 1, 1}, {141, 29, 0}, {141, 33, 0}, {147, 2, 0}, {141, 43, 0}, {145, 2, 1}, {145, 2, 0}, {145, 3, 0}, {145, 3, 0}, {146, 1, 0}, {146, 3, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {141, 33, 0}, {141, 36, 0}, {141, 45, 0}, {141, 56, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{145, 1, 146, 143, 141, 99, 109, 17, 140, 78, 83, 15, 84, 20, 21, 22, 23, 105, 144, 26, 27, 106, 42, 107, 108, 110, 111, 112, 45, 46, 147, 114, 115, 148, 116, 149, 118, 150, 28, 151, 152},
+		Sites:    []abi.Site{{145, 6, 1}, {145, 6, 1}, {78, 4, 0}, {78, 6, 6, 0}, {145, 11, 1}, {145, 11, 1}, {20, 10, 1}, {20, 11, 0}, {145, 13, 1}, {145, 14, 0}, {145, 16, 0}, {145, 16, 0}, {107, 2, 1}, {107, 2, 0}, {108, 1, 0}, {107, 10, 0}, {147, 2, 1}, {147, 2, 1}, {147, 4, 1}, {147, 5, 0}, {115, 1, 1}, {115, 1, 1}, {145, 29, 0}, {145, 33, 0}, {151, 2, 0}, {145, 43, 0}, {149, 2, 1}, {149, 2, 0}, {149, 3, 0}, {149, 3, 0}, {150, 1, 0}, {150, 3, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {145, 33, 0}, {145, 36, 0}, {145, 45, 0}, {145, 56, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region((int64(16)*int64(suriThreads)), 4) + abi.Region((int64(16)*int64(suriThreads)), 4) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
@@ -1056,9 +1057,9 @@ var suriKernel_sortByDigit = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.sortByDigit[uint32, uint64]", Index: 47, Cost: 654231,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{141, 1, 142, 139, 137, 98, 108, 17, 77, 82, 15, 83, 20, 21, 22, 23, 104, 140, 26, 27, 105, 42, 106, 107, 109, 110, 111, 45, 46, 143, 113, 114, 144, 115, 145, 117, 146, 28, 147, 148},
-		Sites:    []abi.Site{{141, 6, 1}, {141, 6, 1}, {77, 4, 0}, {77, 6, 6, 0}, {141, 11, 1}, {141, 11, 1}, {20, 10, 1}, {20, 11, 0}, {141, 13, 1}, {141, 14, 0}, {141, 16, 0}, {141, 16, 0}, {106, 2, 1}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {143, 2, 1}, {143, 2, 1}, {143, 4, 1}, {143, 5, 0}, {114, 1, 1}, {114, 1, 1}, {141, 29, 0}, {141, 33, 0}, {147, 2, 0}, {141, 43, 0}, {145, 2, 1}, {145, 2, 0}, {145, 3, 0}, {145, 3, 0}, {146, 1, 0}, {146, 3, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {141, 33, 0}, {141, 36, 0}, {141, 45, 0}, {141, 56, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{145, 1, 146, 143, 141, 99, 109, 17, 140, 78, 83, 15, 84, 20, 21, 22, 23, 105, 144, 26, 27, 106, 42, 107, 108, 110, 111, 112, 45, 46, 147, 114, 115, 148, 116, 149, 118, 150, 28, 151, 152},
+		Sites:    []abi.Site{{145, 6, 1}, {145, 6, 1}, {78, 4, 0}, {78, 6, 6, 0}, {145, 11, 1}, {145, 11, 1}, {20, 10, 1}, {20, 11, 0}, {145, 13, 1}, {145, 14, 0}, {145, 16, 0}, {145, 16, 0}, {107, 2, 1}, {107, 2, 0}, {108, 1, 0}, {107, 10, 0}, {147, 2, 1}, {147, 2, 1}, {147, 4, 1}, {147, 5, 0}, {115, 1, 1}, {115, 1, 1}, {145, 29, 0}, {145, 33, 0}, {151, 2, 0}, {145, 43, 0}, {149, 2, 1}, {149, 2, 0}, {149, 3, 0}, {149, 3, 0}, {150, 1, 0}, {150, 3, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {145, 33, 0}, {145, 36, 0}, {145, 45, 0}, {145, 56, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region((int64(16)*int64(suriThreads)), 4) + abi.Region((int64(16)*int64(suriThreads)), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
@@ -1069,9 +1070,9 @@ var suriKernel_sortByDigit = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.sortByDigit[uint64, uint32]", Index: 48, Cost: 654231,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{141, 1, 142, 139, 137, 98, 108, 17, 77, 82, 15, 83, 20, 21, 22, 23, 104, 140, 26, 27, 105, 42, 106, 107, 109, 110, 111, 45, 46, 143, 113, 114, 144, 115, 145, 117, 146, 28, 147, 148},
-		Sites:    []abi.Site{{141, 6, 1}, {141, 6, 1}, {77, 4, 0}, {77, 6, 6, 0}, {141, 11, 1}, {141, 11, 1}, {20, 10, 1}, {20, 11, 0}, {141, 13, 1}, {141, 14, 0}, {141, 16, 0}, {141, 16, 0}, {106, 2, 1}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {143, 2, 1}, {143, 2, 1}, {143, 4, 1}, {143, 5, 0}, {114, 1, 1}, {114, 1, 1}, {141, 29, 0}, {141, 33, 0}, {147, 2, 0}, {141, 43, 0}, {145, 2, 1}, {145, 2, 0}, {145, 3, 0}, {145, 3, 0}, {146, 1, 0}, {146, 3, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {141, 33, 0}, {141, 36, 0}, {141, 45, 0}, {141, 56, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{145, 1, 146, 143, 141, 99, 109, 17, 140, 78, 83, 15, 84, 20, 21, 22, 23, 105, 144, 26, 27, 106, 42, 107, 108, 110, 111, 112, 45, 46, 147, 114, 115, 148, 116, 149, 118, 150, 28, 151, 152},
+		Sites:    []abi.Site{{145, 6, 1}, {145, 6, 1}, {78, 4, 0}, {78, 6, 6, 0}, {145, 11, 1}, {145, 11, 1}, {20, 10, 1}, {20, 11, 0}, {145, 13, 1}, {145, 14, 0}, {145, 16, 0}, {145, 16, 0}, {107, 2, 1}, {107, 2, 0}, {108, 1, 0}, {107, 10, 0}, {147, 2, 1}, {147, 2, 1}, {147, 4, 1}, {147, 5, 0}, {115, 1, 1}, {115, 1, 1}, {145, 29, 0}, {145, 33, 0}, {151, 2, 0}, {145, 43, 0}, {149, 2, 1}, {149, 2, 0}, {149, 3, 0}, {149, 3, 0}, {150, 1, 0}, {150, 3, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {145, 33, 0}, {145, 36, 0}, {145, 45, 0}, {145, 56, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region((int64(16)*int64(suriThreads)), 8) + abi.Region((int64(16)*int64(suriThreads)), 4) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
@@ -1082,9 +1083,9 @@ var suriKernel_sortByDigit = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.sortByDigit[uint64, uint64]", Index: 49, Cost: 654231,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{141, 1, 142, 139, 137, 98, 108, 17, 77, 82, 15, 83, 20, 21, 22, 23, 104, 140, 26, 27, 105, 42, 106, 107, 109, 110, 111, 45, 46, 143, 113, 114, 144, 115, 145, 117, 146, 28, 147, 148},
-		Sites:    []abi.Site{{141, 6, 1}, {141, 6, 1}, {77, 4, 0}, {77, 6, 6, 0}, {141, 11, 1}, {141, 11, 1}, {20, 10, 1}, {20, 11, 0}, {141, 13, 1}, {141, 14, 0}, {141, 16, 0}, {141, 16, 0}, {106, 2, 1}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {143, 2, 1}, {143, 2, 1}, {143, 4, 1}, {143, 5, 0}, {114, 1, 1}, {114, 1, 1}, {141, 29, 0}, {141, 33, 0}, {147, 2, 0}, {141, 43, 0}, {145, 2, 1}, {145, 2, 0}, {145, 3, 0}, {145, 3, 0}, {146, 1, 0}, {146, 3, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {141, 33, 0}, {141, 36, 0}, {141, 45, 0}, {141, 56, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{145, 1, 146, 143, 141, 99, 109, 17, 140, 78, 83, 15, 84, 20, 21, 22, 23, 105, 144, 26, 27, 106, 42, 107, 108, 110, 111, 112, 45, 46, 147, 114, 115, 148, 116, 149, 118, 150, 28, 151, 152},
+		Sites:    []abi.Site{{145, 6, 1}, {145, 6, 1}, {78, 4, 0}, {78, 6, 6, 0}, {145, 11, 1}, {145, 11, 1}, {20, 10, 1}, {20, 11, 0}, {145, 13, 1}, {145, 14, 0}, {145, 16, 0}, {145, 16, 0}, {107, 2, 1}, {107, 2, 0}, {108, 1, 0}, {107, 10, 0}, {147, 2, 1}, {147, 2, 1}, {147, 4, 1}, {147, 5, 0}, {115, 1, 1}, {115, 1, 1}, {145, 29, 0}, {145, 33, 0}, {151, 2, 0}, {145, 43, 0}, {149, 2, 1}, {149, 2, 0}, {149, 3, 0}, {149, 3, 0}, {150, 1, 0}, {150, 3, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {145, 33, 0}, {145, 36, 0}, {145, 45, 0}, {145, 56, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return abi.Region((int64(16)*int64(suriThreads)), 8) + abi.Region((int64(16)*int64(suriThreads)), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
@@ -1109,44 +1110,44 @@ var suriKernel_reduceParts = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[int32]", Index: 50, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{149, 21, 150, 151, 152, 55, 15, 153, 154, 89, 155, 26, 27, 156, 157, 17, 158, 159, 77},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {15, 0, 2}, {149, 1, 0}, {151, 12, 0}, {151, 15, 0}, {151, 15, 0}, {151, 15, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{153, 21, 154, 155, 156, 55, 15, 157, 158, 90, 159, 26, 27, 160, 161, 17, 162, 163, 164, 78},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {15, 0, 2}, {153, 1, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[uint32]", Index: 51, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{149, 21, 150, 151, 152, 55, 15, 153, 154, 89, 155, 26, 27, 156, 157, 17, 158, 159, 77},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {15, 0, 2}, {149, 1, 0}, {151, 12, 0}, {151, 15, 0}, {151, 15, 0}, {151, 15, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{153, 21, 154, 155, 156, 55, 15, 157, 158, 90, 159, 26, 27, 160, 161, 17, 162, 163, 164, 78},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {15, 0, 2}, {153, 1, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[int64]", Index: 52, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{149, 21, 150, 151, 152, 55, 15, 153, 154, 89, 155, 26, 27, 156, 157, 17, 158, 159, 77},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {15, 0, 2}, {149, 1, 0}, {151, 12, 0}, {151, 15, 0}, {151, 15, 0}, {151, 15, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{153, 21, 154, 155, 156, 55, 15, 157, 158, 90, 159, 26, 27, 160, 161, 17, 162, 163, 164, 78},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {15, 0, 2}, {153, 1, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[uint64]", Index: 53, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{149, 21, 150, 151, 152, 55, 15, 153, 154, 89, 155, 26, 27, 156, 157, 17, 158, 159, 77},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {15, 0, 2}, {149, 1, 0}, {151, 12, 0}, {151, 15, 0}, {151, 15, 0}, {151, 15, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{153, 21, 154, 155, 156, 55, 15, 157, 158, 90, 159, 26, 27, 160, 161, 17, 162, 163, 164, 78},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {15, 0, 2}, {153, 1, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[float32]", Index: 54, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{149, 21, 150, 151, 152, 55, 15, 153, 154, 89, 155, 26, 27, 156, 157, 17, 158, 159, 77},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {15, 0, 2}, {149, 1, 0}, {151, 12, 0}, {151, 15, 0}, {151, 15, 0}, {151, 15, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{153, 21, 154, 155, 156, 55, 15, 157, 158, 90, 159, 26, 27, 160, 161, 17, 162, 163, 164, 78},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {15, 0, 2}, {153, 1, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.reduceParts[float64]", Index: 55, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{149, 21, 150, 151, 152, 55, 15, 153, 154, 89, 155, 26, 27, 156, 157, 17, 158, 159, 77},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {15, 0, 2}, {149, 1, 0}, {151, 12, 0}, {151, 15, 0}, {151, 15, 0}, {151, 15, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{153, 21, 154, 155, 156, 55, 15, 157, 158, 90, 159, 26, 27, 160, 161, 17, 162, 163, 164, 78},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {15, 0, 2}, {153, 1, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 }
 
@@ -1166,30 +1167,30 @@ var suriKernel_prefixSums = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.prefixSums[uint32]", Index: 56, Cost: 5687,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{160, 1, 79, 21, 80, 161, 55, 26, 27, 77, 81, 82, 15, 83, 17, 20, 22, 23, 25, 28, 84, 72, 85, 86, 87, 88, 89, 90, 73, 42, 46, 74},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {160, 4, 1}, {160, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {85, 5, 0}, {88, 5, 0}, {73, 4, 1}, {73, 5, 0}, {160, 8, 0}, {160, 10, 0}, {160, 14, 1}, {160, 14, 1}, {74, 7, 1}, {74, 8, 0}, {160, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{165, 1, 80, 21, 81, 166, 55, 26, 27, 167, 78, 82, 83, 15, 84, 17, 20, 22, 23, 25, 28, 85, 72, 86, 87, 88, 89, 90, 91, 73, 42, 46, 74},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {165, 4, 1}, {165, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {86, 5, 0}, {89, 5, 0}, {73, 4, 1}, {73, 5, 0}, {165, 8, 0}, {165, 10, 0}, {165, 14, 1}, {165, 14, 1}, {74, 7, 1}, {74, 8, 0}, {165, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.prefixSums[uint64]", Index: 57, Cost: 10577,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{160, 1, 79, 21, 80, 161, 55, 26, 27, 77, 81, 82, 15, 83, 17, 20, 22, 23, 25, 28, 84, 72, 85, 86, 87, 88, 89, 90, 73, 42, 46, 74},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {160, 4, 1}, {160, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {85, 8, 0}, {85, 9, 0}, {88, 8, 0}, {88, 8, 0}, {88, 10, 0}, {88, 12, 0}, {73, 4, 1}, {73, 5, 0}, {160, 8, 0}, {160, 10, 0}, {160, 14, 1}, {160, 14, 1}, {74, 7, 1}, {74, 8, 0}, {160, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{165, 1, 80, 21, 81, 166, 55, 26, 27, 167, 78, 82, 83, 15, 84, 17, 20, 22, 23, 25, 28, 85, 72, 86, 87, 88, 89, 90, 91, 73, 42, 46, 74},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {165, 4, 1}, {165, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {86, 8, 0}, {86, 9, 0}, {89, 8, 0}, {89, 8, 0}, {89, 10, 0}, {89, 12, 0}, {73, 4, 1}, {73, 5, 0}, {165, 8, 0}, {165, 10, 0}, {165, 14, 1}, {165, 14, 1}, {74, 7, 1}, {74, 8, 0}, {165, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.prefixSums[float32]", Index: 58, Cost: 43463,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{160, 1, 79, 21, 80, 161, 55, 26, 27, 77, 81, 82, 15, 83, 17, 20, 22, 23, 25, 28, 84, 72, 85, 86, 87, 88, 89, 90, 73, 42, 46, 74},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {160, 4, 1}, {160, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {85, 5, 0}, {88, 5, 0}, {73, 4, 1}, {73, 5, 0}, {160, 8, 0}, {160, 10, 0}, {160, 14, 1}, {160, 14, 1}, {74, 7, 1}, {74, 8, 0}, {160, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{165, 1, 80, 21, 81, 166, 55, 26, 27, 167, 78, 82, 83, 15, 84, 17, 20, 22, 23, 25, 28, 85, 72, 86, 87, 88, 89, 90, 91, 73, 42, 46, 74},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {165, 4, 1}, {165, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {86, 5, 0}, {89, 5, 0}, {73, 4, 1}, {73, 5, 0}, {165, 8, 0}, {165, 10, 0}, {165, 14, 1}, {165, 14, 1}, {74, 7, 1}, {74, 8, 0}, {165, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.prefixSums[float64]", Index: 59, Cost: 53217,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{160, 1, 79, 21, 80, 161, 55, 26, 27, 77, 81, 82, 15, 83, 17, 20, 22, 23, 25, 28, 84, 72, 85, 86, 87, 88, 89, 90, 73, 42, 46, 74},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {160, 4, 1}, {160, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {85, 8, 0}, {85, 9, 0}, {88, 8, 0}, {88, 8, 0}, {88, 10, 0}, {88, 12, 0}, {73, 4, 1}, {73, 5, 0}, {160, 8, 0}, {160, 10, 0}, {160, 14, 1}, {160, 14, 1}, {74, 7, 1}, {74, 8, 0}, {160, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{165, 1, 80, 21, 81, 166, 55, 26, 27, 167, 78, 82, 83, 15, 84, 17, 20, 22, 23, 25, 28, 85, 72, 86, 87, 88, 89, 90, 91, 73, 42, 46, 74},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {165, 4, 1}, {165, 4, 1}, {20, 10, 1}, {20, 11, 0}, {72, 2, 1}, {72, 3, 0}, {86, 8, 0}, {86, 9, 0}, {89, 8, 0}, {89, 8, 0}, {89, 10, 0}, {89, 12, 0}, {73, 4, 1}, {73, 5, 0}, {165, 8, 0}, {165, 10, 0}, {165, 14, 1}, {165, 14, 1}, {74, 7, 1}, {74, 8, 0}, {165, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}, {74, 2, 1}, {74, 2, 1}, {74, 4, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 }
 
@@ -1210,16 +1211,16 @@ var suriKernel_compact = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.compact[uint32]", Index: 60, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{162, 1, 79, 21, 80, 54, 55, 77, 81, 82, 15, 83, 17, 20, 22, 23, 143, 84, 72, 85, 26, 27, 86, 87, 88, 89, 90, 73, 42},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {162, 5, 1}, {162, 5, 1}, {20, 10, 1}, {20, 11, 0}, {143, 2, 1}, {143, 2, 1}, {143, 4, 1}, {143, 5, 0}, {162, 7, 1}, {162, 8, 0}, {162, 8, 0}, {72, 2, 1}, {72, 3, 0}, {85, 5, 0}, {88, 5, 0}, {73, 4, 1}, {73, 5, 0}, {162, 11, 0}, {162, 12, 0}, {162, 12, 0}, {162, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{168, 1, 80, 21, 81, 54, 55, 169, 78, 82, 83, 15, 84, 17, 20, 22, 23, 147, 85, 72, 86, 26, 27, 87, 88, 89, 90, 91, 73, 42},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {168, 5, 1}, {168, 5, 1}, {20, 10, 1}, {20, 11, 0}, {147, 2, 1}, {147, 2, 1}, {147, 4, 1}, {147, 5, 0}, {168, 7, 1}, {168, 8, 0}, {168, 8, 0}, {72, 2, 1}, {72, 3, 0}, {86, 5, 0}, {89, 5, 0}, {73, 4, 1}, {73, 5, 0}, {168, 11, 0}, {168, 12, 0}, {168, 12, 0}, {168, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.compact[uint64]", Index: 61, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{162, 1, 79, 21, 80, 54, 55, 77, 81, 82, 15, 83, 17, 20, 22, 23, 143, 84, 72, 85, 26, 27, 86, 87, 88, 89, 90, 73, 42},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {162, 5, 1}, {162, 5, 1}, {20, 10, 1}, {20, 11, 0}, {143, 2, 1}, {143, 2, 1}, {143, 4, 1}, {143, 5, 0}, {162, 7, 1}, {162, 8, 0}, {162, 8, 0}, {72, 2, 1}, {72, 3, 0}, {85, 5, 0}, {88, 5, 0}, {73, 4, 1}, {73, 5, 0}, {162, 11, 0}, {162, 12, 0}, {162, 12, 0}, {162, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{168, 1, 80, 21, 81, 54, 55, 169, 78, 82, 83, 15, 84, 17, 20, 22, 23, 147, 85, 72, 86, 26, 27, 87, 88, 89, 90, 91, 73, 42},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {168, 5, 1}, {168, 5, 1}, {20, 10, 1}, {20, 11, 0}, {147, 2, 1}, {147, 2, 1}, {147, 4, 1}, {147, 5, 0}, {168, 7, 1}, {168, 8, 0}, {168, 8, 0}, {72, 2, 1}, {72, 3, 0}, {86, 5, 0}, {89, 5, 0}, {73, 4, 1}, {73, 5, 0}, {168, 11, 0}, {168, 12, 0}, {168, 12, 0}, {168, 16, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 }
 
@@ -1240,16 +1241,16 @@ var suriKernel_findRuns = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.findRuns[uint32]", Index: 62, Cost: 6585,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{163, 1, 164, 79, 21, 80, 54, 55, 77, 81, 82, 15, 83, 17, 20, 22, 23, 143, 84, 72, 85, 26, 27, 86, 87, 88, 89, 90, 73, 42},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {163, 5, 1}, {163, 5, 1}, {20, 10, 1}, {20, 11, 0}, {143, 2, 1}, {143, 2, 1}, {143, 4, 1}, {143, 5, 0}, {163, 7, 1}, {163, 8, 0}, {163, 9, 0}, {163, 9, 0}, {163, 10, 0}, {72, 2, 1}, {72, 3, 0}, {85, 5, 0}, {88, 5, 0}, {73, 4, 1}, {73, 5, 0}, {163, 14, 0}, {163, 16, 0}, {163, 16, 0}, {163, 19, 0}, {163, 19, 0}, {163, 22, 0}, {163, 26, 0}, {163, 29, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{170, 1, 171, 80, 21, 81, 54, 55, 172, 78, 82, 83, 15, 84, 17, 20, 22, 23, 147, 85, 72, 86, 26, 27, 87, 88, 89, 90, 91, 73, 42},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {170, 5, 1}, {170, 5, 1}, {20, 10, 1}, {20, 11, 0}, {147, 2, 1}, {147, 2, 1}, {147, 4, 1}, {147, 5, 0}, {170, 7, 1}, {170, 8, 0}, {170, 9, 0}, {170, 9, 0}, {170, 10, 0}, {72, 2, 1}, {72, 3, 0}, {86, 5, 0}, {89, 5, 0}, {73, 4, 1}, {73, 5, 0}, {170, 14, 0}, {170, 16, 0}, {170, 16, 0}, {170, 19, 0}, {170, 19, 0}, {170, 22, 0}, {170, 26, 0}, {170, 29, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.findRuns[uint64]", Index: 63, Cost: 6585,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{163, 1, 164, 79, 21, 80, 54, 55, 77, 81, 82, 15, 83, 17, 20, 22, 23, 143, 84, 72, 85, 26, 27, 86, 87, 88, 89, 90, 73, 42},
-		Sites:    []abi.Site{{77, 4, 0}, {77, 6, 6, 0}, {163, 5, 1}, {163, 5, 1}, {20, 10, 1}, {20, 11, 0}, {143, 2, 1}, {143, 2, 1}, {143, 4, 1}, {143, 5, 0}, {163, 7, 1}, {163, 8, 0}, {163, 9, 0}, {163, 9, 0}, {163, 10, 0}, {72, 2, 1}, {72, 3, 0}, {85, 5, 0}, {88, 5, 0}, {73, 4, 1}, {73, 5, 0}, {163, 14, 0}, {163, 16, 0}, {163, 16, 0}, {163, 19, 0}, {163, 19, 0}, {163, 22, 0}, {163, 26, 0}, {163, 29, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
-		Errors:   func() []error { return []error{ErrCount} },
+		Decls:    []int{170, 1, 171, 80, 21, 81, 54, 55, 172, 78, 82, 83, 15, 84, 17, 20, 22, 23, 147, 85, 72, 86, 26, 27, 87, 88, 89, 90, 91, 73, 42},
+		Sites:    []abi.Site{{78, 4, 0}, {78, 6, 6, 0}, {170, 5, 1}, {170, 5, 1}, {20, 10, 1}, {20, 11, 0}, {147, 2, 1}, {147, 2, 1}, {147, 4, 1}, {147, 5, 0}, {170, 7, 1}, {170, 8, 0}, {170, 9, 0}, {170, 9, 0}, {170, 10, 0}, {72, 2, 1}, {72, 3, 0}, {86, 5, 0}, {89, 5, 0}, {73, 4, 1}, {73, 5, 0}, {170, 14, 0}, {170, 16, 0}, {170, 16, 0}, {170, 19, 0}, {170, 19, 0}, {170, 22, 0}, {170, 26, 0}, {170, 29, 0}, {20, 5, 1}, {20, 5, 1}, {20, 7, 0}},
+		Errors:   func() []error { return []error{call.ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
 				return 0
@@ -1272,15 +1273,15 @@ func (a *suriArgs_groupSizes) Run(thread *device.Thread) {
 var suriKernel_groupSizes = suriPackage.Add(&abi.Kernel{
 	Name: "kernels.groupSizes", Index: 64, Cost: 5, Unroll: 4,
 	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 1 2147483647,const 0 0,add 4 1,span 6 7,meet 5 8,const 1 1,sub 9 10,sub 4 11,add 12 1,need 3 13,int 8 8,sub 15 11,add 16 1,need 4 17,fits 0 0,size 0 0,add 20 1,span 6 21,size 1 0,mul 22 23,size 2 0,mul 24 25,add 23 1,span 6 27,add 26 28,fits 0 29,fits 0 26,fits 0 24,fits 0 22,fits 0 23,fits 0 25,fits 0 28,mul 20 23,mul 37 25,fits 0 38,fits 0 37,fits 0 20,sub 25 10,mul 23 42,fits 0 43,fits 0 42,fits 0 4,add 25 10,sub 47 10,fits 0 48,given 8 7,meet 5 50,sub 51 10,const 0 3,mul 53 23,add 52 54,add 55 10,fits 0 56,fits 0 55,fits 0 52,fits 0 54,mul 23 25,fits 0 61,fits 0 11,fits 0 15,writes 0 4,reads 24 4,reads 48 4",
-	Decls:       []int{165},
-	Sites:       []abi.Site{{165, 1, 0}, {165, 2, 0}, {165, 2, 0}, {165, 2, 0}},
+	Decls:       []int{173},
+	Sites:       []abi.Site{{173, 1, 0}, {173, 2, 0}, {173, 2, 0}, {173, 2, 0}},
 })
 
 const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "bucketcount.go" "bucketcut.go" "bucketplan.go" "bucketscan.go" "bucketscatter.go" "divisor.go" "errors.go" "gather.go" "histogram.go" "lookback.go" "number.go" "option.go" "populate.go" "prefetch.go" "radix.go" "ranking.go" "reduce.go" "route.go" "scan.go" "select.go" "tile.go" "unique.go"
+//go:embed "bucketcount.go" "bucketcut.go" "bucketplan.go" "bucketscan.go" "bucketscatter.go" "divisor.go" "errors.go" "gather.go" "histogram.go" "lookback.go" "number.go" "populate.go" "prefetch.go" "radix.go" "ranking.go" "reduce.go" "route.go" "scan.go" "select.go" "tile.go" "unique.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
@@ -1338,32 +1339,33 @@ var suriPackage = &abi.Package{
 		{Name: "rowTable.row", File: "bucketcount.go", Line: 131, Hash: 0x1787f86f465b3796},
 		{Name: "rowTable.addTotal", File: "bucketcount.go", Line: 166, Hash: 0x14e6a4d6b2939b60},
 		{Name: "plan.start", File: "bucketplan.go", Line: 50, Hash: 0x404e0d8668b8503e},
-		{Name: "sumChunks", File: "bucketcut.go", Line: 38, Hash: 0x4cc771398e9ae486},
-		{Name: "rowChunks", File: "bucketcut.go", Line: 19, Hash: 0xecb8cee4747880f4},
+		{Name: "sumChunks", File: "bucketcut.go", Line: 39, Hash: 0x4cc771398e9ae486},
+		{Name: "rowChunks", File: "bucketcut.go", Line: 20, Hash: 0xecb8cee4747880f4},
 		{Name: "lightTileCPU", File: "select.go", Line: 11, Hash: 0x49d7f69e280a24bd},
 		{Name: "blockThreads", File: "tile.go", Line: 13, Hash: 0x59682e728e777a00},
-		{Name: "rowChunks.each", File: "bucketcut.go", Line: 26, Hash: 0x61599b30020fdb21},
-		{Name: "maxRowChunks", File: "bucketcut.go", Line: 10, Hash: 0xcced91aa7920e6ec},
-		{Name: "MaxItems", File: "errors.go", Line: 10, Hash: 0x3587466e060edf5f},
-		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "errors.go", Line: 6, Hash: 0xb26fdb8df4f2741b},
+		{Name: "rowChunks.each", File: "bucketcut.go", Line: 27, Hash: 0x61599b30020fdb21},
+		{Name: "maxRowChunks", File: "bucketcut.go", Line: 11, Hash: 0xcced91aa7920e6ec},
+		{Name: "MaxItems", File: "errors.go", Line: 6, Hash: 0x3587466e060edf5f},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "errors.go", Line: 3, Hash: 0xb26fdb8df4f2741b},
 		{Import: "github.com/suri/suri/kernels/internal/call", Name: "MaxItems", File: "check.go", Line: 13, Hash: 0x86e8e6385a547a59},
 		{Import: "github.com/suri/suri/kernels/internal/call", Name: "the import of math", File: "check.go", Line: 5, Hash: 0x432a8b04c9ec329f},
-		{Name: "findFeatures", File: "bucketcut.go", Line: 95, Hash: 0x5f4a2a65afbb884a},
-		{Name: "diagnose", File: "bucketcut.go", Line: 123, Hash: 0xadc093f04fc35dcd},
+		{Name: "findFeatures", File: "bucketcut.go", Line: 96, Hash: 0x5f4a2a65afbb884a},
+		{Name: "diagnose", File: "bucketcut.go", Line: 124, Hash: 0xadc093f04fc35dcd},
 		{Name: "the import of math", File: "bucketcut.go", Line: 4, Hash: 0x432a8b04c9ec329f},
-		{Name: "cutTiles", File: "bucketcut.go", Line: 141, Hash: 0xd1e16c438457907d},
-		{Name: "featureRows", File: "bucketcut.go", Line: 59, Hash: 0x626c2140e5e6e9f3},
-		{Name: "sumsAround", File: "bucketcut.go", Line: 187, Hash: 0x5f59e3aed770f11a},
-		{Name: "shiftUp", File: "bucketcut.go", Line: 217, Hash: 0x71f06a0c81703a1f},
-		{Name: "featureRows.before", File: "bucketcut.go", Line: 72, Hash: 0x66117779523b6d3b},
-		{Name: "countTrue", File: "bucketcut.go", Line: 80, Hash: 0x03c41e9af9b29053},
+		{Name: "cutTiles", File: "bucketcut.go", Line: 142, Hash: 0xeba8d3d1c6e82359},
+		{Name: "featureRows", File: "bucketcut.go", Line: 60, Hash: 0x626c2140e5e6e9f3},
+		{Name: "sumsAround", File: "bucketcut.go", Line: 188, Hash: 0x5f59e3aed770f11a},
+		{Name: "shiftUp", File: "bucketcut.go", Line: 218, Hash: 0x71f06a0c81703a1f},
+		{Name: "featureRows.before", File: "bucketcut.go", Line: 73, Hash: 0x66117779523b6d3b},
+		{Name: "countTrue", File: "bucketcut.go", Line: 81, Hash: 0x03c41e9af9b29053},
 		{Name: "the import of math/bits", File: "bucketcut.go", Line: 5, Hash: 0xa613c169e4252424},
 		{Name: "sumStrips", File: "tile.go", Line: 72, Hash: 0x7431ee1e9e424724},
 		{Name: "scanStrip", File: "tile.go", Line: 83, Hash: 0x8e25e97df1853e63},
 		{Name: "storeTile", File: "tile.go", Line: 57, Hash: 0x04d1b66128c1d65c},
-		{Name: "cutRows", File: "bucketcut.go", Line: 199, Hash: 0xfa08d0a14a89e619},
-		{Name: "featureRows.first", File: "bucketcut.go", Line: 64, Hash: 0x3425cfb14691eb20},
-		{Name: "liveItems", File: "option.go", Line: 28, Hash: 0x0a717753e7e26885},
+		{Name: "cutRows", File: "bucketcut.go", Line: 200, Hash: 0xfa08d0a14a89e619},
+		{Name: "featureRows.first", File: "bucketcut.go", Line: 65, Hash: 0x3425cfb14691eb20},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "bucketcut.go", Line: 8, Hash: 0xb26fdb8df4f2741b},
+		{Import: "github.com/suri/suri/kernels/internal/call", Name: "LiveItems", File: "live.go", Line: 13, Hash: 0xf5d0c81b6e3dcd25},
 		{Name: "scanCounts", File: "bucketscan.go", Line: 48, Hash: 0x4f81f9d1ac42e8b7},
 		{Name: "newScanner", File: "lookback.go", Line: 33, Hash: 0xa1412f5c6c966c37},
 		{Name: "scanner", File: "lookback.go", Line: 26, Hash: 0x27ddfb68d8ec7fc7},
@@ -1408,34 +1410,37 @@ var suriPackage = &abi.Package{
 		{Name: "isItem", File: "tile.go", Line: 36, Hash: 0xe50fae4115f842bd},
 		{Name: "scatterPositions", File: "bucketscatter.go", Line: 197, Hash: 0xab289f017b73dab7},
 		{Name: "scatterWeights", File: "bucketscatter.go", Line: 206, Hash: 0x3e15e341a4ddbc8b},
-		{Name: "gatherRows", File: "gather.go", Line: 48, Hash: 0x2aa4ae3cca257ff9},
+		{Name: "gatherRows", File: "gather.go", Line: 48, Hash: 0x8c55f9a76fc645cb},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "gather.go", Line: 8, Hash: 0xb26fdb8df4f2741b},
 		{Name: "wideRow", File: "gather.go", Line: 13, Hash: 0x2c886f344768e087},
 		{Name: "gatheredRow", File: "gather.go", Line: 84, Hash: 0x2828bd4b8da828fc},
-		{Name: "gatherBytes", File: "gather.go", Line: 74, Hash: 0xb01b1e6bf8a8952e},
-		{Name: "countBins", File: "histogram.go", Line: 73, Hash: 0xd23de4825d21696e},
+		{Name: "gatherBytes", File: "gather.go", Line: 74, Hash: 0x9309cf7ba88d42e6},
+		{Name: "countBins", File: "histogram.go", Line: 73, Hash: 0x402b5b2c5e6ca3fe},
 		{Name: "bins", File: "histogram.go", Line: 53, Hash: 0x89c7304fd83933ac},
 		{Name: "tallyTileCPU", File: "histogram.go", Line: 13, Hash: 0xb9c1c8ad80a90f5f},
 		{Name: "tally", File: "histogram.go", Line: 92, Hash: 0xbf1ed47603ae6279},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "histogram.go", Line: 9, Hash: 0xb26fdb8df4f2741b},
 		{Name: "bins.count", File: "histogram.go", Line: 59, Hash: 0xf82bbaf8c325a37f},
-		{Name: "countManyBins", File: "histogram.go", Line: 85, Hash: 0x43ea2af80d7ca08e},
+		{Name: "countManyBins", File: "histogram.go", Line: 85, Hash: 0xe58eb532648d721c},
 		{Name: "setRoute", File: "populate.go", Line: 34, Hash: 0x2cab443d7f701306},
 		{Name: "checkMapping", File: "populate.go", Line: 41, Hash: 0x6fa8cb9df46724b2},
 		{Name: "compareLengths", File: "populate.go", Line: 50, Hash: 0xc0668290544bd771},
-		{Name: "countDigits", File: "radix.go", Line: 43, Hash: 0x45749d7ed39d1ffd},
-		{Name: "keyOrder", File: "radix.go", Line: 20, Hash: 0x5ec12f2fa80624f4},
-		{Name: "digitBits", File: "radix.go", Line: 5, Hash: 0x27046f8d03d6c26d},
-		{Name: "keyOrder.digit", File: "radix.go", Line: 29, Hash: 0x2162c5af1f6c35cd},
-		{Name: "digit", File: "radix.go", Line: 27, Hash: 0xcf85b86e209741dd},
-		{Name: "digitOf", File: "radix.go", Line: 35, Hash: 0xd54ce325de8b3941},
-		{Name: "sortByDigit", File: "radix.go", Line: 69, Hash: 0xd75cacd3681b5fa9},
-		{Name: "pairs", File: "radix.go", Line: 14, Hash: 0xaf489d528ed10c9d},
+		{Name: "countDigits", File: "radix.go", Line: 46, Hash: 0x5986608f4f6cf15f},
+		{Name: "keyOrder", File: "radix.go", Line: 23, Hash: 0x5ec12f2fa80624f4},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "radix.go", Line: 5, Hash: 0xb26fdb8df4f2741b},
+		{Name: "digitBits", File: "radix.go", Line: 8, Hash: 0x27046f8d03d6c26d},
+		{Name: "keyOrder.digit", File: "radix.go", Line: 32, Hash: 0x2162c5af1f6c35cd},
+		{Name: "digit", File: "radix.go", Line: 30, Hash: 0xcf85b86e209741dd},
+		{Name: "digitOf", File: "radix.go", Line: 38, Hash: 0xd54ce325de8b3941},
+		{Name: "sortByDigit", File: "radix.go", Line: 72, Hash: 0x2bb52755c757bc31},
+		{Name: "pairs", File: "radix.go", Line: 17, Hash: 0xaf489d528ed10c9d},
 		{Name: "loadValues", File: "select.go", Line: 78, Hash: 0x315386e73c1a1f47},
-		{Name: "scanDigits", File: "radix.go", Line: 152, Hash: 0x4d8dbcb43e291dde},
-		{Name: "pairs.move", File: "radix.go", Line: 138, Hash: 0x640befc00c9bc70c},
-		{Name: "pairs.set", File: "radix.go", Line: 130, Hash: 0x8347433cb5b32851},
-		{Name: "lookBackDigit", File: "radix.go", Line: 168, Hash: 0x34d3808aea3bebd0},
-		{Name: "runningDigit", File: "radix.go", Line: 165, Hash: 0xbf2b41f5c74f3408},
-		{Name: "reduceParts", File: "reduce.go", Line: 47, Hash: 0xb795d5530c13778c},
+		{Name: "scanDigits", File: "radix.go", Line: 155, Hash: 0x4d8dbcb43e291dde},
+		{Name: "pairs.move", File: "radix.go", Line: 141, Hash: 0x640befc00c9bc70c},
+		{Name: "pairs.set", File: "radix.go", Line: 133, Hash: 0x8347433cb5b32851},
+		{Name: "lookBackDigit", File: "radix.go", Line: 171, Hash: 0x34d3808aea3bebd0},
+		{Name: "runningDigit", File: "radix.go", Line: 168, Hash: 0xbf2b41f5c74f3408},
+		{Name: "reduceParts", File: "reduce.go", Line: 47, Hash: 0xe31ae05217a37cfe},
 		{Name: "Op", File: "reduce.go", Line: 11, Hash: 0x5ad61ba15f390531},
 		{Name: "MapReduce", File: "reduce.go", Line: 57, Hash: 0x8bb7aeaadfbb0c94},
 		{Name: "reduceTileCPU", File: "reduce.go", Line: 21, Hash: 0x666ecb124c0ebdd8},
@@ -1446,11 +1451,15 @@ var suriPackage = &abi.Package{
 		{Name: "Sum", File: "reduce.go", Line: 15, Hash: 0xc68079587ebd0cf5},
 		{Name: "combine", File: "reduce.go", Line: 93, Hash: 0xfba3c57a677b3d9a},
 		{Name: "foldBlock", File: "reduce.go", Line: 105, Hash: 0x0668d6411e8c0b19},
-		{Name: "prefixSums", File: "scan.go", Line: 63, Hash: 0x9be7103d6937e295},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "reduce.go", Line: 6, Hash: 0xb26fdb8df4f2741b},
+		{Name: "prefixSums", File: "scan.go", Line: 63, Hash: 0x26f35d8766f67ffb},
 		{Name: "scanBytesCPU", File: "scan.go", Line: 11, Hash: 0x75e112622d2548b1},
-		{Name: "compact", File: "select.go", Line: 56, Hash: 0xfa8821f66b68c7b1},
-		{Name: "findRuns", File: "unique.go", Line: 67, Hash: 0x227c4697a3d2f09b},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "scan.go", Line: 6, Hash: 0xb26fdb8df4f2741b},
+		{Name: "compact", File: "select.go", Line: 56, Hash: 0x49a35a86770ff209},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "select.go", Line: 6, Hash: 0xb26fdb8df4f2741b},
+		{Name: "findRuns", File: "unique.go", Line: 67, Hash: 0xb64b6750de411b17},
 		{Name: "runs", File: "unique.go", Line: 58, Hash: 0x91cd02d10a4ee300},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "unique.go", Line: 6, Hash: 0xb26fdb8df4f2741b},
 		{Name: "groupSizes", File: "unique.go", Line: 102, Hash: 0x08b349d35144b196},
 	},
 }

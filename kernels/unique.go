@@ -65,7 +65,7 @@ type runs struct {
 //
 //suri:kernel
 func findRuns[K word](t *device.Thread, out runs, distinct, sorted []K, mask K, count []int32, statuses []uint64) {
-	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), liveItems(t, count, len(sorted)), statuses)
+	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), call.LiveItems(t, count, len(sorted)), statuses)
 	keys, order := device.Private[K](t, s.tile), device.Private[uint32](t, s.tile)
 	for k := range t.BlocksInOrder(s.tiles()) {
 		first, size := tileAt(k, s.tile, s.n)

@@ -54,13 +54,7 @@ func checkOverlap[K kernels.Number](dst acc.Buffer[int32], sorted, keys acc.Buff
 //
 //suri:kernel
 func bisect[W uint32 | uint64](t *device.Thread, dst []int32, sorted, keys []W, count []int32, masks order.Masks, upper bool) {
-	n := len(keys)
-	if len(count) > 0 {
-		if n = int(count[0]); n < 0 || n > len(keys) {
-			device.Fail(t, kernels.ErrCount, n, len(keys))
-		}
-	}
-	for i := range t.Grid(n) {
+	for i := range t.Grid(call.LiveItems(t, count, len(keys))) {
 		key := order.Encode(masks, keys[i])
 		place, open := uint32(0), uint32(len(sorted)+1) // the answer is one of so many places, from this one on
 		for range bits.Len32(uint32(len(sorted))) {

@@ -9,7 +9,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/abi"
 	"github.com/suri/suri/acc/device"
-	"github.com/suri/suri/kernels"
+	"github.com/suri/suri/kernels/internal/call"
 	"github.com/suri/suri/kernels/internal/order"
 	"github.com/suri/suri/kernels/search/internal/surigen"
 	"github.com/suri/suri/stream"
@@ -43,25 +43,25 @@ func (a *suriArgs_bisect[W]) Run(thread *device.Thread) {
 var suriKernel_bisect = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "search.bisect[uint32]", Index: 0, Cost: 512,
-		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 13 0,meet 12 14,meet 11 15,meet 16 15,hull 17 0,except 18 13,add 19 3,span 10 20,sub 0 21,add 22 3,need 2 23,int 8 8,sub 25 21,add 26 3,need 3 27,fits 0 1,int 80 8,fits 0 30,fits 0 0,fits 0 18,mul 2 6,add 18 34,const 1 1,sub 35 36,fits 0 37,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 34,fits 0 2,int 32 8,add 46 36,fits 0 47,fits 0 46,fits 0 25,writes 0 4,reads 24 4,reads 48 4,reads 72 4",
+		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,int 8 8,sub 28 24,add 29 1,need 4 30,fits 0 5,fits 0 0,fits 0 4,mul 6 9,add 21 35,const 1 1,sub 36 37,fits 0 38,fits 0 13,fits 0 10,fits 0 8,fits 0 9,fits 0 12,fits 0 35,fits 0 6,int 32 8,add 47 37,fits 0 48,fits 0 47,fits 0 28,writes 0 4,reads 24 4,reads 48 4,reads 72 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 4, 6, 0}, {0, 8, 0}, {0, 11, 0}, {0, 16, 0}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8},
+		Sites:       []abi.Site{{4, 4, 0}, {4, 6, 6, 0}, {0, 2, 0}, {0, 5, 0}, {0, 10, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_bisect[uint32]]() == 0x2510c2ca3e53e2a0},
 		},
-		Errors: func() []error { return []error{kernels.ErrCount} },
+		Errors: func() []error { return []error{call.ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "search.bisect[uint64]", Index: 1, Cost: 1024,
-		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 13 0,meet 12 14,meet 11 15,meet 16 15,hull 17 0,except 18 13,add 19 3,span 10 20,sub 0 21,add 22 3,need 2 23,int 8 8,sub 25 21,add 26 3,need 3 27,fits 0 1,int 80 8,fits 0 30,fits 0 0,fits 0 18,mul 2 6,add 18 34,const 1 1,sub 35 36,fits 0 37,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 34,fits 0 2,int 32 8,add 46 36,fits 0 47,fits 0 46,fits 0 25,writes 0 4,reads 24 8,reads 48 8,reads 72 4",
+		Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,const 0 9223372036854775807,const -9223372036854775808 -9223372036854775808,span 16 4,meet 15 17,meet 14 18,meet 19 18,hull 20 4,except 21 16,add 22 1,span 13 23,sub 4 24,add 25 1,need 3 26,int 8 8,sub 28 24,add 29 1,need 4 30,fits 0 5,fits 0 0,fits 0 4,mul 6 9,add 21 35,const 1 1,sub 36 37,fits 0 38,fits 0 13,fits 0 10,fits 0 8,fits 0 9,fits 0 12,fits 0 35,fits 0 6,int 32 8,add 47 37,fits 0 48,fits 0 47,fits 0 28,writes 0 4,reads 24 8,reads 48 8,reads 72 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 4, 6, 0}, {0, 8, 0}, {0, 11, 0}, {0, 16, 0}},
+		Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8},
+		Sites:       []abi.Site{{4, 4, 0}, {4, 6, 6, 0}, {0, 2, 0}, {0, 5, 0}, {0, 10, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.LayoutHash[suriArgs_bisect[uint64]]() == 0x60892707c59724e4},
 		},
-		Errors: func() []error { return []error{kernels.ErrCount} },
+		Errors: func() []error { return []error{call.ErrCount} },
 	}),
 }
 
@@ -75,10 +75,11 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/kernels/search", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "bisect", File: "search.go", Line: 56, Hash: 0x1cd394d74af0bee5},
+		{Name: "bisect", File: "search.go", Line: 56, Hash: 0x2aa180caa102dd32},
 		{Name: "the import of github.com/suri/suri/kernels/internal/order", File: "search.go", Line: 11, Hash: 0x5a07accde1dae0ad},
 		{Import: "github.com/suri/suri/kernels/internal/order", Name: "Masks", File: "order.go", Line: 6, Hash: 0xde8e15f5707ca796},
-		{Name: "the import of github.com/suri/suri/kernels", File: "search.go", Line: 9, Hash: 0x97733b312cd264be},
+		{Name: "the import of github.com/suri/suri/kernels/internal/call", File: "search.go", Line: 10, Hash: 0xb26fdb8df4f2741b},
+		{Import: "github.com/suri/suri/kernels/internal/call", Name: "LiveItems", File: "live.go", Line: 13, Hash: 0xf5d0c81b6e3dcd25},
 		{Import: "github.com/suri/suri/kernels/internal/order", Name: "Encode", File: "order.go", Line: 28, Hash: 0x906ccd9e7956c424},
 		{Import: "github.com/suri/suri/kernels/internal/order", Name: "turnNegative", File: "order.go", Line: 33, Hash: 0x14dcae7ee115da98},
 		{Import: "github.com/suri/suri/kernels/internal/order", Name: "the import of unsafe", File: "order.go", Line: 3, Hash: 0xd5a5667e3f4e2f07},

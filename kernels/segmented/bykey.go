@@ -89,7 +89,7 @@ const (
 //
 //suri:kernel
 func reduceRuns[W call.Word, T number](t *device.Thread, waiting keyed[W, T], tallies []tally[T], src keyed[W, T], live []int32, step int, op operator[T]) {
-	src.Keys = src.Keys[:liveItems(t, live, len(src.Keys))]
+	src.Keys = src.Keys[:call.LiveItems(t, live, len(src.Keys))]
 	size := t.Tune(groupCPU, groupGPU)
 	op.specialise(func(op operator[T]) {
 		none := tally[T]{Open: op.none()}
@@ -177,15 +177,4 @@ func placeRuns[W call.Word, T number](t *device.Thread, dst, waiting keyed[W, T]
 			dst.Values[to] = op.combine(before[part].Open, waiting.Values[from])
 		}
 	}
-}
-
-// liveItems returns how many of n items to process, given the count of [kernels.First] or none.
-func liveItems(t *device.Thread, count []int32, n int) int {
-	if len(count) == 0 {
-		return n
-	}
-	if count[0] < 0 || int(count[0]) > n {
-		device.Fail(t, kernels.ErrCount, int(count[0]), n)
-	}
-	return int(count[0])
 }

@@ -1,2 +1,2 @@
-// Package call is the host's side of a call of any primitive: its checks, its options and its temporary memory.
+// Package call is what the calls of all primitives share: their checks, options and temporary memory.
 package call

@@ -301,13 +301,13 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 			{
 				if (args.count_.len == 0ll) {
 					result_3 = args.ids_;
-					goto liveItems_done_1;
+					goto LiveItems_done_1;
 				}
 				CHECK_LT(0ll, args.count_.len, 30);
 				i64 live_1 = (i64)(*args.count_.data);
 				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(31, live_1, args.ids_); }
 				result_3 = live_1;
-			} liveItems_done_1:;
+			} LiveItems_done_1:;
 			truth_3 = !(result_2 == result_3);
 		}
 		if (truth_3) {

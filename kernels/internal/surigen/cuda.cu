@@ -1885,13 +1885,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				if (args.count_.len == 0ll) {
 					result_3 = args.ids_;
-					goto liveItems_done_1;
+					goto LiveItems_done_1;
 				}
 				CHECK_LT(0ll, args.count_.len, 30);
 				i64 live_1 = (i64)(*args.count_.data);
 				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(31, live_1, args.ids_); }
 				result_3 = live_1;
-			} liveItems_done_1:;
+			} LiveItems_done_1:;
 			truth_3 = !(result_2 == result_3);
 		}
 		if (truth_3) {
@@ -1932,7 +1932,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: cutTiles 0 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 8 sumsAround 0 0 1 2 3 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 rowChunks.each 5 cutTiles 14 14 14 15 15 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 cutTiles 19 19 19 19 19 scanStrip 7 7 7 cutTiles 21 21 21 21 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 7 7 7 7 7 8 8 8 cutTiles 23 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 2 2 3 4 4 4 4 cutRows 4 4 countTrue 4 4 4 5 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 24 rowChunks.each 2 2 2 2 cutTiles 27 28 28 28 29 29 29 29 28 29 29 29 29 29 31 32 32 32 32 32 35 35 35 35 liveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 35 35 35 diagnose 0 0 0 0 1 2 2 2 2 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 36 36 37 40 40 40 0
+// Lines: cutTiles 0 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 8 sumsAround 0 0 1 2 3 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 rowChunks.each 5 cutTiles 14 14 14 15 15 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 cutTiles 19 19 19 19 19 scanStrip 7 7 7 cutTiles 21 21 21 21 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 7 7 7 7 7 8 8 8 cutTiles 23 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 2 2 3 4 4 4 4 cutRows 4 4 countTrue 4 4 4 5 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 24 rowChunks.each 2 2 2 2 cutTiles 27 28 28 28 29 29 29 29 28 29 29 29 29 29 31 32 32 32 32 32 35 35 35 35 LiveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 35 35 35 diagnose 0 0 0 0 1 2 2 2 2 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 36 36 37 40 40 40 0
 
 // Kernel kernels.scanCounts
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_c537e66f> suri_launch) {
@@ -3046,13 +3046,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			if (((ix)args.count_.len) == 0) {
 				result_1 = (ix)args.index_.len;
-				goto liveItems_done_1;
+				goto LiveItems_done_1;
 			}
 			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
 			ix live_1 = (ix)(*buffer_4);
 			if ((live_1 < 0) || (((ix)args.index_.len) < live_1)) { FAULT(1, (i64)live_1, args.index_.len); }
 			result_1 = live_1;
-		} liveItems_done_1:;
+		} LiveItems_done_1:;
 		ix result_2 = result_1;
 		if (((ix)args.width_) < 16) {
 			for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < result_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
@@ -3185,7 +3185,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} gatherRows_done_1:;
 }
-// Lines: gatherRows 0 0 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 5 8 8 8 gatherRows 2 3 4 4 4 4 4 4 gatheredRow 0 0 0 0 1 2 2 2 2 4 4 4 4 4 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 4 4 4 5 6 6 6 5 6 6 6 6 6 11 11 12 12 12 12 12 12 gatheredRow 0 0 0 0 1 2 2 2 2 4 4 4 4 4 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 12 12 13 13 13 14 14 15 15 15 15 15 15 15 14 14 15 15 15 15 15 15 15 15 15 19 20 20 20 19 20 20 20 20 20 0
+// Lines: gatherRows 0 0 0 0 0 0 0 0 0 LiveItems 1 2 2 2 4 4 5 8 8 8 gatherRows 2 3 4 4 4 4 4 4 gatheredRow 0 0 0 0 1 2 2 2 2 4 4 4 4 4 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 4 4 4 5 6 6 6 5 6 6 6 6 6 11 11 12 12 12 12 12 12 gatheredRow 0 0 0 0 1 2 2 2 2 4 4 4 4 4 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 12 12 13 13 13 14 14 15 15 15 15 15 15 15 14 14 15 15 15 15 15 15 15 15 15 19 20 20 20 19 20 20 20 20 20 0
 
 // Kernel kernels.gatherBytes[int32]
 #define PICK(p0, p1) p0
@@ -3204,13 +3204,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (((ix)args.count_.len) == 0) {
 			result_1 = (ix)args.index_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
 		ix live_1 = (ix)(*buffer_4);
 		if ((live_1 < 0) || (((ix)args.index_.len) < live_1)) { FAULT(1, (i64)live_1, args.index_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	ix result_2 = result_1;
 	for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); i_1 < result_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
 		if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.index_.len), 2);
@@ -3264,7 +3264,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: gatherBytes 0 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 5 8 8 8 gatherBytes 1 2 2 2 2 2 2 gatheredRow 0 0 0 0 1 2 2 2 2 4 4 4 4 4 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherBytes 2 2 2 3 4 4 4 3 4 4 4 0
+// Lines: gatherBytes 0 0 0 0 0 0 0 0 LiveItems 1 2 2 2 4 4 5 8 8 8 gatherBytes 1 2 2 2 2 2 2 gatheredRow 0 0 0 0 1 2 2 2 2 4 4 4 4 4 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherBytes 2 2 2 3 4 4 4 3 4 4 4 0
 
 // Kernel kernels.countBins[int32]
 #define PICK(p0, p1, p2, p3, p4, p5, p6) p0
@@ -3307,13 +3307,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	CHECK_LE(args.n_, 1073741824ll, 2);
 	for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
@@ -3435,7 +3435,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: countBins 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countBins 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countBins 4 4 4 4 loadTile 1 1 2 2 2 2 2 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 countBins 5 5 5 5 5 6 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 9 9 9 9 tally 11 12 13 13 13 13 13 13 11 12 13 13 13 13 13 13 13 countBins 0
+// Lines: countBins 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 LiveItems 0 0 1 2 2 2 4 4 5 8 8 countBins 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countBins 4 4 4 4 loadTile 1 1 2 2 2 2 2 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 countBins 5 5 5 5 5 6 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 9 9 9 9 tally 11 12 13 13 13 13 13 13 11 12 13 13 13 13 13 13 13 countBins 0
 
 // Kernel kernels.countManyBins[int32]
 #define PICK(p0, p1, p2, p3, p4, p5, p6) p0
@@ -3468,13 +3468,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (((ix)args.count_.len) == 0) {
 			result_1 = (ix)args.src_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
 		ix live_1 = (ix)(*buffer_3);
 		if ((live_1 < 0) || (((ix)args.src_.len) < live_1)) { FAULT(1, (i64)live_1, args.src_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	ix result_2 = result_1;
 	ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < result_2; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
 		{
@@ -3585,7 +3585,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} countManyBins_done_1:;
 	}
 }
-// Lines: countManyBins 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 5 8 8 8 countManyBins 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 bins.count 3 2 3 3 3 1 3 2 2 4 4 4 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 2 2 2 2 2 2 6 6 8 8 9 9 9 9 9 9 9 countManyBins 1 2 2 bins.count 1 3 2 2 4 4 4 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 8 9 9 9 9 9 9 9 countManyBins 0
+// Lines: countManyBins 0 0 0 0 0 0 0 LiveItems 1 2 2 2 4 4 5 8 8 8 countManyBins 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 bins.count 3 2 3 3 3 1 3 2 2 4 4 4 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 2 2 2 2 2 2 6 6 8 8 9 9 9 9 9 9 9 countManyBins 1 2 2 bins.count 1 3 2 2 4 4 4 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 8 9 9 9 9 9 9 9 countManyBins 0
 
 // Kernel kernels.setRoute
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_5f5d4264> suri_launch) {
@@ -3720,13 +3720,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.keys_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.keys_.len < live_1)) { FAULT(1, live_1, args.keys_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	CHECK_LE(args.totals_.len, 1073741824ll, 2);
 	for (i64 bin_1 = suri_thread; bin_1 < args.totals_.len; bin_1 += suri_threads) {
@@ -3814,7 +3814,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: countDigits 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countDigits 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countDigits 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 countDigits 5 5 keyOrder.digit 1 2 3 3 countDigits 6 6 6 6 6 7 7 8 8 8 8 8 8 8 8 10 10 10 10 10 11 12 12 12 12 12 12 12 12 12 tally 11 12 13 13 13 13 13 countDigits 0
+// Lines: countDigits 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 LiveItems 0 0 1 2 2 2 4 4 5 8 8 countDigits 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countDigits 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 countDigits 5 5 keyOrder.digit 1 2 3 3 countDigits 6 6 6 6 6 7 7 8 8 8 8 8 8 8 8 10 10 10 10 10 11 12 12 12 12 12 12 12 12 12 tally 11 12 13 13 13 13 13 countDigits 0
 
 // Kernel kernels.sortByDigit[uint32, uint32]
 #define PICK(p0, p1, p2, p3) p0
@@ -3877,13 +3877,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (args.count_.len == 0ll) {
 			result_5 = args.src_.Keys_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 2);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) { FAULT(3, live_1, args.src_.Keys_.len); }
 		result_5 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_6 = result_5;
 	i64 result_7 = suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1), 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_7; k_1 += suri_blocks) {
@@ -4231,7 +4231,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} tileAt_done_1:;
 	}
 }
-// Lines: sortByDigit 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 4 4 4 4 5 5 6 narrow 0 sortByDigit 6 narrow 0 sortByDigit 6 6 6 liveItems 0 0 1 2 2 2 4 4 5 8 8 sortByDigit 8 tilesOf 0 sortByDigit 9 9 9 tileAt 0 1 1 2 2 sortByDigit 11 11 11 11 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 ranking.clear 1 1 1 1 2 2 sortByDigit 13 13 13 13 13 14 15 16 16 16 16 16 16 16 16 16 ranking.rank 1 4 3 stripStart 0 ranking.rank 4 4 3 3 ranking.rankStrip 1 2 2 2 2 ranking.rank 9 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 11 loadValues 4 4 4 4 5 5 5 sortByDigit 26 26 26 26 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 2 sortByDigit 27 27 27 27 28 29 29 29 29 29 29 29 29 32 scanDigits 1 2 2 3 sortByDigit 33 33 scanDigits 4 4 4 5 sortByDigit 33 33 scanDigits 6 6 6 sortByDigit 35 scanDigits 1 2 2 3 sortByDigit 36 36 scanDigits 4 4 4 5 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 scanDigits 6 6 6 stripStart 0 pairs.move 1 2 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 sortByDigit 41 41 41 41 lookBackDigit 0 0 0 0 1 1 1 2 2 2 2 2 3 4 4 4 6 6 6 8 8 sortByDigit 42 43 43 43 43 43 44 45 45 45 45 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 1 1 sortByDigit 51 52 stripStart 0 pairs.move 1 2 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 55 55 55 55 55 56 56 56 56 56 56 56 56 56 56 56 56 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 0
+// Lines: sortByDigit 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 4 4 4 4 5 5 6 narrow 0 sortByDigit 6 narrow 0 sortByDigit 6 6 6 LiveItems 0 0 1 2 2 2 4 4 5 8 8 sortByDigit 8 tilesOf 0 sortByDigit 9 9 9 tileAt 0 1 1 2 2 sortByDigit 11 11 11 11 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 10 11 11 ranking.clear 1 1 1 1 2 2 sortByDigit 13 13 13 13 13 14 15 16 16 16 16 16 16 16 16 16 ranking.rank 1 4 3 stripStart 0 ranking.rank 4 4 3 3 ranking.rankStrip 1 2 2 2 2 ranking.rank 9 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 11 loadValues 4 4 4 4 5 5 5 sortByDigit 26 26 26 26 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 2 sortByDigit 27 27 27 27 28 29 29 29 29 29 29 29 29 32 scanDigits 1 2 2 3 sortByDigit 33 33 scanDigits 4 4 4 5 sortByDigit 33 33 scanDigits 6 6 6 sortByDigit 35 scanDigits 1 2 2 3 sortByDigit 36 36 scanDigits 4 4 4 5 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 scanDigits 6 6 6 stripStart 0 pairs.move 1 2 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 sortByDigit 41 41 41 41 lookBackDigit 0 0 0 0 1 1 1 2 2 2 2 2 3 4 4 4 6 6 6 8 8 sortByDigit 42 43 43 43 43 43 44 45 45 45 45 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 1 1 sortByDigit 51 52 stripStart 0 pairs.move 1 2 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 55 55 55 55 55 56 56 56 56 56 56 56 56 56 56 56 56 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 0
 
 // Kernel kernels.reduceParts[int32]
 #define PICK(p0, p1, p2, p3, p4, p5) p0
@@ -4261,13 +4261,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -4457,7 +4457,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		if (suri_thread == 0ll) { args.partials_.data[part_1] = result_5; }
 	}
 }
-// Lines: reduceParts 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 reduceParts 1 MapReduce 2 2 2 2 2 2 2 2 ceilDiv 0 MapReduce 3 3 4 6 6 6 6 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 MapReduce 7 7 7 9 9 9 9 10 narrow 0 MapReduce 11 11 11 11 11 11 12 reduceParts 1 MapReduce 12 12 12 12 12 12 11 12 reduceParts 1 1 MapReduce 12 12 12 12 14 14 14 14 14 15 15 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 MapReduce 15 15 15 9 9 9 foldBlock 0 0 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 foldBlock 1 2 2 2 2 3 3 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 foldBlock 3 3 3 5 5 7 7 7 5 5 9 9 9 9 11 11 11 11 11 MapReduce 18 18 19 reduceParts 0
+// Lines: reduceParts 0 0 0 0 0 LiveItems 0 0 1 2 2 2 4 4 5 8 8 reduceParts 1 MapReduce 2 2 2 2 2 2 2 2 ceilDiv 0 MapReduce 3 3 4 6 6 6 6 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 MapReduce 7 7 7 9 9 9 9 10 narrow 0 MapReduce 11 11 11 11 11 11 12 reduceParts 1 MapReduce 12 12 12 12 12 12 11 12 reduceParts 1 1 MapReduce 12 12 12 12 14 14 14 14 14 15 15 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 MapReduce 15 15 15 9 9 9 foldBlock 0 0 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 foldBlock 1 2 2 2 2 3 3 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 foldBlock 3 3 3 5 5 7 7 7 5 5 9 9 9 9 11 11 11 11 11 MapReduce 18 18 19 reduceParts 0
 
 // Kernel kernels.prefixSums[uint32]
 #define PICK(p0, p1, p2, p3) p0
@@ -4481,13 +4481,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -4833,7 +4833,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	}
 }
-// Lines: prefixSums 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 19 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 prefixSums 6 7 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 7 7 7 7 7 8 8 prefixSums 15 16 16 16 16 0
+// Lines: prefixSums 0 0 0 0 0 LiveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 prefetchAhead 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 19 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 prefixSums 6 7 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 0 stripSize 0 storeTile 1 2 2 2 2 3 3 4 4 4 4 4 7 7 7 7 7 8 8 prefixSums 15 16 16 16 16 0
 
 // Kernel kernels.compact[uint32]
 #define PICK(p0, p1) p0
@@ -4853,13 +4853,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.keep_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.keep_.len < live_1)) { FAULT(1, live_1, args.keep_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -5059,7 +5059,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: compact 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 11 loadValues 4 4 4 4 5 5 5 compact 7 7 8 8 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 compact 11 12 12 12 12 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 15 16 16 16 16 0
+// Lines: compact 0 0 0 0 0 0 0 LiveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 11 loadValues 4 4 4 4 5 5 5 compact 7 7 8 8 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 compact 11 12 12 12 12 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 15 16 16 16 16 0
 
 // Kernel kernels.findRuns[uint32]
 #define PICK(p0, p1) p0
@@ -5079,13 +5079,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.sorted_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.sorted_.len < live_1)) { FAULT(1, live_1, args.sorted_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -5316,7 +5316,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: findRuns 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 11 loadValues 4 4 4 4 5 5 5 findRuns 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 10 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 findRuns 14 15 16 16 16 16 18 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
+// Lines: findRuns 0 0 0 0 0 0 0 LiveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 loadTile 4 5 5 5 5 6 6 7 7 7 7 7 10 10 10 10 10 11 11 11 loadValues 4 4 4 4 5 5 5 findRuns 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 10 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 findRuns 14 15 16 16 16 16 18 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
 
 // Kernel kernels.groupSizes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_e2117a41> suri_launch) {

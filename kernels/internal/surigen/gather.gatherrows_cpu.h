@@ -8,13 +8,13 @@ SURI_KERNEL(PICK(kernels__gatherRows_int32, kernels__gatherRows_int64), PICK(str
 		{
 			if (args.count_.len == 0ll) {
 				result_1 = args.index_.len;
-				goto liveItems_done_2;
+				goto LiveItems_done_2;
 			}
 			CHECK_LT(0ll, args.count_.len, 0);
 			i64 live_1 = (i64)(*args.count_.data);
 			if ((live_1 < 0ll) || (args.index_.len < live_1)) { FAULT(1, live_1, args.index_.len); }
 			result_1 = live_1;
-		} liveItems_done_2:;
+		} LiveItems_done_2:;
 		i64 result_2 = result_1;
 		if (args.width_ < 16ll) {
 			i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
@@ -62,7 +62,7 @@ SURI_KERNEL(PICK(kernels__gatherRows_int32, kernels__gatherRows_int64), PICK(str
 					}
 				}
 			}
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 		i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -144,6 +144,6 @@ SURI_KERNEL(PICK(kernels__gatherRows_int32, kernels__gatherRows_int64), PICK(str
 				}
 			} gatherRows_done_1:;
 		}
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 }
 #undef PICK

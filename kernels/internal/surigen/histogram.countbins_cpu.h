@@ -18,13 +18,13 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	CHECK_LE(args.n_, 1073741824ll, 2);
 	for (i64 bin_1 = 0ll; bin_1 < args.n_; bin_1++) {

@@ -7,13 +7,13 @@ SURI_KERNEL(PICK(kernels__countManyBins_int32, kernels__countManyBins_uint32, ke
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);

@@ -50,13 +50,13 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 	{
 		if (args.count_.len == 0ll) {
 			result_3 = args.src_.Keys_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 2);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) { FAULT(3, live_1, args.src_.Keys_.len); }
 		result_3 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_4 = result_3;
 	i64 result_5 = suri_max_i64(SUB(i64, ADD(i64, result_4, 8192ll), 1ll) / 8192ll, 1ll);
 	i64 first_1 = suri_share(result_5, suri_block, suri_blocks);

@@ -9,13 +9,13 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	for (i64 i_1 = 0ll; i_1 < PICK(4096ll, 2048ll, 4096ll, 2048ll); i_1++) {
 		private_1[i_1] = PICK(0u, 0ull, 0.0f, 0.0);

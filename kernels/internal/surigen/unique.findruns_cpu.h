@@ -17,13 +17,13 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.sorted_.len;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
 		if ((live_1 < 0ll) || (args.sorted_.len < live_1)) { FAULT(1, live_1, args.sorted_.len); }
 		result_1 = live_1;
-	} liveItems_done_1:;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0;

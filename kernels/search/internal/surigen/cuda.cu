@@ -144,40 +144,46 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_2 = args.sorted_.data;
 	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_3 = args.keys_.data;
 	ptr_i32 SURI_RESTRICT buffer_4 = args.count_.data;
-	i64 n_1 = args.keys_.len;
-	if (0 < ((ix)args.count_.len)) {
-		n_1 = (i64)(*buffer_4);
-		if ((((ix)n_1) < 0) || (((ix)args.keys_.len) < ((ix)n_1))) { FAULT(1, n_1, args.keys_.len); }
-	}
-	ix n_2 = (ix)n_1;
-	for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < n_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-		if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.keys_.len), 2);
+	ix result_1 = 0;
+	{
+		if (((ix)args.count_.len) == 0) {
+			result_1 = (ix)args.keys_.len;
+			goto LiveItems_done_1;
+		}
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+		ix live_1 = (ix)(*buffer_4);
+		if ((live_1 < 0) || (((ix)args.keys_.len) < live_1)) { FAULT(1, (i64)live_1, args.keys_.len); }
+		result_1 = live_1;
+	} LiveItems_done_1:;
+	ix result_2 = result_1;
+	for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < result_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+		if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.keys_.len), 2);
 		PICK(u32, u64) key_1 = buffer_3[i_1];
 #if PICK(1, 0)
-		u32 result_1 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.masks_.FlipNegative_))) ^ ((u32)args.masks_.Flip_);
+		u32 result_3 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.masks_.FlipNegative_))) ^ ((u32)args.masks_.Flip_);
 #endif
 #if PICK(0, 1)
-		u64 result_1 = (key_1 ^ ((0ull - ((u64)((ix)((i64)(key_1 >> 63ull))))) & args.masks_.FlipNegative_)) ^ args.masks_.Flip_;
+		u64 result_3 = (key_1 ^ ((0ull - ((u64)((ix)((i64)(key_1 >> 63ull))))) & args.masks_.FlipNegative_)) ^ args.masks_.Flip_;
 #endif
 		u32 place_1 = 0u;
 		u32 open_1 = (u32)((i64)ADD(ix, (ix)args.sorted_.len, 1));
 		u32 x_1 = (u32)args.sorted_.len;
-		i64 result_2 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
-		for (i64 i_2 = 0ll; i_2 < result_2; i_2++) {
+		i64 result_4 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+		for (i64 i_2 = 0ll; i_2 < result_4; i_2++) {
 			i64 i_3 = (i64)((place_1 + (open_1 / 2u)) - 1u);
 			CHECK_LT(i_3, args.sorted_.len, 3);
 			PICK(u32, u64) key_2 = buffer_2[i_3];
 #if PICK(1, 0)
-			u32 result_3 = (key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.masks_.FlipNegative_))) ^ ((u32)args.masks_.Flip_);
+			u32 result_5 = (key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.masks_.FlipNegative_))) ^ ((u32)args.masks_.Flip_);
 #endif
 #if PICK(0, 1)
-			u64 result_3 = (key_2 ^ ((0ull - ((u64)((ix)((i64)(key_2 >> 63ull))))) & args.masks_.FlipNegative_)) ^ args.masks_.Flip_;
+			u64 result_5 = (key_2 ^ ((0ull - ((u64)((ix)((i64)(key_2 >> 63ull))))) & args.masks_.FlipNegative_)) ^ args.masks_.Flip_;
 #endif
-			if ((result_3 < result_1) || (args.upper_ && (result_3 == result_1))) { place_1 = place_1 + (open_1 / 2u); }
+			if ((result_5 < result_3) || (args.upper_ && (result_5 == result_3))) { place_1 = place_1 + (open_1 / 2u); }
 			open_1 = open_1 - (open_1 / 2u);
 		}
-		if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.dst_.len), 4);
+		if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.dst_.len), 4);
 		buffer_1[i_1] = (i32)place_1;
 	}
 }
-// Lines: bisect 0 0 0 0 0 0 1 2 3 3 4 4 7 8 8 Encode 0 0 0 0 0 bisect 9 9 9 10 10 10 11 11 11 Encode 0 0 0 0 0 bisect 11 11 14 14 16 16 16 0
+// Lines: bisect 0 0 0 0 0 0 0 0 LiveItems 1 2 2 2 4 4 5 8 8 8 bisect 1 2 2 Encode 0 0 0 0 0 bisect 3 3 3 4 4 4 5 5 5 Encode 0 0 0 0 0 bisect 5 5 8 8 10 10 10 0

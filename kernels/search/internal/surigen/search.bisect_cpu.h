@@ -3,14 +3,20 @@
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
 SURI_KERNEL(PICK(search__bisect_uint32, search__bisect_uint64), PICK(struct120_c4106de0, struct120_ba5ad3c9)) {
-	i64 n_1 = args.keys_.len;
-	if (0ll < args.count_.len) {
-		n_1 = (i64)(*args.count_.data);
-		if ((n_1 < 0ll) || (args.keys_.len < n_1)) { FAULT(1, n_1, args.keys_.len); }
-	}
-	i64 n_2 = n_1;
-	i64 first_1 = suri_share(n_2, suri_block, suri_blocks);
-	i64 end_1 = suri_share(n_2, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 result_1 = 0ll;
+	{
+		if (args.count_.len == 0ll) {
+			result_1 = args.keys_.len;
+			goto LiveItems_done_1;
+		}
+		CHECK_LT(0ll, args.count_.len, 0);
+		i64 live_1 = (i64)(*args.count_.data);
+		if ((live_1 < 0ll) || (args.keys_.len < live_1)) { FAULT(1, live_1, args.keys_.len); }
+		result_1 = live_1;
+	} LiveItems_done_1:;
+	i64 result_2 = result_1;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
 #if PICK(1, 0)
 	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 5ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.sorted_.len, -536870912ll)) <= 1073741823ull)) && (((MUL(i64, args.sorted_.cap, 4ll) <= 8581545984ll) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.sorted_.data), MUL(i64, args.sorted_.cap, 4ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.keys_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.dst_.len)))) {
@@ -28,26 +34,26 @@ SURI_KERNEL(PICK(search__bisect_uint32, search__bisect_uint64), PICK(struct120_c
 		CHECK_LT(i_1, args.keys_.len, 2);
 		PICK(u32, u64) key_1 = args.keys_.data[i_1];
 #if PICK(1, 0)
-		u32 result_1 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.masks_.FlipNegative_))) ^ ((u32)args.masks_.Flip_);
+		u32 result_3 = (key_1 ^ ((0u - (key_1 >> 31ull)) & ((u32)args.masks_.FlipNegative_))) ^ ((u32)args.masks_.Flip_);
 #endif
 #if PICK(0, 1)
-		u64 result_1 = (key_1 ^ ((0ull - (key_1 >> 63ull)) & args.masks_.FlipNegative_)) ^ args.masks_.Flip_;
+		u64 result_3 = (key_1 ^ ((0ull - (key_1 >> 63ull)) & args.masks_.FlipNegative_)) ^ args.masks_.Flip_;
 #endif
 		u32 place_1 = 0u;
 		u32 open_1 = (u32)ADD(i64, args.sorted_.len, 1ll);
 		u32 x_1 = (u32)args.sorted_.len;
-		i64 result_2 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
-		for (i64 i_2 = 0ll; i_2 < result_2; i_2++) {
+		i64 result_4 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+		for (i64 i_2 = 0ll; i_2 < result_4; i_2++) {
 			i64 i_3 = (i64)((place_1 + (open_1 / 2u)) - 1u);
 			CHECK_LT(i_3, args.sorted_.len, 3);
 			PICK(u32, u64) key_2 = args.sorted_.data[i_3];
 #if PICK(1, 0)
-			u32 result_3 = (key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.masks_.FlipNegative_))) ^ ((u32)args.masks_.Flip_);
+			u32 result_5 = (key_2 ^ ((0u - (key_2 >> 31ull)) & ((u32)args.masks_.FlipNegative_))) ^ ((u32)args.masks_.Flip_);
 #endif
 #if PICK(0, 1)
-			u64 result_3 = (key_2 ^ ((0ull - (key_2 >> 63ull)) & args.masks_.FlipNegative_)) ^ args.masks_.Flip_;
+			u64 result_5 = (key_2 ^ ((0ull - (key_2 >> 63ull)) & args.masks_.FlipNegative_)) ^ args.masks_.Flip_;
 #endif
-			if ((result_3 < result_1) || (args.upper_ && (result_3 == result_1))) { place_1 = place_1 + (open_1 / 2u); }
+			if ((result_5 < result_3) || (args.upper_ && (result_5 == result_3))) { place_1 = place_1 + (open_1 / 2u); }
 			open_1 = open_1 - (open_1 / 2u);
 		}
 		CHECK_LT(i_1, args.dst_.len, 4);

@@ -9,17 +9,15 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 	{
 		if (args.live_.len == 0ll) {
 			result_1 = n_1;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		CHECK_LT(0ll, args.live_.len, 0);
-		b8 truth_1 = (*args.live_.data) < 0;
-		if (!truth_1) { truth_1 = n_1 < ((i64)(*args.live_.data)); }
-		if (truth_1) { FAULT(3, (i64)(*args.live_.data), n_1); }
-		i64 result_2 = (i64)(*args.live_.data);
-		result_1 = result_2;
-	} liveItems_done_1:;
+		i64 live_1 = (i64)(*args.live_.data);
+		if ((live_1 < 0ll) || (n_1 < live_1)) { FAULT(1, live_1, n_1); }
+		result_1 = live_1;
+	} LiveItems_done_1:;
 	i64 result_2 = result_1;
-	CHECK_LE(result_2, src_1.Keys_.cap, 5);
+	CHECK_LE(result_2, src_1.Keys_.cap, 2);
 	src_1.Keys_ = MAKE(PICK(slice_u32, slice_u32, slice_u32, slice_u32, slice_u64, slice_u64, slice_u64, slice_u64), src_1.Keys_.data, result_2, src_1.Keys_.cap);
 	if (args.op_.Least_) {
 #if PICK(1, 1, 0, 0, 1, 1, 0, 0)
@@ -68,11 +66,11 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 								if (last_1) {
 									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_2;
 									i64 i_2 = ADD(i64, lo_1, (i64)at_1.Runs_);
-									CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+									CHECK_LT(i_2, args.waiting_.Values_.len, 7);
 									args.waiting_.Values_.data[i_2] = at_1.Open_;
 									if (0ll < args.waiting_.Keys_.len) {
 										i64 i_3 = ADD(i64, lo_1, (i64)at_1.Runs_);
-										CHECK_LT(i_3, args.waiting_.Keys_.len, 11);
+										CHECK_LT(i_3, args.waiting_.Keys_.len, 8);
 										args.waiting_.Keys_.data[i_3] = key_1;
 									}
 #if PICK(1, 1, 0, 0, 1, 1, 0, 0)
@@ -85,12 +83,12 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 							}
 						} else {
 							ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
-								CHECK_LT(i_1, x_1.Keys_.len, 6);
-								CHECK_LT(i_1, x_1.Values_.len, 7);
+								CHECK_LT(i_1, x_1.Keys_.len, 3);
+								CHECK_LT(i_1, x_1.Values_.len, 4);
 								b8 truth_1 = i_1 == SUB(i64, x_1.Keys_.len, 1ll);
 								if (!truth_1) {
 									i64 i_2 = ADD(i64, i_1, 1ll);
-									CHECK_LT(i_2, x_1.Keys_.len, 9);
+									CHECK_LT(i_2, x_1.Keys_.len, 6);
 									truth_1 = !(x_1.Keys_.data[i_1] == x_1.Keys_.data[i_2]);
 								}
 								PICK(u32, u32, u32, u32, u64, u64, u64, u64) key_1 = x_1.Keys_.data[i_1];
@@ -110,11 +108,11 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 								if (last_1) {
 									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_2;
 									i64 i_2 = ADD(i64, lo_1, (i64)at_1.Runs_);
-									CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+									CHECK_LT(i_2, args.waiting_.Values_.len, 7);
 									args.waiting_.Values_.data[i_2] = at_1.Open_;
 									if (0ll < args.waiting_.Keys_.len) {
 										i64 i_3 = ADD(i64, lo_1, (i64)at_1.Runs_);
-										CHECK_LT(i_3, args.waiting_.Keys_.len, 11);
+										CHECK_LT(i_3, args.waiting_.Keys_.len, 8);
 										args.waiting_.Keys_.data[i_3] = key_1;
 									}
 #if PICK(1, 1, 0, 0, 1, 1, 0, 0)
@@ -127,14 +125,14 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 							}
 						}
 					} else {
-						CHECK_LE(first_2, x_1.Keys_.len, 12);
+						CHECK_LE(first_2, x_1.Keys_.len, 9);
 						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) x_data_1 = x_1.Keys_.data + first_2;
 						i64 x_cap_1 = SUB(i64, x_1.Keys_.cap, first_2);
-						CHECK_LE(33ll, x_cap_1, 13);
-						CHECK_LE(first_2, x_1.Values_.len, 14);
+						CHECK_LE(33ll, x_cap_1, 10);
+						CHECK_LE(first_2, x_1.Values_.len, 11);
 						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = x_1.Values_.data + first_2;
 						i64 x_cap_2 = SUB(i64, x_1.Values_.cap, first_2);
-						CHECK_LE(32ll, x_cap_2, 15);
+						CHECK_LE(32ll, x_cap_2, 12);
 						PICK(u32, u32, u32, u32, u64, u64, u64, u64) differ_1 = PICK(0u, 0u, 0u, 0u, 0ull, 0ull, 0ull, 0ull);
 						for (i64 i_1 = 0ll; i_1 < 32ll; i_1++) {
 							i64 i_2 = ADD(i64, i_1, 1ll);
@@ -282,11 +280,11 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 							if (last_1) {
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_2;
 								i64 i_3 = ADD(i64, lo_1, (i64)at_1.Runs_);
-								CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+								CHECK_LT(i_3, args.waiting_.Values_.len, 7);
 								args.waiting_.Values_.data[i_3] = at_1.Open_;
 								if (0ll < args.waiting_.Keys_.len) {
 									i64 i_4 = ADD(i64, lo_1, (i64)at_1.Runs_);
-									CHECK_LT(i_4, args.waiting_.Keys_.len, 11);
+									CHECK_LT(i_4, args.waiting_.Keys_.len, 8);
 									args.waiting_.Keys_.data[i_4] = key_1;
 								}
 #if PICK(1, 1, 0, 0, 1, 1, 0, 0)
@@ -306,7 +304,7 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 				i32 result_7 = sofar_1.Runs_;
 				sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_7, sofar_1.Open_);
 			}
-			CHECK_LT(part_1, args.tallies_.len, 20);
+			CHECK_LT(part_1, args.tallies_.len, 17);
 			args.tallies_.data[part_1] = sofar_1;
 		}
 	} else {
@@ -341,11 +339,11 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 								if (last_1) {
 									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_2;
 									i64 i_2 = ADD(i64, lo_1, (i64)at_1.Runs_);
-									CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+									CHECK_LT(i_2, args.waiting_.Values_.len, 7);
 									args.waiting_.Values_.data[i_2] = at_1.Open_;
 									if (0ll < args.waiting_.Keys_.len) {
 										i64 i_3 = ADD(i64, lo_1, (i64)at_1.Runs_);
-										CHECK_LT(i_3, args.waiting_.Keys_.len, 11);
+										CHECK_LT(i_3, args.waiting_.Keys_.len, 8);
 										args.waiting_.Keys_.data[i_3] = key_1;
 									}
 									sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
@@ -353,12 +351,12 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 							}
 						} else {
 							ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
-								CHECK_LT(i_1, x_1.Keys_.len, 6);
-								CHECK_LT(i_1, x_1.Values_.len, 7);
+								CHECK_LT(i_1, x_1.Keys_.len, 3);
+								CHECK_LT(i_1, x_1.Values_.len, 4);
 								b8 truth_1 = i_1 == SUB(i64, x_1.Keys_.len, 1ll);
 								if (!truth_1) {
 									i64 i_2 = ADD(i64, i_1, 1ll);
-									CHECK_LT(i_2, x_1.Keys_.len, 9);
+									CHECK_LT(i_2, x_1.Keys_.len, 6);
 									truth_1 = !(x_1.Keys_.data[i_1] == x_1.Keys_.data[i_2]);
 								}
 								PICK(u32, u32, u32, u32, u64, u64, u64, u64) key_1 = x_1.Keys_.data[i_1];
@@ -369,11 +367,11 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 								if (last_1) {
 									PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_2;
 									i64 i_2 = ADD(i64, lo_1, (i64)at_1.Runs_);
-									CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+									CHECK_LT(i_2, args.waiting_.Values_.len, 7);
 									args.waiting_.Values_.data[i_2] = at_1.Open_;
 									if (0ll < args.waiting_.Keys_.len) {
 										i64 i_3 = ADD(i64, lo_1, (i64)at_1.Runs_);
-										CHECK_LT(i_3, args.waiting_.Keys_.len, 11);
+										CHECK_LT(i_3, args.waiting_.Keys_.len, 8);
 										args.waiting_.Keys_.data[i_3] = key_1;
 									}
 									sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
@@ -381,14 +379,14 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 							}
 						}
 					} else {
-						CHECK_LE(first_2, x_1.Keys_.len, 12);
+						CHECK_LE(first_2, x_1.Keys_.len, 9);
 						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) x_data_1 = x_1.Keys_.data + first_2;
 						i64 x_cap_1 = SUB(i64, x_1.Keys_.cap, first_2);
-						CHECK_LE(33ll, x_cap_1, 13);
-						CHECK_LE(first_2, x_1.Values_.len, 14);
+						CHECK_LE(33ll, x_cap_1, 10);
+						CHECK_LE(first_2, x_1.Values_.len, 11);
 						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = x_1.Values_.data + first_2;
 						i64 x_cap_2 = SUB(i64, x_1.Values_.cap, first_2);
-						CHECK_LE(32ll, x_cap_2, 15);
+						CHECK_LE(32ll, x_cap_2, 12);
 						PICK(u32, u32, u32, u32, u64, u64, u64, u64) differ_1 = PICK(0u, 0u, 0u, 0u, 0ull, 0ull, 0ull, 0ull);
 						for (i64 i_1 = 0ll; i_1 < 32ll; i_1++) {
 							i64 i_2 = ADD(i64, i_1, 1ll);
@@ -453,11 +451,11 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 							if (last_1) {
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_2;
 								i64 i_3 = ADD(i64, lo_1, (i64)at_1.Runs_);
-								CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+								CHECK_LT(i_3, args.waiting_.Values_.len, 7);
 								args.waiting_.Values_.data[i_3] = at_1.Open_;
 								if (0ll < args.waiting_.Keys_.len) {
 									i64 i_4 = ADD(i64, lo_1, (i64)at_1.Runs_);
-									CHECK_LT(i_4, args.waiting_.Keys_.len, 11);
+									CHECK_LT(i_4, args.waiting_.Keys_.len, 8);
 									args.waiting_.Keys_.data[i_4] = key_1;
 								}
 								sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
@@ -472,7 +470,7 @@ SURI_KERNEL(PICK(segmented__reduceRuns_uint32_uint32, segmented__reduceRuns_uint
 				i32 result_6 = sofar_1.Runs_;
 				sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_6, sofar_1.Open_);
 			}
-			CHECK_LT(part_1, args.tallies_.len, 20);
+			CHECK_LT(part_1, args.tallies_.len, 17);
 			args.tallies_.data[part_1] = sofar_1;
 		}
 	}

@@ -116,7 +116,7 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
@@ -199,6 +199,8 @@ SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
 
 // These three take a >= 0 and b > 0, and the last also a < 3b.
 SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 // Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
 SURI_FN i32 suri_from_warps_i32(i32 v, i32 spare) {
@@ -317,8 +319,6 @@ SURI_PURE u16 suri_max_u16(u16 a, u16 b) { return a > b ? a : b; }
 SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
 
 SURI_FN i64 suri_ones64(u64 x) { return __popcll(x); }
-
-SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN u32 suri_atomic_or_u32(u32 *p, u32 v) { return (u32)atomicOr((u32 *)p, (u32)v); }
 
@@ -615,17 +615,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (((ix)args.live_.len) == 0) {
 			result_1 = n_1;
-			goto liveItems_done_1;
+			goto LiveItems_done_1;
 		}
 		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.live_.len), 0);
-		b8 truth_1 = (*buffer_6) < 0;
-		if (!truth_1) { truth_1 = n_1 < ((ix)(*buffer_6)); }
-		if (truth_1) { FAULT(3, (i64)(*buffer_6), (i64)n_1); }
-		ix result_2 = (ix)(*buffer_6);
-		result_1 = result_2;
-	} liveItems_done_1:;
+		ix live_1 = (ix)(*buffer_6);
+		if ((live_1 < 0) || (n_1 < live_1)) { FAULT(1, (i64)live_1, (i64)n_1); }
+		result_1 = live_1;
+	} LiveItems_done_1:;
 	ix result_2 = result_1;
-	CHECK_LE((i64)result_2, (i64)((ix)src_1.Keys_.cap), 5);
+	if (!suri_assumed(3)) CHECK_LE((i64)result_2, (i64)((ix)src_1.Keys_.cap), 2);
 	src_1.Keys_ = MAKE(PICK(slice_u32, slice_u32, slice_u32, slice_u32, slice_u64, slice_u64, slice_u64, slice_u64), src_1.Keys_.data, (i64)result_2, src_1.Keys_.cap);
 	if (args.op_.Least_) {
 #if PICK(1, 0, 1, 1, 1, 0, 1, 1)
@@ -639,8 +637,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (ix part_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); part_1 < n_2; part_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
 				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, result_3);
 				ix lo_1 = MUL(ix, part_1, (ix)args.step_);
-				i64 n_3 = suri_min_i64(args.step_, SUB(i64, (i64)((ix)src_1.Keys_.len), (i64)lo_1));
-				ix result_4 = (ix)(SUB(i64, ADD(i64, n_3, 8ll), 1ll) / 8ll);
+				ix n_3 = suri_min_ix((ix)args.step_, SUB(ix, (ix)src_1.Keys_.len, lo_1));
+				ix result_4 = SUB(ix, ADD(ix, n_3, 8), 1) / 8;
 				for (ix group_1 = 0; group_1 < result_4; group_1 += 32) {
 					ix i_1 = ADD(ix, group_1, ((ix)suri_thread) & 31);
 					ix first_1 = ADD(ix, lo_1, MUL(ix, i_1, 8));
@@ -649,7 +647,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (((b8)1) == (((ix)x_1.Keys_.len) <= ADD(ix, first_1, 8))) {
 						ix end_1 = (ix)x_1.Keys_.len;
 						ix next_1 = first_1;
-						if ((((i64)first_1) < SUB(i64, (i64)((ix)suri_max_i64((i64)end_1, -9223372036854775805ll)), 3ll)) && ((((((((suri_assumed(3) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_1.Keys_.len))) && (((u64)end_1) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)first_1) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_1.Values_.len))) && (((u64)first_1) < ((u64)((ix)x_1.Values_.len))))) {
+						if ((first_1 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3)) && (((((((((suri_assumed(4) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull)) && (suri_assumed(5) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)ADD(ix, end_1, -1)) < ((u64)((ix)x_1.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)end_1) < ((u64)((ix)x_1.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)first_1) < ((u64)((ix)x_1.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_1.Keys_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, end_1, -1)) < ((u64)((ix)x_1.Values_.len))))) && (suri_assumed(5) || (((u64)first_1) < ((u64)((ix)x_1.Values_.len)))))) {
 							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775801ll), 7); first_2 += 8) {
 								PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) loaded_1 = ZERO(PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64));
 								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
@@ -704,12 +702,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						}
 						ROLLED for (ix i_2 = next_1; i_2 < end_1; i_2++) {
-							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Keys_.len), 6);
-							CHECK_LT((i64)i_2, (i64)((ix)x_1.Values_.len), 7);
-							b8 truth_1 = ((i64)i_2) == SUB(i64, (i64)((ix)x_1.Keys_.len), 1ll);
+							if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Keys_.len), 3);
+							if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Values_.len), 4);
+							b8 truth_1 = i_2 == SUB(ix, (ix)x_1.Keys_.len, 1);
 							if (!truth_1) {
 								ix i_3 = ADD(ix, i_2, 1);
-								CHECK_LT((i64)i_3, (i64)((ix)x_1.Keys_.len), 9);
+								if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)x_1.Keys_.len), 6);
 								truth_1 = !(x_1.Keys_.data[i_2] == x_1.Keys_.data[i_3]);
 							}
 							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = x_1.Values_.data[i_2];
@@ -726,18 +724,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #endif
 						}
 					} else {
+						if (!suri_assumed(7)) CHECK_LT((i64)first_1, (i64)((ix)x_1.Keys_.len), 18);
+						if (!suri_assumed(8)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Keys_.len), 18);
 						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) p_1 = x_1.Keys_.data + first_1;
-						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_1.Values_.data + first_1;
-						ix i_2 = ADD(ix, first_1, 8);
-						if (!(((((((u64)first_1) < ((u64)((ix)x_1.Keys_.len))) && (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_1.Keys_.len)))) && (suri_assumed(4) || (((u64)first_1) < ((u64)((ix)x_1.Values_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_1.Values_.len))))) && (((u64)i_2) < ((u64)((ix)x_1.Keys_.len))))) {
-							CHECK_LT((i64)first_1, (i64)((ix)x_1.Keys_.len), 21);
-							CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Keys_.len), 21);
-							if (!suri_assumed(4)) CHECK_LT((i64)first_1, (i64)((ix)x_1.Values_.len), 22);
-							if (!suri_assumed(5)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Values_.len), 22);
-							FAULT(23, (i64)i_2, x_1.Keys_.len);
-						}
 						PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) result_5 = suri_load<PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64)>(p_1, suri_address(p_1));
+						if (!suri_assumed(9)) CHECK_LT((i64)first_1, (i64)((ix)x_1.Values_.len), 19);
+						if (!suri_assumed(10)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Values_.len), 19);
+						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_1.Values_.data + first_1;
 						PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) result_6 = suri_load<PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64)>(p_2, suri_address(p_2));
+						ix i_2 = ADD(ix, first_1, 8);
+						if (!suri_assumed(11)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Keys_.len), 20);
 						PICK(u32, u32, u32, u32, u64, u64, u64, u64) next_1 = x_1.Keys_.data[i_2];
 						UNROLL() for (i64 i_3 = 0ll; i_3 < 7ll; i_3++) {
 							ix i_4 = ADD(ix, (ix)i_3, 1);
@@ -826,7 +822,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (((b8)1) == (((ix)x_2.Keys_.len) <= ADD(ix, first_1, 8))) {
 						ix end_1 = (ix)x_2.Keys_.len;
 						ix next_1 = first_1;
-						if ((((i64)first_1) < SUB(i64, (i64)((ix)suri_max_i64((i64)end_1, -9223372036854775805ll)), 3ll)) && (suri_assumed(0) && ((((((((suri_assumed(3) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_2.Keys_.len))) && (((u64)end_1) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)first_1) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_2.Values_.len))) && (((u64)first_1) < ((u64)((ix)x_2.Values_.len)))))) {
+						if ((first_1 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3)) && (suri_assumed(0) && (((((((((suri_assumed(4) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull)) && (suri_assumed(5) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)ADD(ix, end_1, -1)) < ((u64)((ix)x_2.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)end_1) < ((u64)((ix)x_2.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)first_1) < ((u64)((ix)x_2.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_2.Keys_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, end_1, -1)) < ((u64)((ix)x_2.Values_.len))))) && (suri_assumed(5) || (((u64)first_1) < ((u64)((ix)x_2.Values_.len))))))) {
 							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775801ll), 7); first_2 += 8) {
 								PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) loaded_1 = ZERO(PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64));
 								PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) loaded_2 = ZERO(PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64));
@@ -850,11 +846,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									if (last_1) {
 										PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 										i64 i_2 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-										CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+										CHECK_LT(i_2, args.waiting_.Values_.len, 7);
 										buffer_2[i_2] = at_1.Open_;
 										if (0 < ((ix)args.waiting_.Keys_.len)) {
 											ix i_3 = ADD(ix, lo_1, (ix)at_1.Runs_);
-											if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 11);
+											if (!suri_assumed(12)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 8);
 											buffer_1[i_3] = loaded_3;
 										}
 #if PICK(1, 0, 1, 1, 1, 0, 1, 1)
@@ -890,11 +886,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									if (last_1) {
 										PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 										i64 i_2 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-										CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+										CHECK_LT(i_2, args.waiting_.Values_.len, 7);
 										buffer_2[i_2] = at_1.Open_;
 										if (0 < ((ix)args.waiting_.Keys_.len)) {
 											ix i_3 = ADD(ix, lo_1, (ix)at_1.Runs_);
-											if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 11);
+											if (!suri_assumed(12)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 8);
 											buffer_1[i_3] = loaded_3;
 										}
 #if PICK(1, 0, 1, 1, 1, 0, 1, 1)
@@ -909,12 +905,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						}
 						ROLLED for (ix i_2 = next_1; i_2 < end_1; i_2++) {
-							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Keys_.len), 6);
-							CHECK_LT((i64)i_2, (i64)((ix)x_2.Values_.len), 7);
-							b8 truth_1 = ((i64)i_2) == SUB(i64, (i64)((ix)x_2.Keys_.len), 1ll);
+							if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Keys_.len), 3);
+							if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Values_.len), 4);
+							b8 truth_1 = i_2 == SUB(ix, (ix)x_2.Keys_.len, 1);
 							if (!truth_1) {
 								ix i_3 = ADD(ix, i_2, 1);
-								CHECK_LT((i64)i_3, (i64)((ix)x_2.Keys_.len), 9);
+								if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)x_2.Keys_.len), 6);
 								truth_1 = !(x_2.Keys_.data[i_2] == x_2.Keys_.data[i_3]);
 							}
 							PICK(u32, u32, u32, u32, u64, u64, u64, u64) key_1 = x_2.Keys_.data[i_2];
@@ -927,11 +923,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (last_1) {
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 								i64 i_3 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-								CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+								CHECK_LT(i_3, args.waiting_.Values_.len, 7);
 								buffer_2[i_3] = at_1.Open_;
 								if (0 < ((ix)args.waiting_.Keys_.len)) {
 									ix i_4 = ADD(ix, lo_1, (ix)at_1.Runs_);
-									if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 11);
+									if (!suri_assumed(12)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 8);
 									buffer_1[i_4] = key_1;
 								}
 #if PICK(1, 0, 1, 1, 1, 0, 1, 1)
@@ -943,18 +939,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						}
 					} else {
+						if (!suri_assumed(7)) CHECK_LT((i64)first_1, (i64)((ix)x_2.Keys_.len), 18);
+						if (!suri_assumed(8)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Keys_.len), 18);
 						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) p_1 = x_2.Keys_.data + first_1;
-						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_2.Values_.data + first_1;
-						ix i_2 = ADD(ix, first_1, 8);
-						if (!(((((((u64)first_1) < ((u64)((ix)x_2.Keys_.len))) && (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_2.Keys_.len)))) && (suri_assumed(4) || (((u64)first_1) < ((u64)((ix)x_2.Values_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_2.Values_.len))))) && (((u64)i_2) < ((u64)((ix)x_2.Keys_.len))))) {
-							CHECK_LT((i64)first_1, (i64)((ix)x_2.Keys_.len), 21);
-							CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Keys_.len), 21);
-							if (!suri_assumed(4)) CHECK_LT((i64)first_1, (i64)((ix)x_2.Values_.len), 22);
-							if (!suri_assumed(5)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Values_.len), 22);
-							FAULT(23, (i64)i_2, x_2.Keys_.len);
-						}
 						PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) result_13 = suri_load<PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64)>(p_1, suri_address(p_1));
+						if (!suri_assumed(9)) CHECK_LT((i64)first_1, (i64)((ix)x_2.Values_.len), 19);
+						if (!suri_assumed(10)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Values_.len), 19);
+						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_2.Values_.data + first_1;
 						PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) result_14 = suri_load<PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64)>(p_2, suri_address(p_2));
+						ix i_2 = ADD(ix, first_1, 8);
+						if (!suri_assumed(11)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Keys_.len), 20);
 						PICK(u32, u32, u32, u32, u64, u64, u64, u64) next_1 = x_2.Keys_.data[i_2];
 						UNROLL() for (i64 i_3 = 0ll; i_3 < 7ll; i_3++) {
 							ix i_4 = ADD(ix, (ix)i_3, 1);
@@ -968,11 +962,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (last_1) {
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 								i64 i_5 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-								CHECK_LT(i_5, args.waiting_.Values_.len, 10);
+								CHECK_LT(i_5, args.waiting_.Values_.len, 7);
 								buffer_2[i_5] = at_1.Open_;
 								if (0 < ((ix)args.waiting_.Keys_.len)) {
 									ix i_6 = ADD(ix, lo_1, (ix)at_1.Runs_);
-									if (!suri_assumed(6)) CHECK_LT((i64)i_6, (i64)((ix)args.waiting_.Keys_.len), 11);
+									if (!suri_assumed(12)) CHECK_LT((i64)i_6, (i64)((ix)args.waiting_.Keys_.len), 8);
 									buffer_1[i_6] = key_1;
 								}
 #if PICK(1, 0, 1, 1, 1, 0, 1, 1)
@@ -992,11 +986,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (last_1) {
 							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 							i64 i_3 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-							CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+							CHECK_LT(i_3, args.waiting_.Values_.len, 7);
 							buffer_2[i_3] = at_1.Open_;
 							if (0 < ((ix)args.waiting_.Keys_.len)) {
 								ix i_4 = ADD(ix, lo_1, (ix)at_1.Runs_);
-								if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 11);
+								if (!suri_assumed(12)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 8);
 								buffer_1[i_4] = result_13.at[7ll];
 							}
 #if PICK(1, 0, 1, 1, 1, 0, 1, 1)
@@ -1014,10 +1008,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_14, result_15);
 				}
 				if ((((ix)suri_thread) & 31) == 0) {
-					if (!suri_assumed(7)) CHECK_LT((i64)part_1, (i64)((ix)args.tallies_.len), 20);
+					if (!suri_assumed(13)) CHECK_LT((i64)part_1, (i64)((ix)args.tallies_.len), 17);
 					buffer_3[part_1] = sofar_1;
 				}
-				if (suri_assumed(8)) { goto reduceRuns_done_1; }
+				if (suri_assumed(14)) { goto reduceRuns_done_1; }
 			}
 		} reduceRuns_done_1:;
 	} else {
@@ -1026,8 +1020,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (ix part_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); part_1 < n_2; part_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
 				PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), 0, PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
 				ix lo_1 = MUL(ix, part_1, (ix)args.step_);
-				i64 n_3 = suri_min_i64(args.step_, SUB(i64, (i64)((ix)src_1.Keys_.len), (i64)lo_1));
-				ix result_3 = (ix)(SUB(i64, ADD(i64, n_3, 8ll), 1ll) / 8ll);
+				ix n_3 = suri_min_ix((ix)args.step_, SUB(ix, (ix)src_1.Keys_.len, lo_1));
+				ix result_3 = SUB(ix, ADD(ix, n_3, 8), 1) / 8;
 				for (ix group_1 = 0; group_1 < result_3; group_1 += 32) {
 					ix i_1 = ADD(ix, group_1, ((ix)suri_thread) & 31);
 					ix first_1 = ADD(ix, lo_1, MUL(ix, i_1, 8));
@@ -1036,7 +1030,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (((b8)1) == (((ix)x_1.Keys_.len) <= ADD(ix, first_1, 8))) {
 						ix end_1 = (ix)x_1.Keys_.len;
 						ix next_1 = first_1;
-						if ((((i64)first_1) < SUB(i64, (i64)((ix)suri_max_i64((i64)end_1, -9223372036854775805ll)), 3ll)) && ((((((((suri_assumed(3) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_1.Keys_.len))) && (((u64)end_1) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)first_1) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_1.Keys_.len)))) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_1.Values_.len))) && (((u64)first_1) < ((u64)((ix)x_1.Values_.len))))) {
+						if ((first_1 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3)) && (((((((((suri_assumed(4) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull)) && (suri_assumed(5) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)ADD(ix, end_1, -1)) < ((u64)((ix)x_1.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)end_1) < ((u64)((ix)x_1.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)first_1) < ((u64)((ix)x_1.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_1.Keys_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, end_1, -1)) < ((u64)((ix)x_1.Values_.len))))) && (suri_assumed(5) || (((u64)first_1) < ((u64)((ix)x_1.Values_.len)))))) {
 							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775801ll), 7); first_2 += 8) {
 								PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) loaded_1 = ZERO(PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64));
 								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
@@ -1077,12 +1071,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						}
 						ROLLED for (ix i_2 = next_1; i_2 < end_1; i_2++) {
-							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Keys_.len), 6);
-							CHECK_LT((i64)i_2, (i64)((ix)x_1.Values_.len), 7);
-							b8 truth_1 = ((i64)i_2) == SUB(i64, (i64)((ix)x_1.Keys_.len), 1ll);
+							if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Keys_.len), 3);
+							if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Values_.len), 4);
+							b8 truth_1 = i_2 == SUB(ix, (ix)x_1.Keys_.len, 1);
 							if (!truth_1) {
 								ix i_3 = ADD(ix, i_2, 1);
-								CHECK_LT((i64)i_3, (i64)((ix)x_1.Keys_.len), 9);
+								if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)x_1.Keys_.len), 6);
 								truth_1 = !(x_1.Keys_.data[i_2] == x_1.Keys_.data[i_3]);
 							}
 							PICK(u32, u64, f32, f64, u32, u64, f32, f64) value_1 = x_1.Values_.data[i_2];
@@ -1092,18 +1086,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (last_1) { sofar_2 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_2.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0)); }
 						}
 					} else {
+						if (!suri_assumed(7)) CHECK_LT((i64)first_1, (i64)((ix)x_1.Keys_.len), 18);
+						if (!suri_assumed(8)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Keys_.len), 18);
 						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) p_1 = x_1.Keys_.data + first_1;
-						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_1.Values_.data + first_1;
-						ix i_2 = ADD(ix, first_1, 8);
-						if (!(((((((u64)first_1) < ((u64)((ix)x_1.Keys_.len))) && (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_1.Keys_.len)))) && (suri_assumed(4) || (((u64)first_1) < ((u64)((ix)x_1.Values_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_1.Values_.len))))) && (((u64)i_2) < ((u64)((ix)x_1.Keys_.len))))) {
-							CHECK_LT((i64)first_1, (i64)((ix)x_1.Keys_.len), 21);
-							CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Keys_.len), 21);
-							if (!suri_assumed(4)) CHECK_LT((i64)first_1, (i64)((ix)x_1.Values_.len), 22);
-							if (!suri_assumed(5)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Values_.len), 22);
-							FAULT(23, (i64)i_2, x_1.Keys_.len);
-						}
 						PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) result_4 = suri_load<PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64)>(p_1, suri_address(p_1));
+						if (!suri_assumed(9)) CHECK_LT((i64)first_1, (i64)((ix)x_1.Values_.len), 19);
+						if (!suri_assumed(10)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_1.Values_.len), 19);
+						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_1.Values_.data + first_1;
 						PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) result_5 = suri_load<PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64)>(p_2, suri_address(p_2));
+						ix i_2 = ADD(ix, first_1, 8);
+						if (!suri_assumed(11)) CHECK_LT((i64)i_2, (i64)((ix)x_1.Keys_.len), 20);
 						PICK(u32, u32, u32, u32, u64, u64, u64, u64) next_1 = x_1.Keys_.data[i_2];
 						UNROLL() for (i64 i_3 = 0ll; i_3 < 7ll; i_3++) {
 							ix i_4 = ADD(ix, (ix)i_3, 1);
@@ -1174,7 +1166,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (((b8)1) == (((ix)x_2.Keys_.len) <= ADD(ix, first_1, 8))) {
 						ix end_1 = (ix)x_2.Keys_.len;
 						ix next_1 = first_1;
-						if ((((i64)first_1) < SUB(i64, (i64)((ix)suri_max_i64((i64)end_1, -9223372036854775805ll)), 3ll)) && (suri_assumed(0) && ((((((((suri_assumed(3) || (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, (i64)end_1, 1ll), (i64)first_1)) < 72057594037927936ull)) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_2.Keys_.len))) && (((u64)end_1) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)first_1) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_2.Keys_.len)))) && (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)x_2.Values_.len))) && (((u64)first_1) < ((u64)((ix)x_2.Values_.len)))))) {
+						if ((first_1 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3)) && (suri_assumed(0) && (((((((((suri_assumed(4) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull)) && (suri_assumed(5) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)ADD(ix, end_1, -1)) < ((u64)((ix)x_2.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)end_1) < ((u64)((ix)x_2.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)first_1) < ((u64)((ix)x_2.Keys_.len))))) && ((suri_assumed(4) && suri_assumed(6)) || (((u64)ADD(ix, first_1, 1)) < ((u64)((ix)x_2.Keys_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, end_1, -1)) < ((u64)((ix)x_2.Values_.len))))) && (suri_assumed(5) || (((u64)first_1) < ((u64)((ix)x_2.Values_.len))))))) {
 							ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775801ll), 7); first_2 += 8) {
 								PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) loaded_1 = ZERO(PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64));
 								PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) loaded_2 = ZERO(PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64));
@@ -1196,11 +1188,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									if (last_1) {
 										PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 										i64 i_2 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-										CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+										CHECK_LT(i_2, args.waiting_.Values_.len, 7);
 										buffer_2[i_2] = at_1.Open_;
 										if (0 < ((ix)args.waiting_.Keys_.len)) {
 											ix i_3 = ADD(ix, lo_1, (ix)at_1.Runs_);
-											if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 11);
+											if (!suri_assumed(12)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 8);
 											buffer_1[i_3] = loaded_3;
 										}
 										sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
@@ -1229,11 +1221,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									if (last_1) {
 										PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 										i64 i_2 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-										CHECK_LT(i_2, args.waiting_.Values_.len, 10);
+										CHECK_LT(i_2, args.waiting_.Values_.len, 7);
 										buffer_2[i_2] = at_1.Open_;
 										if (0 < ((ix)args.waiting_.Keys_.len)) {
 											ix i_3 = ADD(ix, lo_1, (ix)at_1.Runs_);
-											if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 11);
+											if (!suri_assumed(12)) CHECK_LT((i64)i_3, (i64)((ix)args.waiting_.Keys_.len), 8);
 											buffer_1[i_3] = loaded_3;
 										}
 										sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
@@ -1243,12 +1235,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						}
 						ROLLED for (ix i_2 = next_1; i_2 < end_1; i_2++) {
-							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Keys_.len), 6);
-							CHECK_LT((i64)i_2, (i64)((ix)x_2.Values_.len), 7);
-							b8 truth_1 = ((i64)i_2) == SUB(i64, (i64)((ix)x_2.Keys_.len), 1ll);
+							if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Keys_.len), 3);
+							if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Values_.len), 4);
+							b8 truth_1 = i_2 == SUB(ix, (ix)x_2.Keys_.len, 1);
 							if (!truth_1) {
 								ix i_3 = ADD(ix, i_2, 1);
-								CHECK_LT((i64)i_3, (i64)((ix)x_2.Keys_.len), 9);
+								if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)x_2.Keys_.len), 6);
 								truth_1 = !(x_2.Keys_.data[i_2] == x_2.Keys_.data[i_3]);
 							}
 							PICK(u32, u32, u32, u32, u64, u64, u64, u64) key_1 = x_2.Keys_.data[i_2];
@@ -1259,29 +1251,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (last_1) {
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 								i64 i_3 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-								CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+								CHECK_LT(i_3, args.waiting_.Values_.len, 7);
 								buffer_2[i_3] = at_1.Open_;
 								if (0 < ((ix)args.waiting_.Keys_.len)) {
 									ix i_4 = ADD(ix, lo_1, (ix)at_1.Runs_);
-									if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 11);
+									if (!suri_assumed(12)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 8);
 									buffer_1[i_4] = key_1;
 								}
 								sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
 							}
 						}
 					} else {
+						if (!suri_assumed(7)) CHECK_LT((i64)first_1, (i64)((ix)x_2.Keys_.len), 18);
+						if (!suri_assumed(8)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Keys_.len), 18);
 						PICK(ptr_u32, ptr_u32, ptr_u32, ptr_u32, ptr_u64, ptr_u64, ptr_u64, ptr_u64) p_1 = x_2.Keys_.data + first_1;
-						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_2.Values_.data + first_1;
-						ix i_2 = ADD(ix, first_1, 8);
-						if (!(((((((u64)first_1) < ((u64)((ix)x_2.Keys_.len))) && (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_2.Keys_.len)))) && (suri_assumed(4) || (((u64)first_1) < ((u64)((ix)x_2.Values_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, 7)) < ((u64)((ix)x_2.Values_.len))))) && (((u64)i_2) < ((u64)((ix)x_2.Keys_.len))))) {
-							CHECK_LT((i64)first_1, (i64)((ix)x_2.Keys_.len), 21);
-							CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Keys_.len), 21);
-							if (!suri_assumed(4)) CHECK_LT((i64)first_1, (i64)((ix)x_2.Values_.len), 22);
-							if (!suri_assumed(5)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Values_.len), 22);
-							FAULT(23, (i64)i_2, x_2.Keys_.len);
-						}
 						PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64) result_12 = suri_load<PICK(array8_u32, array8_u32, array8_u32, array8_u32, array8_u64, array8_u64, array8_u64, array8_u64)>(p_1, suri_address(p_1));
+						if (!suri_assumed(9)) CHECK_LT((i64)first_1, (i64)((ix)x_2.Values_.len), 19);
+						if (!suri_assumed(10)) CHECK_LT((i64)ADD(ix, first_1, 7), (i64)((ix)x_2.Values_.len), 19);
+						PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64, ptr_u32, ptr_u64, ptr_f32, ptr_f64) p_2 = x_2.Values_.data + first_1;
 						PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64) result_13 = suri_load<PICK(array8_u32, array8_u64, array8_f32, array8_f64, array8_u32, array8_u64, array8_f32, array8_f64)>(p_2, suri_address(p_2));
+						ix i_2 = ADD(ix, first_1, 8);
+						if (!suri_assumed(11)) CHECK_LT((i64)i_2, (i64)((ix)x_2.Keys_.len), 20);
 						PICK(u32, u32, u32, u32, u64, u64, u64, u64) next_1 = x_2.Keys_.data[i_2];
 						UNROLL() for (i64 i_3 = 0ll; i_3 < 7ll; i_3++) {
 							ix i_4 = ADD(ix, (ix)i_3, 1);
@@ -1293,11 +1283,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (last_1) {
 								PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 								i64 i_5 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-								CHECK_LT(i_5, args.waiting_.Values_.len, 10);
+								CHECK_LT(i_5, args.waiting_.Values_.len, 7);
 								buffer_2[i_5] = at_1.Open_;
 								if (0 < ((ix)args.waiting_.Keys_.len)) {
 									ix i_6 = ADD(ix, lo_1, (ix)at_1.Runs_);
-									if (!suri_assumed(6)) CHECK_LT((i64)i_6, (i64)((ix)args.waiting_.Keys_.len), 11);
+									if (!suri_assumed(12)) CHECK_LT((i64)i_6, (i64)((ix)args.waiting_.Keys_.len), 8);
 									buffer_1[i_6] = key_1;
 								}
 								sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
@@ -1310,11 +1300,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (last_1) {
 							PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00) at_1 = sofar_3;
 							i64 i_3 = ADD(i64, (i64)lo_1, (i64)((ix)at_1.Runs_));
-							CHECK_LT(i_3, args.waiting_.Values_.len, 10);
+							CHECK_LT(i_3, args.waiting_.Values_.len, 7);
 							buffer_2[i_3] = at_1.Open_;
 							if (0 < ((ix)args.waiting_.Keys_.len)) {
 								ix i_4 = ADD(ix, lo_1, (ix)at_1.Runs_);
-								if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 11);
+								if (!suri_assumed(12)) CHECK_LT((i64)i_4, (i64)((ix)args.waiting_.Keys_.len), 8);
 								buffer_1[i_4] = result_12.at[7ll];
 							}
 							sofar_3 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), ADD(i32, sofar_3.Runs_, 1), PICK(0u, 0ull, 0.0f, 0.0, 0u, 0ull, 0.0f, 0.0));
@@ -1327,15 +1317,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					sofar_1 = MAKE(PICK(struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00, struct8_d82b861c, struct16_88bae371, struct8_9a877e6d, struct16_ca161b00), result_13, result_14);
 				}
 				if ((((ix)suri_thread) & 31) == 0) {
-					if (!suri_assumed(7)) CHECK_LT((i64)part_1, (i64)((ix)args.tallies_.len), 20);
+					if (!suri_assumed(13)) CHECK_LT((i64)part_1, (i64)((ix)args.tallies_.len), 17);
 					buffer_3[part_1] = sofar_1;
 				}
-				if (suri_assumed(8)) { goto reduceRuns_done_2; }
+				if (suri_assumed(14)) { goto reduceRuns_done_2; }
 			}
 		} reduceRuns_done_2:;
 	}
 }
-// Lines: reduceRuns 0 0 0 0 0 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 4 4 5 7 7 7 reduceRuns 1 1 operator.specialise 1 operator.turn 2 2 2 2 2 2 2 2 reduceRuns 5 6 6 7 7 7 7 7 10 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 4 13 13 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 17 2 operator.turn 2 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 31 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 operator.join 0 1 2 operator.turn 2 operator.combine 2 operator.join 2 2 4 4 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 11 operator.join 0 1 2 operator.turn 2 operator.combine 2 operator.join 2 2 4 4 reduceRuns 11 13 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 13 13 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 15 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 17 2 operator.turn 2 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 31 reduceRuns 13 13 13 18 18 20 21 21 21 21 21 21 21 21 21 5 6 6 7 7 7 7 7 10 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 2 2 2 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 2 2 2 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 2 2 2 4 4 13 13 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 2 2 2 4 17 2 operator.combine 4 keyed.walk 2 2 4 31 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 operator.join 0 1 2 2 2 4 4 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 11 operator.join 0 1 2 2 2 4 4 reduceRuns 11 13 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 10 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 10 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 10 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 13 13 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 15 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 17 2 operator.combine 4 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 31 reduceRuns 13 13 13 18 18 20 21 21 21 21 21 21 21 0
+// Lines: reduceRuns 0 0 0 0 0 0 0 0 0 0 0 0 LiveItems 1 2 2 2 4 4 5 8 8 8 reduceRuns 1 1 operator.specialise 1 operator.turn 2 2 2 2 2 2 2 2 reduceRuns 5 6 6 6 6 7 7 7 10 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 4 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 17 2 operator.turn 2 2 operator.combine 2 keyed.walk 2 2 2 2 2 2 4 4 31 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 operator.join 0 1 2 operator.turn 2 operator.combine 2 operator.join 2 2 4 4 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 11 operator.join 0 1 2 operator.turn 2 operator.combine 2 operator.join 2 2 4 4 reduceRuns 11 13 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 10 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 15 2 operator.turn 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 17 2 operator.turn 2 2 operator.combine 2 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 31 reduceRuns 13 13 13 18 18 20 21 21 21 21 21 21 21 21 21 5 6 6 6 6 7 7 7 10 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 2 2 2 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 2 2 2 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 2 2 2 4 4 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 2 2 2 4 17 2 operator.combine 4 keyed.walk 2 2 4 31 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 operator.join 0 1 2 2 2 4 4 reduceRuns 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 10 11 operator.join 0 1 2 2 2 4 4 reduceRuns 11 13 keyed.walk 0 7 7 7 7 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 10 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 4 4 4 4 4 4 4 10 10 10 10 10 10 10 10 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 4 4 9 10 10 10 10 10 10 10 10 10 10 10 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 4 13 13 13 13 13 13 13 13 13 13 13 14 14 15 15 15 2 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 17 2 operator.combine 4 keyed.walk 2 2 3 reduceRuns 14 14 14 14 14 15 15 15 keyed.walk 4 4 4 31 reduceRuns 13 13 13 18 18 20 21 21 21 21 21 21 21 0
 
 // Kernel segmented.scanTallies[uint32]
 #define PICK(p0, p1, p2, p3) p0
