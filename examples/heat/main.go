@@ -51,13 +51,21 @@ func run(ctx context.Context, out io.Writer, a acc.Accelerator, c *comm.Comm, p 
 	if err := p.check(c.Size()); err != nil {
 		return err
 	}
-	u, err := solve(ctx, a, c, p)
+	s, err := newStrip(a, c, p)
+	if err != nil {
+		return err
+	}
+	took, err := s.solve(ctx, p.steps)
+	if err != nil {
+		return err
+	}
+	u, err := s.gather(ctx, p)
 	if err != nil || c.Rank() > 0 {
 		return err
 	}
 
 	largest := p.largestError(u)
-	fmt.Fprintf(out, "%d steps of %d×%d points in %d strips on %s\n", p.steps, p.n, p.n, c.Size(), a.Info())
+	fmt.Fprintf(out, "%d steps of %d×%d points in %d strips on %s took %.3f s\n", p.steps, p.n, p.n, c.Size(), a.Info(), took.Seconds())
 	fmt.Fprintf(out, "largest error %.3g, checksum %08x\n", largest, checksum(u))
 	if !(largest <= p.tolerance()) {
 		return fmt.Errorf("the error should be under %.3g", p.tolerance())

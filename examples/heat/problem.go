@@ -24,6 +24,11 @@ func (p problem) check(strips int) error {
 // width is the length of a row, with its two border points.
 func (p problem) width() int { return p.n + 2 }
 
+// rowsOf returns the first inner row of a strip, and that of the next.
+func (p problem) rowsOf(strip, strips int) (first, last int) {
+	return strip * p.n / strips, (strip + 1) * p.n / strips
+}
+
 func (p problem) spacing() float64 { return 1 / float64(p.n+1) }
 
 // exact returns the analytic solution on inner rows first to last-1 after the
@@ -31,17 +36,26 @@ func (p problem) spacing() float64 { return 1 / float64(p.n+1) }
 func (p problem) exact(first, last, steps int) []float64 {
 	h := p.spacing()
 	elapsed := float64(steps) * ratio * h * h
-	wave := func(kx, ky, x, y float64) float64 {
-		return math.Sin(kx*math.Pi*x) * math.Sin(ky*math.Pi*y) * math.Exp(-(kx*kx+ky*ky)*math.Pi*math.Pi*elapsed)
+	wave := func(kx, ky float64) func(row, col int) float64 {
+		across, down, fade := p.sine(kx), p.sine(ky), math.Exp(-(kx*kx+ky*ky)*math.Pi*math.Pi*elapsed)
+		return func(row, col int) float64 { return across[col] * down[row] * fade }
 	}
-	u := make([]float64, (last-first)*p.width())
+	coarse, fine, u := wave(1, 1), wave(3, 2), make([]float64, (last-first)*p.width())
 	for row := first; row < last; row++ {
 		for col := range p.n {
-			x, y := float64(col+1)*h, float64(row+1)*h
-			u[(row-first)*p.width()+col+1] = wave(1, 1, x, y) + 0.6*wave(3, 2, x, y)
+			u[(row-first)*p.width()+col+1] = coarse(row, col) + 0.6*fine(row, col)
 		}
 	}
 	return u
+}
+
+// sine returns k half waves, at the inner points of a side.
+func (p problem) sine(k float64) []float64 {
+	values := make([]float64, p.n)
+	for i := range values {
+		values[i] = math.Sin(k * math.Pi * (float64(i+1) * p.spacing()))
+	}
+	return values
 }
 
 // largestError compares the inner rows, after the last step, with the analytic solution.

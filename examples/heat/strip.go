@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"time"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/views"
 	"github.com/suri/suri/comm"
+	"github.com/suri/suri/event"
 	"github.com/suri/suri/stream"
 )
 
@@ -17,10 +19,10 @@ type strip struct {
 	edges, interior stream.Stream
 }
 
-// solve advances this rank's strip through all steps. Rank 0 gets the rows of all.
-func solve(ctx context.Context, a acc.Accelerator, c *comm.Comm, p problem) (u []float64, err error) {
-	first := func(rank int) int { return rank * p.n / c.Size() }
-	s := &strip{c: c, rows: first(c.Rank()+1) - first(c.Rank())}
+// newStrip returns this rank's strip at time zero.
+func newStrip(a acc.Accelerator, c *comm.Comm, p problem) (s *strip, err error) {
+	first, last := p.rowsOf(c.Rank(), c.Size())
+	s = &strip{c: c, rows: last - first}
 	if s.edges, err = a.NewStream(stream.WithPriority(stream.High)); err != nil {
 		return nil, err
 	}
@@ -33,27 +35,44 @@ func solve(ctx context.Context, a acc.Accelerator, c *comm.Comm, p problem) (u [
 	if s.next, err = acc.Alloc2[float64](a, s.rows+2, p.width()); err != nil {
 		return nil, err
 	}
-
-	views.Upload(s.edges, s.now.Slice(0, 1, s.rows+1), p.exact(first(c.Rank()), first(c.Rank()+1), 0))
+	views.Upload(s.edges, s.now.Slice(0, 1, s.rows+1), p.exact(first, last, 0))
 	s.interior.Wait(s.edges.Record())
 	s.fillHalos(s.now)
-	for range p.steps {
+	return s, nil
+}
+
+// solve takes the steps, and returns how long they took.
+func (s *strip) solve(ctx context.Context, steps int) (time.Duration, error) {
+	comm.Barrier(s.edges, s.c)
+	start := s.edges.RecordTimed()
+	for range steps {
 		s.step()
 		if err := s.edges.Throttle(ctx); err != nil {
-			return nil, err
+			return 0, err
 		}
 	}
+	comm.Barrier(s.edges, s.c)
+	end := s.edges.RecordTimed()
+	if err := end.Wait(ctx); err != nil {
+		return 0, err
+	}
+	return event.Elapsed(start, end)
+}
 
-	if c.Rank() > 0 {
-		comm.Send(s.edges, c, s.now.Slice(0, 1, s.rows+1), 0)
+// gather returns the rows of all strips to rank 0.
+func (s *strip) gather(ctx context.Context, p problem) ([]float64, error) {
+	own := s.now.Slice(0, 1, s.rows+1)
+	if s.c.Rank() > 0 {
+		comm.Send(s.edges, s.c, own, 0)
 		return nil, s.edges.Sync(ctx)
 	}
-	u = make([]float64, p.n*p.width())
-	views.Download(s.edges, u[:s.rows*p.width()], s.now.Slice(0, 1, s.rows+1))
-	for rank := 1; rank < c.Size(); rank++ {
-		part := s.next.Slice(0, 0, first(rank+1)-first(rank)) // no strip has more than a row over this one
-		comm.Receive(s.edges, c, part, rank)
-		views.Download(s.edges, u[first(rank)*p.width():][:part.Len()], part)
+	u := make([]float64, p.n*p.width())
+	views.Download(s.edges, u[:own.Len()], own)
+	for rank := 1; rank < s.c.Size(); rank++ {
+		first, last := p.rowsOf(rank, s.c.Size())
+		part := s.next.Slice(0, 0, last-first) // no strip has more than a row over this one
+		comm.Receive(s.edges, s.c, part, rank)
+		views.Download(s.edges, u[first*p.width():last*p.width()], part)
 	}
 	return u, s.edges.Sync(ctx)
 }
