@@ -1,11 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -25,6 +28,7 @@ var (
 	ids        = flag.Int("ids", 65_536*bagLength, "ids in a step, over all ranks")
 	turns      = flag.Int("turns", 7, "turns that each side takes")
 	pattern    = flag.String("run", "", "choose workloads by a regular expression")
+	timelines  = flag.String("trace", "", "write each rank's timeline, and that of the one process, to this `folder`")
 )
 
 func main() {
@@ -55,7 +59,7 @@ func open(c *comm.Comm, cores int) (acc.Accelerator, error) {
 	return cpu.Open(cpu.WithWorkers(cores))
 }
 
-func run(ctx context.Context, c *comm.Comm, chosen *regexp.Regexp) error {
+func run(ctx context.Context, c *comm.Comm, chosen *regexp.Regexp) (err error) {
 	own, err := open(c, *cores)
 	if err != nil {
 		return err
@@ -66,7 +70,9 @@ func run(ctx context.Context, c *comm.Comm, chosen *regexp.Regexp) error {
 		return err
 	}
 	defer all.Close()
+	defer trace(own, fmt.Sprint("rank-", c.Rank()))(&err)
 	if c.Rank() == 0 {
+		defer trace(all, "one-process")(&err)
 		fmt.Printf("%d ranks of %d cores on %s\n%-18s %10s %16s %7s\n", c.Size(), *cores, own.Info(), "step", "ranks, ms", "one process, ms", "speed")
 	}
 	for _, w := range workloads {
@@ -82,6 +88,18 @@ func run(ctx context.Context, c *comm.Comm, chosen *regexp.Regexp) error {
 		}
 	}
 	return nil
+}
+
+// trace starts a timeline, if -trace asks for it. The function that ends it adds any failure to err.
+func trace(a acc.Accelerator, name string) func(err *error) {
+	if *timelines == "" {
+		return func(*error) {}
+	}
+	var text bytes.Buffer
+	stop := acc.Trace(&text, a)
+	return func(err *error) {
+		*err = errors.Join(*err, stop(), os.WriteFile(filepath.Join(*timelines, name+".json"), text.Bytes(), 0o600))
+	}
 }
 
 // measure returns, at rank 0, the median seconds of a step across the ranks and in one process.
