@@ -41,9 +41,9 @@ static inline int suri_null(int comm) { return MPI_Comm_f2c(comm) == MPI_COMM_NU
 
 static inline void suri_abort(void) { MPI_Abort(MPI_COMM_WORLD, 1); }
 
-typedef struct { int comm, inter, rank, size, node_rank; } suri_place;
+typedef struct { int comm, inter, rank, size, node, node_rank, node_size; } suri_place;
 
-// suri_join makes a copy of a communicator, on which errors are returned.
+// suri_join makes a copy of a communicator, on which errors are returned, and another of the ranks on this machine.
 static inline int suri_join(int parent, suri_place *p) {
 	MPI_Comm comm, node;
 	TRY(MPI_Comm_test_inter(MPI_Comm_f2c(parent), &p->inter));
@@ -54,8 +54,13 @@ static inline int suri_join(int parent, suri_place *p) {
 	TRY(MPI_Comm_rank(comm, &p->rank));
 	TRY(MPI_Comm_size(comm, &p->size));
 	TRY(MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node));
+	p->node = MPI_Comm_c2f(node);
 	TRY(MPI_Comm_rank(node, &p->node_rank));
-	return MPI_Comm_free(&node);
+	return MPI_Comm_size(node, &p->node_size);
+}
+
+static inline int suri_all_gather(char *all, char *own, int size, int comm) {
+	return MPI_Allgather(own, size, MPI_BYTE, all, size, MPI_BYTE, MPI_Comm_f2c(comm));
 }
 
 static inline int suri_leave(int comm) {

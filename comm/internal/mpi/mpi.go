@@ -15,11 +15,16 @@ package mpi
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"runtime"
+	"slices"
 	"sync"
+	"unsafe"
 
+	"github.com/suri/suri/comm/internal/cma"
 	"github.com/suri/suri/comm/internal/transport"
 	"github.com/suri/suri/internal/runtime/driver"
 )
@@ -107,7 +112,29 @@ func Join(handle int) (transport.Link, error) {
 		return nil, errors.New("this is an intercommunicator; MPI_Intercomm_merge makes an ordinary one of it")
 	}
 	info := transport.Info{Rank: int(p.rank), Size: int(p.size), NodeRank: int(p.node_rank), Device: C.suri_knows_cuda() != 0}
-	return &link{info, p.comm}, nil
+	neighbours, err := readableNeighbours(info, p)
+	if err = cmp.Or(err, check(C.suri_leave(p.node))); err != nil {
+		return nil, err
+	}
+	return cma.Over(&link{info, p.comm}, neighbours), nil
+}
+
+// readableNeighbours returns the ranks on this machine if all can read each other's messages, and otherwise none.
+func readableNeighbours(info transport.Info, p C.suri_place) ([]cma.Process, error) {
+	all, err := gatherOnNode(p, cma.Self(info.Rank))
+	if err != nil {
+		return nil, err
+	}
+	unable := info.Device || os.Getenv("SURI_COMM") == "mpi" || slices.ContainsFunc(all, func(p cma.Process) bool { return !p.Readable() })
+	if verdicts, err := gatherOnNode(p, unable); err != nil || slices.Contains(verdicts, true) {
+		return nil, err
+	}
+	return all, nil
+}
+
+func gatherOnNode[T cma.Process | bool](p C.suri_place, own T) ([]T, error) {
+	all := make([]T, p.node_size)
+	return all, check(C.suri_all_gather((*C.char)(unsafe.Pointer(&all[0])), (*C.char)(unsafe.Pointer(&own)), C.int(unsafe.Sizeof(own)), p.node))
 }
 
 type link struct {

@@ -18,7 +18,7 @@ type Info struct {
 // A Link is one rank's end of a network. One goroutine at a time uses it and its transfers.
 //
 // Messages from one rank to another with one tag meet their receives in the order in which
-// both were started. A receive may be longer than its message.
+// both were started. A receive from Anyone may be longer than its message.
 type Link interface {
 	Info() Info
 

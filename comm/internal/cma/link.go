@@ -1,0 +1,112 @@
+package cma
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"unsafe"
+
+	"github.com/suri/suri/comm/internal/transport"
+	"github.com/suri/suri/internal/runtime/driver"
+)
+
+// MinSize is the shortest message that repays waking other cores.
+const MinSize = 2 << 20
+
+// Over returns a link that takes large messages straight from its neighbours, and leaves the rest to
+// inner. All neighbours must do the same, and each must be [Process.Readable] by the others. A large message
+// must lie in the host's memory at both ends, and its receive must be just as long.
+func Over(inner transport.Link, neighbours []Process) transport.Link {
+	l := &link{inner, make(map[int]Process)}
+	for _, p := range neighbours {
+		l.neighbours[int(p.Rank)] = p
+	}
+	return l
+}
+
+type link struct {
+	transport.Link
+	neighbours map[int]Process // by rank
+}
+
+// Each tag has two on the inner link, so that no receipt is taken for a message that goes the same way.
+func messageTag(tag int) int { return 2 * tag }
+func receiptTag(tag int) int { return 2*tag + 1 }
+
+// An address is where a message lies in its sender's memory.
+type address [8]byte
+
+func (a *address) place() driver.Address {
+	return driver.Address{Space: driver.Pageable, Host: unsafe.Pointer(a)}
+}
+
+func (l *link) Send(to, tag int, at driver.Address, size int) transport.Transfer {
+	if _, near := l.neighbours[to]; !near || size < MinSize {
+		return l.Link.Send(to, messageTag(tag), at, size)
+	}
+	offer := new(address)
+	binary.NativeEndian.PutUint64(offer[:], uint64(uintptr(at.Host)))
+	return &send{
+		message: at.Host,
+		receipt: l.Link.Receive(to, receiptTag(tag), driver.Address{}, 0),
+		offer:   l.Link.Send(to, messageTag(tag), offer.place(), len(offer)),
+	}
+}
+
+type send struct {
+	message        unsafe.Pointer // keeps Go's memory alive
+	offer, receipt transport.Transfer
+}
+
+func (s *send) Done() (bool, error) {
+	offered, err := s.offer.Done()
+	if err != nil {
+		s.Cancel()
+		return true, err
+	}
+	taken, err := s.receipt.Done()
+	return offered && taken, err
+}
+
+func (s *send) Cancel() {
+	s.offer.Cancel()
+	s.receipt.Cancel()
+	_, _ = s.receipt.Done() // frees it. If it is not over yet, it has no memory to write to
+}
+
+func (l *link) Receive(from, tag int, at driver.Address, size int) transport.Transfer {
+	sender, near := l.neighbours[from]
+	if !near || size < MinSize {
+		return l.Link.Receive(from, messageTag(tag), at, size)
+	}
+	r := &receive{inner: l.Link, sender: sender, tag: tag, dst: at.Bytes(size), at: new(address)}
+	r.offer = l.Link.Receive(from, messageTag(tag), r.at.place(), len(r.at))
+	return r
+}
+
+type receive struct {
+	inner  transport.Link
+	sender Process
+	tag    int
+	dst    []byte
+
+	at             *address // stays zero if the offer is cancelled
+	offer, receipt transport.Transfer
+	err            error
+}
+
+func (r *receive) Done() (bool, error) {
+	if r.receipt == nil {
+		if done, err := r.offer.Done(); !done || cmp.Or(err, r.err) != nil || *r.at == (address{}) {
+			return done, cmp.Or(err, r.err)
+		}
+		if err := r.sender.pull(r.dst, binary.NativeEndian.Uint64(r.at[:])); err != nil {
+			r.err = fmt.Errorf("copying a message from the memory of rank %d: %w", r.sender.Rank, err)
+			return true, r.err
+		}
+		r.receipt = r.inner.Send(int(r.sender.Rank), receiptTag(r.tag), driver.Address{}, 0)
+	}
+	return r.receipt.Done()
+}
+
+func (r *receive) Cancel() { r.offer.Cancel() }

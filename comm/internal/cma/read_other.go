@@ -1,0 +1,7 @@
+//go:build !linux
+
+package cma
+
+import "errors"
+
+func read([]byte, int64, uint64) error { return errors.ErrUnsupported }
