@@ -145,6 +145,9 @@ class OnTheCPU(unittest.TestCase):
         with self.assertRaisesRegex(Error, "300") as refusal:
             ours(ids + ROWS, offsets)
         self.assertEqual(refusal.exception.status, Status.BOUNDS)
+        for wrap in (2**32, -(2**32)):
+            with self.assertRaisesRegex(Error, "offset"):
+                ours(ids, offsets + wrap)
         self.train(ours(ids, offsets), twin(ids, offsets), twin)
         self.check_rows(ours, twin)
         ours.close()
