@@ -20,5 +20,6 @@ seconds() {
 
 one=$(seconds 1 $((ranks * cores)))
 many=$(seconds "$ranks" "$cores")
+[[ $one == *[1-9]* && $many == *[1-9]* ]] || { echo "heat.sh: $program gave no time, or one too short to compare" >&2; exit 1; }
 echo "$steps steps of $points×$points: $one s in one process of $((ranks * cores)) cores, $many s on $ranks ranks of $cores"
 awk "BEGIN { printf \"speed %.2f\n\", $one / $many }"

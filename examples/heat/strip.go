@@ -45,6 +45,7 @@ func newStrip(a acc.Accelerator, c *comm.Comm, p problem) (s *strip, err error) 
 func (s *strip) solve(ctx context.Context, steps int) (time.Duration, error) {
 	comm.Barrier(s.edges, s.c)
 	start := s.edges.RecordTimed()
+	s.interior.Wait(start)
 	for range steps {
 		s.step()
 		if err := s.edges.Throttle(ctx); err != nil {
