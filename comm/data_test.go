@@ -13,6 +13,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/comm"
+	"github.com/suri/suri/comm/internal/cma"
 	"github.com/suri/suri/kernels"
 )
 
@@ -81,6 +82,23 @@ func TestAMessageOfMorePiecesThanAStageHolds(t *testing.T) {
 		got := alloc[page](r, len(want))
 		comm.Exchange(r.s, r.c, got, 1-r.rank, upload(r, pages(r.rank)), 1-r.rank)
 		holds(r, got, want)
+	})
+}
+
+// Between processes, the receiver copies these from the sender's memory.
+func TestLargeMessagesInPinnedMemory(t *testing.T) {
+	onRanks(t, 2, func(r rig) {
+		if r.rank > 1 {
+			return
+		}
+		const n = cma.MinSize/4 + 3
+		both, err := acc.AllocPinned[int32](r.a, 2*n)
+		require.NoError(r, err)
+		defer both.Free()
+		dst, src := both.Slice(0, n), both.Slice(n, 2*n)
+		copy(src.Host(), values(r.rank, 0, n))
+		comm.Exchange(r.s, r.c, dst, 1-r.rank, src, 1-r.rank)
+		holds(r, dst, values(1-r.rank, 0, n))
 	})
 }
 

@@ -15,7 +15,8 @@ const MinSize = 2 << 20
 
 // Over returns a link that takes large messages straight from its neighbours, and leaves the rest to
 // inner. All neighbours must do the same, and each must be [Process.Readable] by the others. A large message
-// must lie in the host's memory at both ends, and its receive must be just as long.
+// must lie in the host's memory at both ends, and its receive must be just as long. Receipts match by
+// their order, so receives with one sender and tag must be asked about in the order in which they were started.
 func Over(inner transport.Link, neighbours []Process) transport.Link {
 	l := &link{inner, make(map[int]Process)}
 	for _, p := range neighbours {
@@ -44,13 +45,13 @@ func (l *link) Send(to, tag int, at driver.Address, size int) transport.Transfer
 	if _, near := l.neighbours[to]; !near || size < MinSize {
 		return l.Link.Send(to, messageTag(tag), at, size)
 	}
+	receipt := l.Link.Receive(to, receiptTag(tag), driver.Address{}, 0)
+	if _, err := receipt.Done(); err != nil {
+		return receipt
+	}
 	offer := new(address)
 	binary.NativeEndian.PutUint64(offer[:], uint64(uintptr(at.Host)))
-	return &send{
-		message: at.Host,
-		receipt: l.Link.Receive(to, receiptTag(tag), driver.Address{}, 0),
-		offer:   l.Link.Send(to, messageTag(tag), offer.place(), len(offer)),
-	}
+	return &send{message: at.Host, offer: l.Link.Send(to, messageTag(tag), offer.place(), len(offer)), receipt: receipt}
 }
 
 type send struct {
@@ -65,7 +66,7 @@ func (s *send) Done() (bool, error) {
 		return true, err
 	}
 	taken, err := s.receipt.Done()
-	return offered && taken, err
+	return offered && taken && err == nil, err // without a receipt, the receiver may still be reading
 }
 
 func (s *send) Cancel() {
@@ -101,7 +102,7 @@ func (r *receive) Done() (bool, error) {
 			return done, cmp.Or(err, r.err)
 		}
 		if err := r.sender.pull(r.dst, binary.NativeEndian.Uint64(r.at[:])); err != nil {
-			r.err = fmt.Errorf("copying a message from the memory of rank %d: %w", r.sender.Rank, err)
+			r.err = fmt.Errorf("copying a message from the memory of rank %d, which SURI_COMM=mpi would leave to MPI: %w", r.sender.Rank, err)
 			return true, r.err
 		}
 		r.receipt = r.inner.Send(int(r.sender.Rank), receiptTag(r.tag), driver.Address{}, 0)

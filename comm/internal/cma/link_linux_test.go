@@ -1,6 +1,7 @@
 package cma
 
 import (
+	"errors"
 	"math/rand/v2"
 	"os"
 	"testing"
@@ -104,6 +105,35 @@ func TestMemoryThatIsGoneIsAnError(t *testing.T) {
 		require.ErrorContains(t, err, "memory of rank 0")
 	}
 	requireDone(t, false, sending)
+}
+
+// A deafLink fails every receive, once it has been asked about so many times.
+type deafLink struct {
+	transport.Link
+	after int
+}
+
+var errDeaf = errors.New("planted")
+
+func (l *deafLink) Receive(int, int, driver.Address, int) transport.Transfer { return l }
+func (*deafLink) Cancel()                                                    {}
+
+func (l *deafLink) Done() (bool, error) {
+	if l.after--; l.after >= 0 {
+		return false, nil
+	}
+	return true, errDeaf
+}
+
+func TestASendWhoseReceiptFailsIsOverOnlyIfNoOfferHasLeft(t *testing.T) {
+	for after := range 2 {
+		links, under := threeRanks(t)
+		under.Link = &deafLink{under.Link, after}
+		done, err := links[0].Send(1, 1, protocol.AddressOf(message(1, MinSize)), MinSize).Done()
+		require.ErrorIs(t, err, errDeaf)
+		assert.Equal(t, 8*after, under.sent)
+		assert.Equal(t, under.sent == 0, done)
+	}
 }
 
 func TestAProcessWithAnotherTokenIsNotTakenForANeighbour(t *testing.T) {
