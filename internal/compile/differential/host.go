@@ -1,3 +1,5 @@
+//go:build !cuda
+
 package differential
 
 import (
@@ -13,9 +15,13 @@ import (
 
 // Host is the Target that runs CUDA on the host. One launch in four assumes less than it could, as
 // happens on a GPU once a kernel has many variants.
-func Host() (acc.Accelerator, error) { return hostcuda.Open(hosted.settle) }
-
-var hosted = census{kernels: make(map[*kernel.Kernel]*history)}
+//
+// It is left out under the tag cuda, where package hostcuda needs the GPU's driver.
+func Host() (acc.Accelerator, error) {
+	c := &census{kernels: make(map[*kernel.Kernel]*history)}
+	reports = append(reports, c)
+	return hostcuda.Open(c.settle)
+}
 
 // A census records the variants that each kernel has had.
 type census struct {

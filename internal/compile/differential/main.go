@@ -23,6 +23,9 @@ type tally struct {
 // A Target opens an accelerator.
 type Target = func() (acc.Accelerator, error)
 
+// reports are what targets have to say at the end.
+var reports []fmt.Stringer
+
 func reference() (acc.Accelerator, error) { return cpu.Open(cpu.WithExecutor(cpu.Go)) }
 
 // Main compares every registered program on each of targets with the Go executor. It prints what
@@ -68,8 +71,8 @@ func compareAll(opens []Target) error {
 	err := group.Wait()
 	fmt.Printf("\n%d programs on %s: %d launches each, of which %d faulted; %d differences\n",
 		total.programs, strings.Join(names, ", "), total.launches, total.faults, len(total.differences))
-	if len(hosted.kernels) > 0 {
-		fmt.Println(&hosted)
+	for _, report := range reports {
+		fmt.Println(report)
 	}
 	if len(total.differences) > 0 {
 		err = errors.Join(err, errors.New("the back ends differ"))
