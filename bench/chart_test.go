@@ -1,7 +1,9 @@
 package main
 
 import (
+	"errors"
 	"flag"
+	"io/fs"
 	"os"
 	"strconv"
 	"strings"
@@ -18,6 +20,9 @@ var redraw = flag.Bool("redraw", false, "draw the README's chart from the figure
 func TestTheChartShowsTheManualsFigures(t *testing.T) {
 	const path = "../docs/plain.svg"
 	page, err := os.ReadFile("../docs/performance.md")
+	if errors.Is(err, fs.ErrNotExist) && os.Getenv("CI") != "true" {
+		t.Skip("the test runs away from its source")
+	}
 	require.NoError(t, err)
 	panels := []harness.Panel{{Title: "Speed over CUDA C++, on an H100"}, {Title: "over OpenMP, on 16 Xeon cores"}, {Title: "over ISPC, on one core"}}
 	columns := []int{3, 4, 6}
