@@ -11,7 +11,7 @@ import (
 )
 
 // MinSize is the shortest message that repays waking other cores.
-const MinSize = 2 << 20
+const MinSize = 1 << 20
 
 // Over returns a link that takes large messages straight from its neighbours, and leaves the rest to
 // inner. All neighbours must do the same, and each must be [Process.Readable] by the others. A large message

@@ -31,7 +31,7 @@ func (p Process) Readable() bool {
 
 // pull fills dst from an address of p.
 func (p Process) pull(dst []byte, at uint64) error {
-	const minPiece, piecesPerCore = 512 << 10, 4
+	const minPiece, piecesPerCore = 256 << 10, 4
 	cores := runtime.GOMAXPROCS(0)
 	return parallel.Runs(len(dst), max(minPiece, len(dst)/(1+(cores-1)*piecesPerCore)), cores, func(first, end int) error {
 		return read(dst[first:end], p.PID, at+uint64(first))
