@@ -2,10 +2,10 @@ package cma
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"unsafe"
 
+	"github.com/suri/suri/comm/internal/protocol"
 	"github.com/suri/suri/comm/internal/transport"
 	"github.com/suri/suri/internal/runtime/driver"
 )
@@ -34,12 +34,8 @@ type link struct {
 func messageTag(tag int) int { return 2 * tag }
 func receiptTag(tag int) int { return 2*tag + 1 }
 
-// An address is where a message lies in its sender's memory.
-type address [8]byte
-
-func (a *address) place() driver.Address {
-	return driver.Address{Space: driver.Pageable, Host: unsafe.Pointer(a)}
-}
+// An offer is one word: where the message lies in its sender's memory.
+const offerSize = 8
 
 func (l *link) Send(to, tag int, at driver.Address, size int) transport.Transfer {
 	if _, near := l.neighbours[to]; !near || size < MinSize {
@@ -49,9 +45,8 @@ func (l *link) Send(to, tag int, at driver.Address, size int) transport.Transfer
 	if _, err := receipt.Done(); err != nil {
 		return receipt
 	}
-	offer := new(address)
-	binary.NativeEndian.PutUint64(offer[:], uint64(uintptr(at.Host)))
-	return &send{message: at.Host, offer: l.Link.Send(to, messageTag(tag), offer.place(), len(offer)), receipt: receipt}
+	offer := protocol.AddressOf([]uint64{uint64(uintptr(at.Host))})
+	return &send{message: at.Host, offer: l.Link.Send(to, messageTag(tag), offer, offerSize), receipt: receipt}
 }
 
 type send struct {
@@ -80,8 +75,8 @@ func (l *link) Receive(from, tag int, at driver.Address, size int) transport.Tra
 	if !near || size < MinSize {
 		return l.Link.Receive(from, messageTag(tag), at, size)
 	}
-	r := &receive{inner: l.Link, sender: sender, tag: tag, dst: at.Bytes(size), at: new(address)}
-	r.offer = l.Link.Receive(from, messageTag(tag), r.at.place(), len(r.at))
+	r := &receive{inner: l.Link, sender: sender, tag: tag, dst: at.Bytes(size), at: make([]uint64, 1)}
+	r.offer = l.Link.Receive(from, messageTag(tag), protocol.AddressOf(r.at), offerSize)
 	return r
 }
 
@@ -91,17 +86,17 @@ type receive struct {
 	tag    int
 	dst    []byte
 
-	at             *address // stays zero if the offer is cancelled
+	at             []uint64 // stays zero if the offer is cancelled
 	offer, receipt transport.Transfer
 	err            error
 }
 
 func (r *receive) Done() (bool, error) {
 	if r.receipt == nil {
-		if done, err := r.offer.Done(); !done || cmp.Or(err, r.err) != nil || *r.at == (address{}) {
+		if done, err := r.offer.Done(); !done || cmp.Or(err, r.err) != nil || r.at[0] == 0 {
 			return done, cmp.Or(err, r.err)
 		}
-		if err := r.sender.pull(r.dst, binary.NativeEndian.Uint64(r.at[:])); err != nil {
+		if err := r.sender.pull(r.dst, r.at[0]); err != nil {
 			r.err = fmt.Errorf("copying a message from the memory of rank %d, which SURI_COMM=mpi would leave to MPI: %w", r.sender.Rank, err)
 			return true, r.err
 		}

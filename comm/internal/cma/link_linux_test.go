@@ -98,7 +98,7 @@ func TestMemoryThatIsGoneIsAnError(t *testing.T) {
 	sending := links[0].Send(1, 1, protocol.AddressOf(want), MinSize)
 	receiving, _ := links[1].Receive(0, 1, protocol.AddressOf(make([]byte, MinSize)), MinSize).(*receive)
 	requireDone(t, true, receiving.offer)
-	*receiving.at = address{1} // in the page that is never mapped
+	receiving.at[0] = 1 // in the page that is never mapped
 	for range 2 {
 		done, err := receiving.Done()
 		assert.True(t, done)
