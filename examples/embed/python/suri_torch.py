@@ -163,8 +163,8 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
             raise ValueError(f"{name} must have one dimension, and be on {self.device}")
         if x.is_floating_point() != dtype.is_floating_point:
             raise TypeError(f"{name} is {x.dtype}, which does not convert to {dtype}")
-        if x.dtype == torch.int64 and dtype == torch.int32:
-            x = x.clamp(-1, 2**31 - 1)  # or a bad value could wrap into a good one
+        if dtype == torch.int32 and x.dtype != dtype:
+            x = x.long().clamp(-1, 2**31 - 1)  # or a bad value could wrap into range
         return x.to(dtype).contiguous()
 
     def _enqueue(self, function: Callable[..., None], *arguments: object) -> None:

@@ -148,6 +148,8 @@ class OnTheCPU(unittest.TestCase):
         for wrap in (2**32, -(2**32)):
             with self.assertRaisesRegex(Error, "offset"):
                 ours(ids, offsets + wrap)
+        with self.assertRaisesRegex(Error, "offset"):
+            ours(ids, (offsets + 2**32).to(torch.uint64))
         self.train(ours(ids, offsets), twin(ids, offsets), twin)
         self.check_rows(ours, twin)
         ours.close()
