@@ -14,8 +14,8 @@ seconds() {
 	# shellcheck disable=SC2016 # each rank expands it
 	local pin='first=$(($0 * ${PMI_RANK:-$OMPI_COMM_WORLD_RANK})); exec taskset -c "$first-$((first + $0 - 1))" "$@"'
 	for _ in 1 2 3; do
-		"${mpirun[@]}" --bind-to none -n "$1" bash -c "$pin" "$2" "$program" -n "$points" -steps "$steps" -o /dev/null || exit
-	done | sed -n 's/.* took \(.*\) s$/\1/p' | sort -n | sed -n 1p
+		"${mpirun[@]}" --bind-to none -n "$1" bash -c "$pin" "$2" "$program" -n "$points" -steps "$steps" -o /dev/null 2>&1 >/dev/null || exit
+	done | awk '/^the steps took / { print $4; next } { print | "cat >&2" }' | sort -n | sed -n 1p
 }
 
 one=$(seconds 1 $((ranks * cores)))

@@ -64,8 +64,9 @@ func run(ctx context.Context, out io.Writer, a acc.Accelerator, c *comm.Comm, p 
 		return err
 	}
 
+	log.Printf("the steps took %.3f s", took.Seconds())
 	largest := p.largestError(u)
-	fmt.Fprintf(out, "%d steps of %d×%d points in %d strips on %s took %.3f s\n", p.steps, p.n, p.n, c.Size(), a.Info(), took.Seconds())
+	fmt.Fprintf(out, "%d steps of %d×%d points in %d strips on %s\n", p.steps, p.n, p.n, c.Size(), a.Info())
 	fmt.Fprintf(out, "largest error %.3g, checksum %08x\n", largest, checksum(u))
 	if !(largest <= p.tolerance()) {
 		return fmt.Errorf("the error should be under %.3g", p.tolerance())
