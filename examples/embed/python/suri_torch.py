@@ -118,7 +118,11 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         if batch not in self._ahead:
             raise ValueError("the batch has been pooled already, or was given up")
         self._skip(self._ahead.index(batch))
-        out: torch.Tensor = _Pool.apply(self._anchor, batch.weights, self, batch)
+        # Pooling comes first, so that a GPU works while autograd records the call.
+        outputs = [self._pool(batch)]
+        out: torch.Tensor = _Record.apply(
+            self._anchor, batch.weights, self, batch, outputs
+        )
         if not out.requires_grad:
             self._release()
         return out
@@ -161,9 +165,11 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         """Return x as the library reads it, which is a copy only if it must be."""
         if x.device != self.device or x.dim() != 1:
             raise ValueError(f"{name} must have one dimension, and be on {self.device}")
+        if x.dtype == dtype:
+            return x.contiguous()
         if x.is_floating_point() != dtype.is_floating_point:
             raise TypeError(f"{name} is {x.dtype}, which does not convert to {dtype}")
-        if dtype == torch.int32 and x.dtype != dtype:
+        if dtype == torch.int32:
             x = x.long().clamp(-1, 2**31 - 1)  # or a bad value could wrap into range
         return x.to(dtype).contiguous()
 
@@ -173,7 +179,7 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         if self._on_gpu:
             if torch.cuda.is_current_stream_capturing():
                 raise RuntimeError("the tables cannot be part of a CUDA graph")
-            stream = torch.cuda.current_stream(self.device).cuda_stream
+            stream = torch.cuda.current_stream(self.device.index).cuda_stream
         try:
             function(self._tables, stream, *arguments)
         except lib.Error as error:
@@ -217,7 +223,7 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         return result
 
 
-class _Pool(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
+class _Record(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
     @staticmethod
     def forward(
         ctx: Any,
@@ -225,14 +231,15 @@ class _Pool(torch.autograd.Function):  # type: ignore[misc, unused-ignore]
         _weights: torch.Tensor | None,
         module: EmbeddingBags,
         batch: Batch,
+        outputs: list[torch.Tensor],  # a bare tensor would be taken for an input
     ) -> torch.Tensor:
         ctx.module, ctx.batch = module, batch
-        return module._pool(batch)
+        return outputs[0]
 
     @staticmethod
     def backward(ctx: Any, *grads: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         weights = ctx.module._update(ctx.batch, grads[0], ctx.needs_input_grad[1])
-        return None, weights, None, None
+        return None, weights, None, None, None
 
 
 def _array(x: torch.Tensor) -> tuple[int, int]:
