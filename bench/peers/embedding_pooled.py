@@ -14,7 +14,7 @@ torch.set_num_threads(threads)
 device = peer.param("device")
 if device == "cuda" and not torch.cuda.is_available():
     peer.missing("this PyTorch has no CUDA")
-train = peer.param("train") == "true"
+steps = int(peer.param("steps"))
 rows, width, bags = (int(peer.param(name)) for name in ("rows", "width", "bags"))
 rate = float(peer.param("learning_rate"))
 ids = torch.from_numpy(peer.load("ids", "int64")).to(device)
@@ -37,7 +37,7 @@ def pytorch() -> Table:
     """Return an EmbeddingBag with a sparse gradient."""
     weights = randomize(torch.empty(rows, width, device=device))
     bag = torch.nn.EmbeddingBag.from_pretrained(
-        weights, freeze=not train, mode="sum", sparse=True, include_last_offset=True
+        weights, freeze=not steps, mode="sum", sparse=True, include_last_offset=True
     )
 
     def update() -> None:
@@ -78,17 +78,18 @@ table, forward, finish = libraries[peer.param("library")]()
 sampled_bags = int(peer.param("sampled_bags"))
 sampled = ids[: offsets[sampled_bags]]
 before = table[sampled].cpu()
-steps = torch.zeros(1, dtype=torch.int64)
+taken = [0]  # steps so far
 
 
 def run() -> None:
-    """Run a forward pass or a step."""
-    with torch.set_grad_enabled(train):
-        out = forward()
-    if train:
-        out.backward(grad)
+    """Run the steps, or with none a forward pass."""
+    if not steps:
+        with torch.no_grad():
+            forward()
+    for _ in range(steps):
+        forward().backward(grad)
         finish()
-        steps.add_(1)
+    taken[0] += steps
 
 
 def outputs() -> dict[str, Any]:
@@ -100,7 +101,7 @@ def outputs() -> dict[str, Any]:
             "before": before.numpy(),
             "after": table[sampled].cpu().numpy(),
             "out": forward()[:sampled_bags].cpu().numpy(),
-            "steps": steps.numpy(),
+            "steps": torch.tensor(taken).numpy(),
         }
 
 

@@ -10,12 +10,13 @@ import (
 )
 
 func init() {
-	for name, train := range map[string]bool{"embedding/pooled/forward": false, "embedding/pooled/step": true} {
-		harness.Register(harness.Workload{Name: name, Setup: pooledAgainst("PyTorch", train)})
-		harness.Register(harness.Workload{Name: name + "/fbgemm", Backend: "cpu", Setup: pooledAgainst("FBGEMM", train)})
+	for name, steps := range map[string]int{"embedding/pooled/forward": 0, "embedding/pooled/step": 1} {
+		harness.Register(harness.Workload{Name: name, Setup: pooledAgainst("PyTorch", steps)})
+		harness.Register(harness.Workload{Name: name + "/fbgemm", Backend: "cpu", Setup: pooledAgainst("FBGEMM", steps)})
 	}
 	// The same step through examples/embed, whose build must be in PYTHONPATH.
-	harness.Register(harness.Workload{Name: "embedding/embedded/step", Setup: pooledAgainst("Suri in PyTorch", true)})
+	harness.Register(harness.Workload{Name: "embedding/embedded/step", Setup: pooledAgainst("Suri in PyTorch", 1)})
+	harness.Register(harness.Workload{Name: "embedding/embedded/loop", Backend: "cuda", Setup: pooledAgainst("Suri in PyTorch", 10)})
 }
 
 const (
@@ -61,19 +62,20 @@ func (p pooled) check(s *sample) error {
 	return errors.Join(near("output", s.out, sums, 1e-5), near("rows", s.after, rows, 1e-4))
 }
 
-func pooledAgainst(library string, train bool) func(*harness.Env) (harness.Case, error) {
+// pooledAgainst times so many steps with no wait between them, or with none a forward pass.
+func pooledAgainst(library string, steps int) func(*harness.Env) (harness.Case, error) {
 	return func(env *harness.Env) (harness.Case, error) {
 		p := pooled{rows: env.Size(10_000_000, 1000), bags: env.Size(65_536, 32)}
 		p.ids, p.grad = make([]int64, p.bags*bagLength), harness.Uniform[float32](env, p.bags*width)
 		for i := range p.ids {
 			p.ids[i] = env.Rand.Int64N(int64(p.rows))
 		}
-		ours := p.ours(env, train)
+		ours := p.ours(env, steps)
 		theirs := newSample()
 		peer := env.Peer(harness.Peer{
 			Name: library, Source: "embedding_pooled.py",
 			Params: map[string]any{
-				"library": library, "device": env.Acc.Info().Backend, "train": train, "rows": p.rows,
+				"library": library, "device": env.Acc.Info().Backend, "steps": steps, "rows": p.rows,
 				"width": width, "bags": p.bags, "sampled_bags": sampledBags, "learning_rate": learningRate,
 				"threads": runtime.GOMAXPROCS(0), // as the CPU back end has
 			},
@@ -82,14 +84,14 @@ func pooledAgainst(library string, train bool) func(*harness.Env) (harness.Case,
 			Check:   func() error { return p.check(theirs) },
 		})
 		c := harness.Case{Ours: ours, Baseline: peer}
-		if !train {
+		if steps == 0 {
 			c.Bytes = int64(len(p.ids)+p.bags) * width * 4
 		}
 		return c, nil
 	}
 }
 
-func (p pooled) ours(env *harness.Env, train bool) harness.Contender {
+func (p pooled) ours(env *harness.Env, steps int) harness.Contender {
 	t := harness.Must(open(env, embedding.Config{
 		Tables: []embedding.Table{{Rows: int64(p.rows), Width: width}}, Optimizer: embedding.Optimizer{LearningRate: learningRate},
 	}))
@@ -101,8 +103,12 @@ func (p pooled) ours(env *harness.Env, train bool) harness.Contender {
 	out, grad := harness.Alloc[float32](env, p.bags*width), harness.Upload(env, p.grad)
 	forward := func() { env.Stream.Fail(t.Lookup(env.Stream, out, b)) }
 	run := forward
-	if train {
-		run = func() { step(env, t, b, out, grad) }
+	if steps > 0 {
+		run = func() {
+			for range steps {
+				step(env, t, b, out, grad)
+			}
+		}
 	}
 
 	s, sampled := newSample(), p.ids[:sampledBags*bagLength]
