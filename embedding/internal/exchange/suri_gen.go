@@ -308,7 +308,7 @@ func (a *suriArgs_findOrigins) Run(thread *device.Thread) {
 }
 
 var suriKernel_findOrigins = suriPackage.Add(&abi.Kernel{
-	Name: "exchange.findOrigins", Index: 4, Cost: 4491, TileCols: 8,
+	Name: "exchange.findOrigins", Index: 4, Cost: 4491, TileCols: 64,
 	Assumptions: "int 256 8,const 0 0,max 0 1,extent 1 2,const 8 8,extent 0 4,int 56 8,size 4 0,const -1 -1,add 7 8,span 1 9,const -9223372036854775808 -9223372036854775808,except 2 11,add 12 8,span 10 13,sub 6 14,add 15 8,need 2 16,const 1 1,add 14 18,sub 6 19,add 20 8,need 3 21,size 3 0,sub 23 4,need 4 24,sub 7 2,need 5 26,fits 0 2,fits 0 0,add 4 23,sub 30 18,fits 0 31,add 23 8,span 1 33,fits 0 34,fits 0 23,add 2 7,sub 37 18,fits 0 38,fits 0 10,fits 0 7,int 104 8,add 42 8,span 1 43,fits 0 44,fits 0 42,fits 0 6,fits 0 19,const -2147483648 2147483647,hull 49 14,const 0 7,add 50 51,hull 49 19,except 53 11,add 54 8,span 52 55,fits 0 56,int 144 8,fits 0 58,reads 0 8,reads 24 4,reads 48 4,reads 72 4,reads 96 32,writes 136 16,reads 160 4,reads 184 4,reads 208 4,reads 232 4",
 	Decls:       []int{19, 10, 11, 12, 20, 21},
 	Sites:       []abi.Site{{19, 5, 0}, {19, 9, 0}, {21, 4, 0}, {19, 15, 0}},

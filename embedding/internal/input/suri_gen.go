@@ -229,7 +229,7 @@ func (a *suriArgs_meanFactors) Run(thread *device.Thread) {
 }
 
 var suriKernel_meanFactors = suriPackage.Add(&abi.Kernel{
-	Name: "input.meanFactors", Index: 5, Cost: 1024, TileCols: 8,
+	Name: "input.meanFactors", Index: 5, Cost: 1024, TileCols: 64,
 	Assumptions: "int 56 8,const 1 1,sub 0 1,const 0 0,max 2 3,extent 1 4,const 8 8,extent 0 6,size 4 0,const -1 -1,add 8 9,span 3 10,const -9223372036854775808 -9223372036854775808,except 4 12,add 13 9,span 11 14,sub 0 15,add 16 9,need 2 17,add 15 1,sub 0 19,add 20 9,need 3 21,size 3 0,sub 23 6,need 4 24,sub 8 4,need 5 26,fits 0 2,fits 0 0,fits 0 4,add 6 23,sub 31 1,fits 0 32,add 23 9,span 3 34,fits 0 35,fits 0 23,add 4 8,sub 38 1,fits 0 39,fits 0 11,fits 0 8,fits 0 19,int 80 8,fits 0 44,int 32 8,fits 0 46,const 1 9223372036854775807,meet 46 48,fits 0 49,int 8 8,fits 0 51,writes 0 4,reads 24 4,reads 48 4,reads 72 32",
 	Decls:       []int{15, 7, 16, 17, 6, 1, 2, 10, 11},
 	Sites:       []abi.Site{{15, 3, 0}, {15, 3, 0}, {11, 5, 0}, {15, 5, 0}, {15, 11, 0}, {15, 13, 0}},

@@ -30,12 +30,15 @@ func exitIf(cond *ir.Expr, label *ir.Label) ir.Stmt {
 }
 
 // leaves reports whether list may jump out of itself.
-func leaves(list ...ir.Stmt) bool {
+func leaves(list ...ir.Stmt) bool { return len(exits(list...)) > 0 }
+
+// exits returns the exits in list that lead out of it.
+func exits(list ...ir.Stmt) []*ir.Exit {
 	own := make(map[*ir.Label]bool)
 	for block := range ir.Each[*ir.Block](list) {
 		own[block.Label] = true
 	}
-	return ir.Has(list, func(exit *ir.Exit) bool { return !own[exit.Label] })
+	return slices.DeleteFunc(slices.Collect(ir.Each[*ir.Exit](list)), func(exit *ir.Exit) bool { return own[exit.Label] })
 }
 
 // runsThrough reports whether list has no way out but its end, and no effects.

@@ -59,7 +59,7 @@ func launchLoops(body []ir.Stmt) (n int) {
 
 // tileCols chooses the shape of a block by what the loop f does.
 func (u *unit) tileCols(f *ir.For) int {
-	if diverges(f.Body) {
+	if u.divergesAlongRow(f) {
 		return divergentCols
 	}
 	const neighbours = 5 // so many accesses to one buffer are as good along a line
@@ -78,7 +78,18 @@ func (u *unit) tileCols(f *ir.For) int {
 	return streamingCols
 }
 
-// diverges reports whether list has a loop that ends on its data, apart from slow versions.
-func diverges(list []ir.Stmt) bool {
-	return slices.ContainsFunc(usualPath(list), func(s ir.Stmt) bool { return ir.Is[*ir.Loop](s) || ir.Is[*ir.For](s) && leaves(s) })
+// divergesAlongRow reports whether the usual path of f has a loop that cells of one row may leave in
+// different rounds. Where only the row decides that, a warp does best to lie along the row.
+func (u *unit) divergesAlongRow(f *ir.For) bool {
+	axes := make(map[*ir.Var]analysis.Shape)
+	for _, v := range f.Axes {
+		axes[v] = analysis.Shape{}
+	}
+	axes[f.Axes[len(f.Axes)-1]] = analysis.Shape{Stride: 1}
+	shapes := analysis.FindUniformity(u.Body, func(e *ir.Expr) analysis.Shape {
+		return analysis.Shape{Varying: e.Name == ir.ThreadIndex}
+	}, axes)
+	return slices.ContainsFunc(usualPath(f.Body), func(s ir.Stmt) bool {
+		return (ir.Is[*ir.Loop](s) || ir.Is[*ir.For](s)) && slices.ContainsFunc(exits(s), shapes.Diverges)
+	})
 }

@@ -35,6 +35,24 @@ func stencil(t *device.Thread, out, x []float32, rows, cols int) {
 }
 
 //suri:kernel
+func followRow(t *device.Thread, out, x []float32, next []int, cols int) {
+	for row, col := range t.Grid2(len(next), cols) {
+		for j := next[row]; j >= 0; j = next[j] {
+			out[row*cols+col] += x[j*cols+col]
+		}
+	}
+}
+
+//suri:kernel
+func followCell(t *device.Thread, out, x []float32, next []int, rows, cols int) {
+	for row, col := range t.Grid2(rows, cols) {
+		for j := next[row*cols+col]; j >= 0; j = next[j] {
+			out[row*cols+col] += x[j]
+		}
+	}
+}
+
+//suri:kernel
 func numbered(t *device.Thread, out []int, rows, cols int) {
 	for row, col := range t.Grid2(rows, cols) {
 		out[row*cols+col] = t.Block()
