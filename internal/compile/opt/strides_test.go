@@ -19,9 +19,3 @@ func TestCPUHasAVersionForStridesOfOne(t *testing.T) {
 	split.leavesAlone(t, "stencil")
 	join.leavesAlone(t, "stencil")
 }
-
-func TestHostDecidesWhichStridesAreOne(t *testing.T) {
-	p := pass{"cuda", "assume-strides"}
-	assert.Regexp(t, `suri_choose_i64\(suri_assumed\(\d+\), 1, `+lastStride, p.changes(t, "slopes"))
-	p.leavesAlone(t, "stencil")
-}

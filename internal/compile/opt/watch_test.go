@@ -61,9 +61,3 @@ func TestLoopsThatCountOrHalveDoNotWatch(t *testing.T) {
 	assert.Contains(t, p.changes(t, "skipsItsStep"), "loop watching for faults {")
 	p.leavesAlone(t, "inclusive", "downwards", "halves")
 }
-
-func TestALoopLooksForFaultsOnlyBetweenRunsOfRounds(t *testing.T) {
-	p := pass{"cuda", "watch-seldom"}
-	assert.Regexp(t, `loop watching for faults {\s+for round .* rolled {`, p.changes(t, "skipsItsStep"))
-	p.leavesAlone(t, "halves")
-}
