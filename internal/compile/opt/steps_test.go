@@ -26,12 +26,27 @@ func compiled(t *testing.T) *compile.Result {
 	return result
 }
 
+// compiledWithout is compiled, with an optional pass left out.
+func compiledWithout(t *testing.T, pass string) *compile.Result {
+	t.Helper()
+	testmod.OncePerSuite(t)
+	result, err := compile.Options{Disable: []string{pass}, Dump: "dumps"}.Generate("", "./testdata/kernels")
+	require.NoError(t, err)
+	require.Empty(t, result.Errors)
+	return result
+}
+
 // A pass is one for a target, as it works on the kernels in testdata.
 type pass struct{ target, name string }
 
 func (p pass) on(t *testing.T, kernel string) testmod.Step {
 	t.Helper()
-	all := testmod.Steps(compiled(t).Dumps)
+	return p.in(t, compiled(t), kernel)
+}
+
+func (p pass) in(t *testing.T, result *compile.Result, kernel string) testmod.Step {
+	t.Helper()
+	all := testmod.Steps(result.Dumps)
 	i := slices.IndexFunc(all, func(s testmod.Step) bool {
 		return s.Kernel == "kernels."+kernel && s.Target == p.target && s.Pass == p.name
 	})
