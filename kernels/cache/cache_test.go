@@ -134,7 +134,7 @@ func TestBadArguments(t *testing.T) {
 
 // One set holds the same key under three tags.
 func TestTagsTellRowsApart(t *testing.T) {
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
 		s := acctest.Stream(t, a)
 		c, err := New(s, Config{Lines: 3, Stride: 4, Hash: NewHash(9), Tagged: true})
 		require.NoError(t, err)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/internal/testing/simulated"
 	"github.com/suri/suri/kernels"
 	"github.com/suri/suri/kernels/search"
 	"github.com/suri/suri/stream"
@@ -52,7 +53,7 @@ func testBounds[K kernels.Number](t *testing.T, s stream.Stream, extremes ...K) 
 }
 
 func TestBoundsMatchGo(t *testing.T) {
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
 		s := acctest.Stream(t, a)
 		testBounds[int32](t, s, math.MinInt32, math.MaxInt32)
 		testBounds[uint64](t, s, 0, math.MaxUint64)
@@ -62,7 +63,7 @@ func TestBoundsMatchGo(t *testing.T) {
 }
 
 func TestTheFirstKeysInPlace(t *testing.T) {
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
 		s := acctest.Stream(t, a)
 		keys := acctest.Upload(t, s, []int32{25, 5, 77})
 		search.LowerBound(s, keys, acctest.Upload(t, s, []int32{10, 20, 30}), keys, kernels.First(acctest.Upload(t, s, []int32{2})))
@@ -71,7 +72,7 @@ func TestTheFirstKeysInPlace(t *testing.T) {
 }
 
 func TestBadCallsAreRefused(t *testing.T) {
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
 		x, y := acctest.Alloc[int32](t, a, 3), acctest.Alloc[int32](t, a, 4)
 		for message, call := range map[string]func(s stream.Stream){
 			"lower bound: wrong size: dst has 4 elements, want 3": func(s stream.Stream) { search.LowerBound(s, y, x, x) },
