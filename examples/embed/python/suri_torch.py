@@ -4,10 +4,17 @@ import os
 import weakref
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar, cast
 
 import suri_embed as lib
 import torch  # type: ignore[import-not-found, unused-ignore]
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+
+def _eager(method: _F) -> _F:
+    """Keep torch.compile out, as it may free a tensor whose address is still in use."""
+    return cast(_F, torch.compiler.disable(method))
 
 
 @dataclass(eq=False)
@@ -73,6 +80,7 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         # Autograd calls backward only if some input needs a gradient.
         self._anchor = torch.empty(0, device=self.device, requires_grad=True)
 
+    @_eager
     def prefetch(
         self,
         ids: torch.Tensor,
@@ -100,6 +108,7 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         self._ahead.append(Batch(bags // len(self._widths), per_sample_weights))
         return self._ahead[-1]
 
+    @_eager
     def forward(
         self,
         ids: torch.Tensor | Batch,
@@ -131,6 +140,7 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         """Set the learning rate of later backward passes."""
         lib.set_learning_rate(self._tables, lr)
 
+    @_eager
     def read_rows(self, table: int, first: int, count: int) -> torch.Tensor:
         """Wait for the steps so far, and return a copy of some rows, on the CPU."""
         rows = torch.empty(
@@ -139,6 +149,7 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         lib.read_rows(self._tables, table, first, *_array(rows))
         return rows
 
+    @_eager
     def write_rows(self, table: int, first: int, rows: torch.Tensor) -> None:
         """Replace some rows, and reset the optimizer's state in them."""
         if rows.shape[1:] != (self._widths[table],):
@@ -207,6 +218,7 @@ class EmbeddingBags(torch.nn.Module):  # type: ignore[misc, unused-ignore]
         self._pooled = self._ahead.pop(0)
         return out
 
+    @_eager
     def _update(
         self, batch: Batch, grad: torch.Tensor, weighted: bool
     ) -> torch.Tensor | None:

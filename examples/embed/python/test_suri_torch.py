@@ -89,6 +89,16 @@ class OnTheCPU(unittest.TestCase):
         assert_close(mine.grad, theirs.grad)
         self.check_rows(ours, twin)
 
+    def test_a_compiled_model_agrees(self) -> None:
+        ours = self.open()
+        twin, model = self.twin(ours), torch.compile(ours, backend="aot_eager")
+        for _ in range(3):
+            ids, offsets = self.draw()
+            weights = torch.rand(len(ids), dtype=torch.float64, device=self.device)
+            want = twin(ids, offsets, weights.float())
+            self.train(model(ids.int(), offsets, weights), want, twin)
+        self.check_rows(ours, twin)
+
     def test_strided_tensors_and_empty_batches(self) -> None:
         ours, (ids, offsets) = self.open(), self.draw()
         twin = self.twin(ours)
