@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/suri/suri/acc/auto"
 	"github.com/suri/suri/cmd/suri/internal/ratings"
@@ -116,6 +117,9 @@ func (j *recommendJob) recommend(ctx context.Context, set *ratings.Set) ([]train
 		return nil, err
 	}
 	user := slices.Index(set.UserIDs, j.user)
+	if user < 0 { // an accent may be a character of its own, which looks the same
+		user = slices.IndexFunc(set.UserIDs, func(id string) bool { return norm.NFC.String(id) == norm.NFC.String(j.user) })
+	}
 	if user < 0 {
 		return nil, fmt.Errorf("the ratings have no user %q; ids are compared as text, and the first is %.60q", j.user, set.UserIDs[0])
 	}

@@ -58,6 +58,9 @@ func TestRecommendListsWhatIsUnrated(t *testing.T) {
 
 	resaved := strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n", "user", "who").Replace(file)
 	assert.Equal(t, recommendation{"u3", all[:10]}, recommended(t, resaved, "-", "--store", dir, "--user", "u3", "--columns", "who,2,3"))
+
+	decomposed := strings.ReplaceAll(file, "\nu3,", "\nZoe\u0308,")
+	assert.Equal(t, all[:10], recommended(t, decomposed, "-", "--store", dir, "--user", "Zo\u00eb").Items)
 }
 
 func TestRecommendToOneWhoHasRatedEverything(t *testing.T) {

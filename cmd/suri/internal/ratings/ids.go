@@ -3,7 +3,10 @@ package ratings
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // An idColumn numbers the ids of one column in order of first appearance.
@@ -13,12 +16,19 @@ type idColumn struct {
 	numeric bool // the column holds numbers, so "NULL" in it is no one's name
 	ids     []string
 	index   map[string]int32  // of ids
-	padded  map[string]string // the spelling of each padded id, by its bare form
-	doubt   []string          // the first sign, if any, that the ids were damaged
+	spelled map[string]string // each id that differs from its bare form, by that form
+	doubts  [kinds]string     // the first sign of each kind that the ids were damaged
 }
 
+// The kinds of doubt about a column.
+const (
+	oddID = iota
+	twinIDs
+	kinds
+)
+
 func newIDColumn(r role, numeric bool) *idColumn {
-	return &idColumn{role: r, numeric: numeric, index: map[string]int32{}, padded: map[string]string{}}
+	return &idColumn{role: r, numeric: numeric, index: map[string]int32{}, spelled: map[string]string{}}
 }
 
 func (c *idColumn) number(id string) (int32, error) {
@@ -28,37 +38,50 @@ func (c *idColumn) number(id string) (int32, error) {
 	if id == "" {
 		return 0, fmt.Errorf("the %s is empty", c.role)
 	}
-	if c.numeric && isMissing(id) {
+	if c.numeric && isMissing(id) || isSheetError(id) {
 		return 0, fmt.Errorf("the %s is %s", c.role, quote(id))
 	}
 	id = strings.Clone(id) // or the map would keep the whole line alive
-	if c.doubt == nil {
-		c.inspect(id)
-	}
+	c.inspect(id)
 	c.index[id], c.ids = int32(len(c.ids)), append(c.ids, id)
 	return c.index[id], nil
 }
 
 var roundedID = regexp.MustCompile(`^\d[.,]\d{1,5}E\+\d\d$`)
 
-// inspect looks for the marks that spreadsheets leave on ids.
+// inspect looks for the marks that spreadsheets and typing leave on ids.
 func (c *idColumn) inspect(id string) {
-	if strings.Contains(id, "E+") && roundedID.MatchString(id) {
-		c.doubt = []string{fmt.Sprintf("%s %s looks rounded by a spreadsheet, which may have merged different %[1]ss", c.role, quote(id))}
+	switch {
+	case c.doubts[oddID] != "":
+	case strings.Contains(id, "E+") && roundedID.MatchString(id):
+		c.doubts[oddID] = fmt.Sprintf("%s %s looks rounded by a spreadsheet, which may have merged different %[1]ss", c.role, quote(id))
+	case c.numeric && !strings.ContainsAny(id, "0123456789"):
+		c.doubts[oddID] = fmt.Sprintf("%s counts as one of the %ss, though most are numbers; if its row is a total, delete it", quote(id), c.role)
+	}
+	if c.doubts[twinIDs] != "" {
 		return
 	}
-	digits := strings.TrimSuffix(id, ".0")
-	if !isDigits(digits) {
-		return
-	}
-	bare := strings.TrimLeft(digits[:len(digits)-1], "0") + digits[len(digits)-1:]
-	twin := c.padded[bare]
+	bare := bareForm(id)
+	twin := c.spelled[bare]
 	if _, ok := c.index[bare]; ok {
 		twin = bare
 	}
 	if twin != "" {
-		c.doubt = []string{fmt.Sprintf("%s and %s count as different %ss, because ids are compared as text", quote(twin), quote(id), c.role)}
+		c.doubts[twinIDs] = fmt.Sprintf("%s and %s count as different %ss, because ids are compared as text", quote(twin), quote(id), c.role)
 	} else if bare != id {
-		c.padded[bare] = id
+		c.spelled[bare] = id
 	}
+}
+
+// bareForm makes "007" and "7.0" into "7" and "Ann" into "ann", and composes accents.
+func bareForm(id string) string {
+	digits := strings.TrimSuffix(id, ".0")
+	if !isDigits(digits) {
+		return norm.NFC.String(strings.ToLower(id))
+	}
+	return strings.TrimLeft(digits[:len(digits)-1], "0") + digits[len(digits)-1:]
+}
+
+func (c *idColumn) notes() []string {
+	return slices.DeleteFunc(slices.Clone(c.doubts[:]), func(doubt string) bool { return doubt == "" })
 }

@@ -31,6 +31,11 @@ func isMissing(text string) bool {
 	return slices.Contains([]string{"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", `\n`, "?", "-", "inf", "-inf"}, strings.ToLower(text))
 }
 
+// isSheetError reports whether text is what a spreadsheet saves for a formula that failed.
+func isSheetError(text string) bool {
+	return slices.Contains([]string{"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!"}, text)
+}
+
 var thousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}$`)
 
 // mayBeThousands reports whether text, like 1,234, is a number a thousand times

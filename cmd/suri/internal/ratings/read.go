@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 )
@@ -52,6 +53,7 @@ type parser struct {
 	users, items *idColumn
 	skipped      int // lines that hold something other than a rating
 	firstSkipped line
+	last         line // of the ratings
 	set          Set
 }
 
@@ -76,6 +78,8 @@ func newParser(sample []line, want Columns) (*parser, error) {
 	}
 	if t.mayBeTitle(p.at[rating]) {
 		p.note("took line %d as a rating; if it is a title, begin it with #: %s", t.rows[0].number, quote(t.rows[0].text))
+	} else if t.mayBeColumnNumbers() {
+		p.note("took line %d as a rating; if it is a header, begin it with #: %s", t.rows[0].number, quote(t.rows[0].text))
 	}
 	if t.header.fields != nil && !want.isHeader(t.header) {
 		p.note("took line %d as a header: %s", t.header.number, quote(t.header.text))
@@ -102,12 +106,14 @@ func (p *parser) add(rec record) error {
 	case rec.number == p.header.number:
 		return nil
 	case rec.number < p.rows[0].number && (p.header.fields == nil || rec.number < p.header.number),
-		p.comments && strings.HasPrefix(rec.text, "#"),
+		p.comments && strings.HasPrefix(rec.text, "#") && !isSheetError(rec.fields[0]),
 		slices.Equal(rec.fields, p.header.fields):
 		p.skipped, p.firstSkipped = p.skipped+1, cmp.Or(p.firstSkipped, rec.line)
 		return nil
 	case len(p.set.Rows) == MaxRows:
 		return fmt.Errorf("line %d: more than the limit of %d ratings", rec.number, MaxRows)
+	case !p.aligned(rec) && len(rec.fields) == p.width && p.width == p.columns+1:
+		return rec.errorf("the rows have one field more than the header (in R, write them with row.names=FALSE), as")
 	case !p.aligned(rec):
 		return rec.errorf("expected %d fields but found %d", p.columns, len(rec.fields))
 	}
@@ -119,6 +125,7 @@ func (p *parser) add(rec record) error {
 		return rec.errorf("%v", err)
 	}
 	p.set.Rows = append(p.set.Rows, Rating{u, i, value})
+	p.last = rec.line
 	return nil
 }
 
@@ -144,10 +151,22 @@ func (p *parser) finish() (*Set, error) {
 	} else if p.skipped > 1 {
 		p.note("skipped %d titles, comments or repeated headers, from line %d: %s", p.skipped, first.number, quote(first.text))
 	}
+	if endsInTotal(p.set.Rows) {
+		p.note("took line %d as a rating, though it lies far from all the others; if it is a total, delete it: %s", p.last.number, quote(p.last.text))
+	}
 	return &Set{
 		Rows: p.set.Rows, Users: len(p.users.ids), Items: len(p.items.ids), UserIDs: p.users.ids, ItemIDs: p.items.ids,
-		Notes: slices.Concat(p.set.Notes, p.users.doubt, p.items.doubt),
+		Notes: slices.Concat(p.set.Notes, p.users.notes(), p.items.notes()),
 	}, nil
+}
+
+// endsInTotal reports whether the last rating is further from the others than twice their range.
+func endsInTotal(rows []Rating) bool {
+	last, least, most := rows[len(rows)-1].Value, math.Inf(1), math.Inf(-1)
+	for _, r := range rows[:len(rows)-1] {
+		least, most = min(least, r.Value), max(most, r.Value)
+	}
+	return len(rows) > 3 && max(last-most, least-last) > 2*(most-least)
 }
 
 func (p *parser) note(format string, args ...any) {

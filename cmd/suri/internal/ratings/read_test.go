@@ -157,6 +157,10 @@ var refusals = []struct{ file, want string }{
 	{replace(clean, "4.0", "4,5"), "line 3: expected 4 fields but found 5"},
 	{replace(clean, "8,4.0", "4.0"), "line 3: expected 4 fields but found 3"},
 	{replace(clean, "12,", "NULL,"), `line 4: the user is "NULL"`},
+	{replace(clean, "12,", "#N/A,"), `line 4: the user is "#N/A"`},
+	{"#REF!,1,2,3\n" + body, `line 1: the user is "#REF!"`},
+	{"ann,up,3\nbob,#VALUE!,4\n", `line 2: the item is "#VALUE!"`},
+	{`"user" "item" "rating"` + "\n" + rewrite(`"9" %s %s %s`), "line 2: the rows have one field more than the header"},
 	{clean + "Total,,11,\n", "line 6: the item is empty"},
 	{clean + "3,9", "line 6: expected 4 fields but found 2"},
 	{"user,item,rating,title\n" + replace(rewrite("%s,%s,%s,Up"), "4.5", "4,5"), "line 5: expected 4 fields"},
@@ -187,6 +191,7 @@ var refusals = []struct{ file, want string }{
 	{"\x1f\x8b\x00", "the gzip data is damaged or cut short"},
 	{"PK\x03\x04...", "a zip archive or a workbook"},
 	{`{"user":1,"item":2,"rating":3}`, "the file is JSON"},
+	{"[\r\n  {\r\n", "the file is JSON"},
 	{clean + "\x00\x00\x00", "line 6 holds a zero byte"},
 }
 
@@ -207,7 +212,11 @@ func TestWhatIsSkippedOrAssumedIsNoted(t *testing.T) {
 		replace(clean, "12,", "007,"):            {`"7" and "007" count as different users, because ids are compared as text`},
 		replace(clean, ",5,", ",1.23457E+18,"):   {`item "1.23457E+18" looks rounded by a spreadsheet, which may have merged different items`},
 		"Ratings for 2024\nann up 3\nbob it 4\n": {"took columns 1, 2 and 3 as user, item and rating", `took line 1 as a rating; if it is a title, begin it with #: "Ratings for 2024"`},
-		"who,what,how\n" + rewrite("%s,%s,%s"):   {"took columns 1, 2 and 3 as user, item and rating", `took line 1 as a header: "who,what,how"`},
+		"user,item,rating\nAnn,1,3\nann,2,4\n":   {`"Ann" and "ann" count as different users, because ids are compared as text`},
+		clean + "Mean,4,2.75,0\n":                {`"Mean" counts as one of the users, though most are numbers; if its row is a total, delete it`},
+		"user,item,rating\nann,up,3\nann,it,4\nbob,up,4\nall,3,11\n": {`took line 5 as a rating, though it lies far from all the others; if it is a total, delete it: "all,3,11"`},
+		"0,1,2\n" + rewrite("%s,%s,%s"):                              {"took columns 1, 2 and 3 as user, item and rating", `took line 1 as a rating; if it is a header, begin it with #: "0,1,2"`},
+		"who,what,how\n" + rewrite("%s,%s,%s"):                       {"took columns 1, 2 and 3 as user, item and rating", `took line 1 as a header: "who,what,how"`},
 	} {
 		set, err := Read(strings.NewReader(file), Columns{})
 		require.NoError(t, err)

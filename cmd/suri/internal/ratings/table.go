@@ -7,6 +7,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 )
 
 // A table is the start of a file, split into the parts that show its layout.
@@ -109,7 +110,7 @@ func (t *table) firstRow() int {
 			return false
 		default:
 			return numbers(r) > 1 || numbers(r) > 0 && (textIDs || user == "" && item != "") ||
-				textIDs && item != "" && items[item] > 1 || slices.ContainsFunc(r.fields, isMissing)
+				textIDs && item != "" && items[item] > 1 || slices.ContainsFunc(r.fields, isMissing) || slices.ContainsFunc(r.fields, isSheetError)
 		}
 	}))
 }
@@ -134,6 +135,16 @@ func (t *table) mayBeTitle(column int) bool {
 		above, below = above || value >= first, below || value <= first
 	}
 	return above != below && t.header.fields == nil && t.isProse(t.rows[0])
+}
+
+// mayBeColumnNumbers reports whether the first row is 0, 1, 2 and so on, which pandas writes over columns without names.
+func (t *table) mayBeColumnNumbers() bool {
+	for c, field := range t.rows[0].fields {
+		if field != strconv.Itoa(c) {
+			return false
+		}
+	}
+	return t.header.fields == nil
 }
 
 func numbers(r record) (n int) {

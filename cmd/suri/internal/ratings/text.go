@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -25,9 +26,9 @@ var foreignFormats = map[string]string{
 	"BZh91AY":          "compressed with bzip2: unpack it first",
 	"\xfd7zXZ":         "compressed with xz: unpack it first",
 	"\x28\xb5\x2f\xfd": "compressed with zstd: unpack it first",
-	`{"`:               "JSON: save it as CSV",
-	`[{`:               "JSON: save it as CSV",
 }
+
+var jsonStart = regexp.MustCompile(`^(\{\s*"|\[\s*\{)`)
 
 // A line is one line of the file that is not blank.
 type line struct {
@@ -50,6 +51,9 @@ func readLines(r io.Reader) (lineSource, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf(failure, err)
+	}
+	if jsonStart.MatchString(head) {
+		return nil, errors.New("the file is JSON: save it as CSV")
 	}
 	for magic, format := range foreignFormats {
 		if strings.HasPrefix(head, magic) {
