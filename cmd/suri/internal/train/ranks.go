@@ -87,7 +87,7 @@ func (m *model) stats(ctx context.Context) (embedding.Stats, error) {
 	if err != nil || m.ranks == nil {
 		return s, err
 	}
-	counters := []*int64{&s.L1.Lookups, &s.L1.Hits, &s.L1.Evictions, &s.L2.Lookups, &s.L2.Hits, &s.L2.Evictions, &s.Store.Reads, &s.Store.Writes}
+	counters := []*int64{&s.L1.Lookups, &s.L1.Hits, &s.L1.Evictions, &s.L2.Lookups, &s.L2.Hits, &s.L2.Evictions, &s.Store.Reads, &s.Store.Writes, &s.NonFiniteRows}
 	totals, onDevice := make([]int64, len(counters)), acc.AllocOn[int64](m.s, len(counters))
 	defer onDevice.Free()
 	for i, n := range counters {

@@ -102,6 +102,9 @@ func runEpochs(ctx context.Context, m *model, state progress, cfg Config) (testR
 	for state.Epoch < cfg.Epochs {
 		state.Epoch++
 		epoch, err := runEpoch(ctx, m, state)
+		if err == nil && !cfg.Commit { // a commit has the same check
+			err = m.checkRows(ctx)
+		}
 		if err := previous.Wait(); err != nil {
 			return 0, err
 		}
@@ -127,6 +130,15 @@ func runEpoch(ctx context.Context, m *model, state progress) (e Epoch, err error
 	e.TestRMSE, err = m.evaluate(ctx)
 	e.Elapsed = time.Since(start)
 	return e, err
+}
+
+// checkRows fails if an update has left a row with a NaN or an infinity, which the error need not show.
+func (m *model) checkRows(ctx context.Context) error {
+	stats, err := m.stats(ctx)
+	if err == nil && stats.NonFiniteRows > 0 {
+		return fmt.Errorf("%w: a row is no longer finite", ErrDiverged)
+	}
+	return err
 }
 
 // report waits for an epoch's commit, if it has one. It does so after an interrupt

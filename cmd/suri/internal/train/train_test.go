@@ -176,6 +176,14 @@ func TestDivergenceIsAnErrorAndIsNotCommitted(t *testing.T) {
 	assert.Nil(t, cfg.Store.Metadata())
 }
 
+func TestARowThatOverflowsStopsARunWithoutCommits(t *testing.T) {
+	cfg := smallConfig()
+	cfg.LearningRate = 1e6
+	_, err := Run(t.Context(), acctest.Open(t, acctest.Target{Open: auto.Open}), ratings.Generate(1, 500, 20, 50), cfg)
+	require.ErrorIs(t, err, ErrDiverged)
+	assert.ErrorContains(t, err, "a row is no longer finite")
+}
+
 // A gradient that is not finite in one column, or a row that overflows, may leave the error finite.
 func TestABadEpochIsNotCommittedOverAGoodOne(t *testing.T) {
 	a := acctest.Open(t, acctest.Target{Open: auto.Open})
