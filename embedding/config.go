@@ -48,11 +48,11 @@ type Config struct {
 	// and brings its own batches. The caches and the Store, a [store.Database], are then this rank's own.
 	// Results are those of one process with one shard, whose batch has the ranks' samples end to end.
 	// [Tables] says which calls are collective. The caller closes it, after the tables.
-	Ranks *comm.Comm
+	Ranks *comm.Comm `json:"-"`
 
 	// OpenStore opens for writing the Store that another rank had. Open needs it, and closes what it
 	// returns, if more ranks made the last commit than there are now.
-	OpenStore func(ctx context.Context, rank int) (store.Store, error)
+	OpenStore func(ctx context.Context, rank int) (store.Store, error) `json:"-"`
 }
 
 // A Table has a row of weights for each id from 0 to Rows-1, or for any id if it is Hashed. With

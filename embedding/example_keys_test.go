@@ -95,7 +95,27 @@ func ExampleReader() {
 	_, err = reader.Refresh(ctx)
 	check(err)
 	fmt.Println("now serving", string(reader.Current().Value))
+
+	checkpoint := store.NewMemory()
+	newer := openHashed(ctx, a, checkpoint)
+	defer newer.Close()
+	check(newer.WriteKeys(ctx, 0, []int64{5}, []float32{3, 4}, nil))
+	check(newer.Commit(ctx, []byte("Wednesday")))
+	_, err = reader.Switch(ctx, checkpoint)
+	check(err)
+
+	// A model on the accelerator looks up in stream order.
+	s, err := a.NewStream()
+	check(err)
+	ids, offsets, out := acc.AllocOn[int64](s, 1), acc.AllocOn[int32](s, 2), acc.AllocOn[float32](s, 2)
+	acc.Upload(s, ids, []int64{5})
+	acc.Upload(s, offsets, []int32{0, 1})
+	reader.LookupOn(s, out, embedding.Batch{IDs: ids, Offsets: offsets}, &commit)
+	acc.Download(s, sum, out)
+	check(s.Sync(ctx))
+	fmt.Println(sum, "from", string(commit.Value))
 	// Output:
 	// [11 22] from Monday
 	// now serving Tuesday
+	// [3 4] from Wednesday
 }

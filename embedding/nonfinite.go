@@ -12,13 +12,13 @@ import (
 // A reading has the counts of what was not finite, once its events have completed.
 type reading struct {
 	events []event.Event
-	steps  pooling.NonFinite
-	shards []pooling.NonFinite
+	steps  pooling.NonFiniteCount
+	shards []pooling.NonFiniteCount
 }
 
 // readMeters starts a reading of the steps so far, off the caller's path. It logs what it finds.
 func (t *Tables) readMeters() *reading {
-	r := &reading{shards: make([]pooling.NonFinite, len(t.shards))}
+	r := &reading{shards: make([]pooling.NonFiniteCount, len(t.shards))}
 	for i, sh := range t.shards {
 		sh.spoiled.Read(sh.memory.Stream(), &r.shards[i])
 		r.events = append(r.events, sh.memory.Stream().Record())
@@ -30,7 +30,7 @@ func (t *Tables) readMeters() *reading {
 }
 
 // rows returns the total over the shards.
-func (r *reading) rows() (total pooling.NonFinite) {
+func (r *reading) rows() (total pooling.NonFiniteCount) {
 	for _, n := range r.shards {
 		total.Count += n.Count
 		total.FirstStep = min(cmp.Or(total.FirstStep, n.FirstStep), cmp.Or(n.FirstStep, total.FirstStep))

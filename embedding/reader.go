@@ -53,7 +53,7 @@ type readerCounters struct {
 type ReaderStats struct {
 	_ [0]func() // leaves room for fields that cannot be compared
 
-	Lookups      int64 // that succeeded
+	Requests     int64 // that succeeded
 	Hits, Misses int64 // of their ids, in the cache
 }
 
@@ -229,7 +229,7 @@ func (r *Reader) move(ctx context.Context, next func(old *edition) (*edition, er
 func (r *Reader) Stats() (total ReaderStats) {
 	for i := range r.counters {
 		c := &r.counters[i]
-		total.Lookups, total.Hits, total.Misses = total.Lookups+c.lookups.Load(), total.Hits+c.hits.Load(), total.Misses+c.misses.Load()
+		total.Requests, total.Hits, total.Misses = total.Requests+c.lookups.Load(), total.Hits+c.hits.Load(), total.Misses+c.misses.Load()
 	}
 	return total
 }

@@ -120,8 +120,8 @@ func TestAnswersMixNoCommits(t *testing.T) {
 	close(ticks)
 	clients.Wait()
 	totals := reader.Stats()
-	assert.EqualValues(t, steps*cap(ticks), totals.Lookups)
-	assert.Equal(t, 15*totals.Lookups, totals.Hits+totals.Misses)
+	assert.EqualValues(t, steps*cap(ticks), totals.Requests)
+	assert.Equal(t, 15*totals.Requests, totals.Hits+totals.Misses)
 	assert.Positive(t, min(totals.Hits, totals.Misses))
 }
 

@@ -2,6 +2,7 @@ package embedding_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"regexp"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
@@ -34,6 +36,20 @@ func TestEachChangedSettingIsLogged(t *testing.T) {
 	}, regexp.MustCompile("setting=.*").FindAllString(log.String(), -1))
 }
 
+func TestACommitCanBeSavedAsJSON(t *testing.T) {
+	cfg := twoTables()
+	cfg.Store = store.NewMemory()
+	require.NoError(t, open(t, anyTarget(t), cfg).Commit(t.Context(), []byte("epoch 1")))
+	last, err := embedding.ReadCommit(cfg.Store)
+	require.NoError(t, err)
+
+	text, err := json.Marshal(last)
+	require.NoError(t, err)
+	var read embedding.Commit
+	require.NoError(t, json.Unmarshal(text, &read))
+	assert.Equal(t, *last, read)
+}
+
 func TestAddingAGuardAgainstNaNsIsNotLogged(t *testing.T) {
 	a, cfg, log := anyTarget(t), twoTables(), captureLog(t)
 	cfg.Store = store.NewMemory()
@@ -55,9 +71,9 @@ func TestTableLearningRateCanChange(t *testing.T) {
 	train(t, s, tables, b)
 	require.NoError(t, errors.Join(tables.SetLearningRate(4), tables.SetTableLearningRate(1, 8)))
 	assert.Equal(t, []float32{-1, -1, -2, -2}, train(t, s, tables, b))
-	require.NoError(t, tables.SetTableLearningRate(1, 0))
+	require.ErrorIs(t, tables.SetTableLearningRate(1, 0), acc.ErrArgument)
 	assert.Equal(t, []float32{-5, -5, -10, -10}, train(t, s, tables, b))
-	assert.Equal(t, []float32{-9, -9, -14, -14}, lookup(t, s, tables, b))
+	assert.Equal(t, []float32{-9, -9, -18, -18}, lookup(t, s, tables, b))
 }
 
 func TestRowsTakeTheirOwnSize(t *testing.T) {

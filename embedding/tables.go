@@ -199,11 +199,14 @@ func (t *Tables) SetLearningRate(rate float32) error {
 	return nil
 }
 
-// SetTableLearningRate sets a table's own LearningRate for later calls of Backward. Zero gives
-// the table the Optimizer's rate again, so a schedule must stop short of it.
+// SetTableLearningRate sets a table's own LearningRate for later calls of Backward. It refuses
+// zero, which in a [Table] stands for the Optimizer's rate, so a schedule must stop short of that.
 func (t *Tables) SetTableLearningRate(table int, rate float32) error {
 	if err := t.format.checkTable(table); err != nil {
 		return err
+	}
+	if rate == 0 {
+		return invalid("a table's own learning rate must be above zero; to stop its learning, open it as Frozen")
 	}
 	if err := checkSetting("the learning rate", rate); err != nil {
 		return err

@@ -31,7 +31,7 @@ type Groups struct {
 	Owners acc.Buffer[int32]
 
 	// NonFinite, if not empty, is one element that the update adds to.
-	NonFinite acc.Buffer[NonFinite]
+	NonFinite acc.Buffer[NonFiniteCount]
 }
 
 // chunk is the most terms that one thread sums from the output's gradient. A group's full chunks,

@@ -7,16 +7,16 @@ import (
 	"github.com/suri/suri/stream"
 )
 
-// NonFinite counts the updates that left a NaN or an infinity in a row's weights or state. Kernels
-// change its fields atomically.
-type NonFinite struct {
+// A NonFiniteCount counts the updates that left a NaN or an infinity in a row's weights or state.
+// Kernels change its fields atomically.
+type NonFiniteCount struct {
 	Count     int64 // a row counts once in each step
 	FirstStep int64 // the Number of the first such step, or 0
 }
 
 // An alarm counts rows that are not finite. Several threads may find the same one.
 type alarm struct {
-	total []NonFinite
+	total []NonFiniteCount
 	marks []int64 // for each group, the last step in which it was counted
 }
 

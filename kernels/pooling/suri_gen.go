@@ -306,7 +306,7 @@ type updateBuffers[W element] struct {
 
 // alarmBuffers is how the host passes a [alarm] to a kernel: with buffers for its slices.
 type alarmBuffers struct {
-	total acc.Buffer[NonFinite]
+	total acc.Buffer[NonFiniteCount]
 	marks acc.Buffer[int64]
 }
 
@@ -620,8 +620,8 @@ var suriPackage = &abi.Package{
 		{Name: "Method", File: "optimizer.go", Line: 13, Hash: 0x19d353b73294fcd8},
 		{Name: "Decay", File: "optimizer.go", Line: 27, Hash: 0xc7b74fd792b8d7e7},
 		{Name: "correction", File: "update.go", Line: 23, Hash: 0xf3b4b73ae2c23e95},
-		{Name: "alarm", File: "nonfinite.go", Line: 18, Hash: 0xe0589437d3706cba},
-		{Name: "NonFinite", File: "nonfinite.go", Line: 12, Hash: 0xe03ee13ea03654cb},
+		{Name: "alarm", File: "nonfinite.go", Line: 18, Hash: 0xbb59f0d26c0bbc33},
+		{Name: "NonFiniteCount", File: "nonfinite.go", Line: 12, Hash: 0x3c9fc6fbab19f076},
 		{Name: "NoDecay", File: "optimizer.go", Line: 29, Hash: 0x18df7a95d0955f35},
 		{Name: "update.eachRow", File: "rowwise.go", Line: 9, Hash: 0x3527b756997f666c},
 		{Name: "Layout", File: "layout.go", Line: 5, Hash: 0xd0ef559fa22ccecd},

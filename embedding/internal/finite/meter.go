@@ -12,9 +12,9 @@ import (
 
 // A Meter is a count that kernels on any stream add to, and that one stream at a time reads.
 type Meter struct {
-	Total acc.Buffer[pooling.NonFinite]
+	Total acc.Buffer[pooling.NonFiniteCount]
 
-	copied acc.Buffer[pooling.NonFinite] // pinned
+	copied acc.Buffer[pooling.NonFiniteCount] // pinned
 	warn   func(firstStep int64)
 }
 
@@ -22,8 +22,8 @@ type Meter struct {
 func NewMeter(a acc.Accelerator, warn func(firstStep int64)) (*Meter, error) {
 	m := &Meter{warn: warn}
 	var errs [2]error
-	m.Total, errs[0] = acc.Alloc[pooling.NonFinite](a, 1)
-	m.copied, errs[1] = acc.AllocPinned[pooling.NonFinite](a, 1)
+	m.Total, errs[0] = acc.Alloc[pooling.NonFiniteCount](a, 1)
+	m.copied, errs[1] = acc.AllocPinned[pooling.NonFiniteCount](a, 1)
 	if err := errors.Join(errs[:]...); err != nil {
 		m.Free()
 		return nil, err
@@ -32,7 +32,7 @@ func NewMeter(a acc.Accelerator, warn func(firstStep int64)) (*Meter, error) {
 }
 
 // Read sets dst in the order of s.
-func (m *Meter) Read(s stream.Stream, dst *pooling.NonFinite) {
+func (m *Meter) Read(s stream.Stream, dst *pooling.NonFiniteCount) {
 	launchCopyTotal(s, acc.Over(1), m.copied, m.Total)
 	s.HostFunc(func(context.Context) error {
 		if *dst = m.copied.Host()[0]; dst.FirstStep > 0 {
@@ -51,8 +51,8 @@ func (m *Meter) Free() {
 }
 
 //suri:kernel
-func copyTotal(t *device.Thread, dst, src []pooling.NonFinite) {
+func copyTotal(t *device.Thread, dst, src []pooling.NonFiniteCount) {
 	for i := range t.Grid(len(dst)) {
-		dst[i] = pooling.NonFinite{Count: device.AtomicLoad(&src[i].Count), FirstStep: device.AtomicLoad(&src[i].FirstStep)}
+		dst[i] = pooling.NonFiniteCount{Count: device.AtomicLoad(&src[i].Count), FirstStep: device.AtomicLoad(&src[i].FirstStep)}
 	}
 }

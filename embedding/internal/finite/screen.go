@@ -24,7 +24,7 @@ type Screen struct {
 	// Across ranks, Own is the last step at which this rank's gradient was not finite, and Worst the last
 	// at which any rank's was.
 	Own, Worst acc.Buffer[int64]
-	uncounted  acc.Buffer[pooling.NonFinite]
+	uncounted  acc.Buffer[pooling.NonFiniteCount]
 
 	a       acc.Accelerator
 	halt    bool // every later step is called off too
@@ -48,7 +48,7 @@ func NewScreen(a acc.Accelerator, halt bool, warn func(firstStep int64)) (*Scree
 	sc.meter, errs[2] = NewMeter(a, warn)
 	sc.Own, errs[3] = acc.Alloc[int64](a, 1)
 	sc.Worst, errs[4] = acc.Alloc[int64](a, 1)
-	sc.uncounted, errs[5] = acc.Alloc[pooling.NonFinite](a, 1)
+	sc.uncounted, errs[5] = acc.Alloc[pooling.NonFiniteCount](a, 1)
 	err := errors.Join(errs[:]...)
 	if err == nil {
 		err = sc.Start()
@@ -107,7 +107,7 @@ func (sc *Screen) Adopt(s stream.Stream, step int64) (verdict event.Event) {
 	return sc.judge(s, step)
 }
 
-func look(s stream.Stream, last acc.Buffer[int64], total acc.Buffer[pooling.NonFinite], grad, factors acc.Buffer[float32], clamped bool, step int64) {
+func look(s stream.Stream, last acc.Buffer[int64], total acc.Buffer[pooling.NonFiniteCount], grad, factors acc.Buffer[float32], clamped bool, step int64) {
 	limit := int32(infinity - 1)
 	launchScreen(s, acc.Over(factors.Len()), last, total, factors, limit, step)
 	if clamped {
@@ -143,7 +143,7 @@ func (sc *Screen) Admit(s stream.Stream, trained, count acc.Buffer[int32], last 
 
 // Read sets dst to the count of the steps that were called off, once after has completed, which
 // may be nil. The event completes when it has.
-func (sc *Screen) Read(after event.Event, dst *pooling.NonFinite) event.Event {
+func (sc *Screen) Read(after event.Event, dst *pooling.NonFiniteCount) event.Event {
 	if after != nil {
 		sc.watch.Wait(after)
 	}
@@ -167,7 +167,7 @@ const (
 // screen calls the step off if the bits of any value's magnitude exceed limit.
 //
 //suri:kernel
-func screen(t *device.Thread, last []int64, total []pooling.NonFinite, values []float32, limit int32, step int64) {
+func screen(t *device.Thread, last []int64, total []pooling.NonFiniteCount, values []float32, limit int32, step int64) {
 	var most int32
 	for i := range t.Grid(len(values)) {
 		most = max(most, device.BitCast[int32](values[i])&0x7fffffff)
@@ -178,13 +178,13 @@ func screen(t *device.Thread, last []int64, total []pooling.NonFinite, values []
 }
 
 //suri:kernel
-func adopt(t *device.Thread, last []int64, total []pooling.NonFinite, worst []int64, step int64) {
+func adopt(t *device.Thread, last []int64, total []pooling.NonFiniteCount, worst []int64, step int64) {
 	if t.FirstInGrid() && worst[0] == step {
 		callOff(last, total, step)
 	}
 }
 
-func callOff(last []int64, total []pooling.NonFinite, step int64) {
+func callOff(last []int64, total []pooling.NonFiniteCount, step int64) {
 	if device.AtomicSwap(&last[0], step) != step {
 		device.AtomicAdd(&total[0].Count, 1)
 		device.AtomicCompareAndSwap(&total[0].FirstStep, 0, step)

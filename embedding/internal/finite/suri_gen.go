@@ -14,7 +14,7 @@ import (
 )
 
 // launchCopyTotal enqueues the kernel [copyTotal] on s, with the size g.
-func launchCopyTotal(s stream.Stream, g acc.Grid, dst acc.Buffer[pooling.NonFinite], src acc.Buffer[pooling.NonFinite]) {
+func launchCopyTotal(s stream.Stream, g acc.Grid, dst acc.Buffer[pooling.NonFiniteCount], src acc.Buffer[pooling.NonFiniteCount]) {
 	l, a := abi.Begin[suriArgs_copyTotal](s, g, suriKernel_copyTotal)
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.src, src)
@@ -22,7 +22,7 @@ func launchCopyTotal(s stream.Stream, g acc.Grid, dst acc.Buffer[pooling.NonFini
 }
 
 // launchScreen enqueues the kernel [screen] on s, with the size g.
-func launchScreen(s stream.Stream, g acc.Grid, last acc.Buffer[int64], total acc.Buffer[pooling.NonFinite], values acc.Buffer[float32], limit int32, step int64) {
+func launchScreen(s stream.Stream, g acc.Grid, last acc.Buffer[int64], total acc.Buffer[pooling.NonFiniteCount], values acc.Buffer[float32], limit int32, step int64) {
 	l, a := abi.Begin[suriArgs_screen](s, g, suriKernel_screen)
 	abi.Bind(l, &a.last, last)
 	abi.Bind(l, &a.total, total)
@@ -33,7 +33,7 @@ func launchScreen(s stream.Stream, g acc.Grid, last acc.Buffer[int64], total acc
 }
 
 // launchAdopt enqueues the kernel [adopt] on s, with the size g.
-func launchAdopt(s stream.Stream, g acc.Grid, last acc.Buffer[int64], total acc.Buffer[pooling.NonFinite], worst acc.Buffer[int64], step int64) {
+func launchAdopt(s stream.Stream, g acc.Grid, last acc.Buffer[int64], total acc.Buffer[pooling.NonFiniteCount], worst acc.Buffer[int64], step int64) {
 	l, a := abi.Begin[suriArgs_adopt](s, g, suriKernel_adopt)
 	abi.Bind(l, &a.last, last)
 	abi.Bind(l, &a.total, total)
@@ -53,8 +53,8 @@ func launchAdmit(s stream.Stream, g acc.Grid, trained acc.Buffer[int32], count a
 }
 
 type suriArgs_copyTotal struct {
-	dst []pooling.NonFinite
-	src []pooling.NonFinite
+	dst []pooling.NonFiniteCount
+	src []pooling.NonFiniteCount
 }
 
 func (a *suriArgs_copyTotal) Run(thread *device.Thread) {
@@ -73,7 +73,7 @@ var suriKernel_copyTotal = suriPackage.Add(&abi.Kernel{
 
 type suriArgs_screen struct {
 	last   []int64
-	total  []pooling.NonFinite
+	total  []pooling.NonFiniteCount
 	values []float32
 	limit  int32
 	step   int64
@@ -95,7 +95,7 @@ var suriKernel_screen = suriPackage.Add(&abi.Kernel{
 
 type suriArgs_adopt struct {
 	last  []int64
-	total []pooling.NonFinite
+	total []pooling.NonFiniteCount
 	worst []int64
 	step  int64
 }
@@ -142,13 +142,13 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/embedding/internal/finite", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "copyTotal", File: "meter.go", Line: 54, Hash: 0xc692a80b48a7b113},
+		{Name: "copyTotal", File: "meter.go", Line: 54, Hash: 0xf43a78884522f649},
 		{Name: "the import of github.com/suri/suri/kernels/pooling", File: "meter.go", Line: 9, Hash: 0xc10649e1cac6f31b},
-		{Import: "github.com/suri/suri/kernels/pooling", Name: "NonFinite", File: "nonfinite.go", Line: 12, Hash: 0xe03ee13ea03654cb},
-		{Name: "screen", File: "screen.go", Line: 170, Hash: 0xe257bf420de31895},
+		{Import: "github.com/suri/suri/kernels/pooling", Name: "NonFiniteCount", File: "nonfinite.go", Line: 12, Hash: 0x3c9fc6fbab19f076},
+		{Name: "screen", File: "screen.go", Line: 170, Hash: 0xc607cbcff04d1aba},
 		{Name: "the import of github.com/suri/suri/kernels/pooling", File: "screen.go", Line: 12, Hash: 0xc10649e1cac6f31b},
-		{Name: "callOff", File: "screen.go", Line: 187, Hash: 0xfab3e9979f05a6b2},
-		{Name: "adopt", File: "screen.go", Line: 181, Hash: 0x54030ea5e6329696},
+		{Name: "callOff", File: "screen.go", Line: 187, Hash: 0x828c864b93336e3d},
+		{Name: "adopt", File: "screen.go", Line: 181, Hash: 0xdf84107a0ede38a9},
 		{Name: "admit", File: "screen.go", Line: 197, Hash: 0x5381793e49700506},
 	},
 }
