@@ -12,10 +12,7 @@ import (
 
 // The tombstones of a tracked table list the ids that each commit deleted, for exporting changes.
 // They are table 2³¹ + i of the store, and so are committed with the deletions.
-//
-// A record is tombstoneIDs ids, little-endian and padded with -1. Its key has the number of the
-// commit above a serial number of 32 bits. Key -1 has, in 8 bytes, the last commit whose deletions
-// are not known: its records have been dropped, or the table was not yet tracked.
+// docs/formats.md has their layout.
 type tombstones struct {
 	db    store.Database
 	table uint32

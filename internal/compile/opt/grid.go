@@ -78,8 +78,8 @@ func (u *unit) tileCols(f *ir.For) int {
 	return streamingCols
 }
 
-// divergesAlongRow reports whether the usual path of f has a loop that cells of one row may leave in
-// different rounds. Where only the row decides that, a warp does best to lie along the row.
+// divergesAlongRow reports whether the usual path of f has a loop that cells of one row may break out
+// of in different rounds. Where only the row decides that, a warp does best to lie along the row.
 func (u *unit) divergesAlongRow(f *ir.For) bool {
 	axes := make(map[*ir.Var]analysis.Shape)
 	for _, v := range f.Axes {
