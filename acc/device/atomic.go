@@ -58,8 +58,8 @@ func AtomicLoad[T Atomic](p *T) T {
 // AtomicStore sets *p to v.
 func AtomicStore[T Atomic](p *T, v T) { AtomicSwap(p, v) }
 
-// Publish sets *p to v, so that a thread that gets v from [Await] also sees all that this thread
-// wrote before, and all that others wrote before a barrier that it passed with them.
+// Publish sets *p to v, so that a thread of the same launch that gets v from [Await] also sees all
+// that this thread wrote before, and all that others wrote before a barrier that it passed with them.
 func Publish[T Word](p *T, v T) {
 	for !compareAndSwap(p, AtomicLoad(p), v) {
 	}
