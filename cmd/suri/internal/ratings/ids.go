@@ -73,11 +73,11 @@ func (c *idColumn) inspect(id string) {
 	}
 }
 
-// bareForm makes "007" and "7.0" into "7" and "Ann" into "ann", and composes accents.
+// bareForm makes "007" and "7.0" into "7" and "Ann" into "ann", and evens out characters that look alike.
 func bareForm(id string) string {
 	digits := strings.TrimSuffix(id, ".0")
 	if !isDigits(digits) {
-		return norm.NFC.String(strings.ToLower(id))
+		return norm.NFKC.String(strings.ToLower(id))
 	}
 	return strings.TrimLeft(digits[:len(digits)-1], "0") + digits[len(digits)-1:]
 }
