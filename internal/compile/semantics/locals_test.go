@@ -60,7 +60,7 @@ var bulkyInput = []int{19999, 0, 19999, 7, 0, 19999}
 func TestVariablesThatAreNeverLiveTogetherShareTheLimit(t *testing.T) {
 	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
 		if a.Info().Backend != "cpu" && !*bulkyOnGPU {
-			t.Skip("without -bulky: CUDA sets aside these variables for every thread that a GPU can hold, 70 GB on an H100")
+			t.Skip("without -bulky: CUDA sets aside these variables for every thread that a GPU can hold, which takes 92 GB of an H200")
 		}
 		s := acctest.Stream(t, a)
 		out := acctest.Alloc[int](t, a, 1)
