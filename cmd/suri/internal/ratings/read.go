@@ -112,9 +112,10 @@ func (p *parser) add(rec record) error {
 		return nil
 	case len(p.set.Rows) == MaxRows:
 		return fmt.Errorf("line %d: more than the limit of %d ratings", rec.number, MaxRows)
-	case !p.aligned(rec) && len(rec.fields) == p.width && p.width == p.columns+1:
-		return rec.errorf("the rows have one field more than the header (in R, write them with row.names=FALSE), as")
 	case !p.aligned(rec):
+		if len(rec.fields) == p.width && p.width == p.columns+1 {
+			return rec.errorf("the rows have one field more than the header (in R, write them with row.names=FALSE), as")
+		}
 		return rec.errorf("expected %d fields but found %d", p.columns, len(rec.fields))
 	}
 
