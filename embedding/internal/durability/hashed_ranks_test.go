@@ -3,13 +3,9 @@ package durability
 import (
 	"archive/zip"
 	"bytes"
-	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"math"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -28,11 +24,7 @@ import (
 // whose row was at rank 1. It must never be regenerated.
 func hashedRanksFixture(t *testing.T, options ...disk.Option) opener {
 	t.Helper()
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/v3-hashed")))
-	return func(_ context.Context, rank int) (store.Store, error) {
-		return disk.Open(filepath.Join(dir, fmt.Sprint("rank-", rank)), options...)
-	}
+	return copyOfRanks(t, "testdata/v3-hashed")(options...)
 }
 
 func hashedModel(st store.Store) embedding.Config {

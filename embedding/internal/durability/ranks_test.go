@@ -379,13 +379,7 @@ func TestAMissingOrForeignStoreIsRefusedAndNothingChanges(t *testing.T) {
 // TestRanksFixture opens tables of format 3, which three ranks trained. Rank 0 has step 2, and was killed
 // when the others had prepared step 4. It must never be regenerated.
 func TestRanksFixture(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/v3")))
-	open := func(options ...disk.Option) opener {
-		return func(_ context.Context, rank int) (store.Store, error) {
-			return disk.Open(filepath.Join(dir, fmt.Sprint("rank-", rank)), options...)
-		}
-	}
+	open := copyOfRanks(t, "testdata/v3")
 	want, err := os.ReadFile("testdata/v1-contents.npy") // the same two steps
 	require.NoError(t, err)
 	a := accelerator(t)
@@ -399,6 +393,18 @@ func TestRanksFixture(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualValues(t, 2, step)
 	require.Equal(t, want, asNPY(found))
+}
+
+// copyOfRanks copies a fixture that has a folder for each rank, and returns a way to open the copy.
+func copyOfRanks(t *testing.T, fixture string) func(...disk.Option) opener {
+	t.Helper()
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(fixture)))
+	return func(options ...disk.Option) opener {
+		return func(_ context.Context, rank int) (store.Store, error) {
+			return disk.Open(filepath.Join(dir, fmt.Sprint("rank-", rank)), options...)
+		}
+	}
 }
 
 func asNPY(values []float32) []byte {

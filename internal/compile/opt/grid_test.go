@@ -1,13 +1,9 @@
 package opt_test
 
 import (
-	"maps"
-	"regexp"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func TestOnlyALoneGridOfKnownExtentsIsTiled(t *testing.T) {
@@ -19,10 +15,7 @@ func TestOnlyALoneGridOfKnownExtentsIsTiled(t *testing.T) {
 }
 
 func TestTilesAreNarrowOnlyIfCellsOfARowLoopApart(t *testing.T) {
-	launchers := string(slices.Concat(slices.Collect(maps.Values(compiled(t).Files))...))
-	for kernel, cols := range map[string]string{"stencil": "256", "followRow": "64", "followCell": "8"} {
-		tile := regexp.MustCompile(`"kernels\.` + kernel + `",.* TileCols: (\d+)`).FindStringSubmatch(launchers)
-		require.NotNil(t, tile, kernel)
-		assert.Equal(t, cols, tile[1], kernel)
+	for kernel, cols := range map[string]int{"stencil": 256, "followRow": 64, "followCell": 8} {
+		assert.Equal(t, cols, tuning(t, compiled(t), kernel, "TileCols"), kernel)
 	}
 }

@@ -1,7 +1,10 @@
 package opt_test
 
 import (
+	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"sync"
 	"testing"
 
@@ -34,6 +37,22 @@ func compiledWithout(t *testing.T, pass string) *compile.Result {
 	require.NoError(t, err)
 	require.Empty(t, result.Errors)
 	return result
+}
+
+// tuning returns a field of opt.Tuning, as a kernel's launcher has it.
+func tuning(t *testing.T, result *compile.Result, kernel, field string) int {
+	t.Helper()
+	var launchers []byte
+	for path, text := range result.Files {
+		if filepath.Base(path) == "suri_gen.go" {
+			launchers = text
+		}
+	}
+	found := regexp.MustCompile(`"kernels\.` + kernel + `", Index: \d+,.* ` + field + `: (\d+)`).FindSubmatch(launchers)
+	require.NotNil(t, found, kernel)
+	n, err := strconv.Atoi(string(found[1]))
+	require.NoError(t, err)
+	return n
 }
 
 // A pass is one for a target, as it works on the kernels in testdata.
